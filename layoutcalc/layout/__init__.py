@@ -1,0 +1,1 @@
+"""Pure calculators: a declared type and a platform in, a layout out."""

@@ -1,0 +1,41 @@
+"""Whether a field has the same bytes in managed and in native memory."""
+
+from layoutcalc.layout.shapes import Shape
+from layoutcalc.model.platforms import Target
+from layoutcalc.model.types import CHAR, Field, FunctionPointer, Primitive, TypeDef, TypeRef
+
+OWN_WIDTH = {
+    "sbyte": ("I1", "U1"),
+    "byte": ("I1", "U1"),
+    "short": ("I2", "U2"),
+    "ushort": ("I2", "U2"),
+    "int": ("I4", "U4", "Error"),
+    "uint": ("I4", "U4", "Error"),
+    "long": ("I8", "U8"),
+    "ulong": ("I8", "U8"),
+    "float": ("R4",),
+    "double": ("R8",),
+    "nint": ("SysInt", "SysUInt"),
+    "nuint": ("SysInt", "SysUInt"),
+}
+"""The MarshalAs kinds that a number may carry."""
+
+
+def is_wide(definition: TypeDef, target: Target) -> bool:
+    """Whether the type's characters marshal as two bytes."""
+    return definition.charset == "unicode" or (definition.charset == "auto" and target.is_windows)
+
+
+def is_blittable(field: Field, type: TypeRef, shape: Shape, owner: TypeDef, target: Target) -> bool:
+    if shape.kind == "scalar" and shape.layout:
+        type = shape.layout.fields[0].type  # an enum
+    if field.marshal is None:
+        return is_wide(owner, target) if type is CHAR else shape.blittable
+    kind = field.marshal.kind
+    if type is CHAR:
+        return kind in ("I2", "U2")
+    if isinstance(type, Primitive):
+        return kind in OWN_WIDTH.get(type.keyword, ())
+    if isinstance(type, FunctionPointer):
+        return kind == "FunctionPtr"
+    return shape.kind == "struct" and kind == "Struct" and shape.blittable

@@ -1,0 +1,48 @@
+"""The one way in to the calculators."""
+
+from layoutcalc.layout.managed import ManagedCalculator
+from layoutcalc.layout.native import NativeCalculator
+from layoutcalc.layout.unmarshaled import unmarshaled
+from layoutcalc.model.errors import Failure, Location, NoLayout
+from layoutcalc.model.layouts import Layout, TypeLayout
+from layoutcalc.model.names import full_name
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import Instance, Module, NamedType, TypeDef
+
+
+class Calculator:
+    """Lays types out for one platform, and remembers what it has worked out."""
+
+    def __init__(self, platform: Platform) -> None:
+        self.platform = platform
+        self.managed = ManagedCalculator(platform)
+        self.native = NativeCalculator(self.managed)
+
+    def lay_out(self, type: NamedType) -> TypeLayout:
+        named, arguments = (type.generic, type.arguments) if isinstance(type, Instance) else (type, ())
+        name = full_name(type) if arguments else named.name
+        try:
+            definition = named.find(self.platform)
+        except NoLayout as stop:
+            absent = TypeDef(named.name, "struct", Module(name=""), Location(name))
+            return TypeLayout(name, absent, type, self.platform, stop.failure, stop.failure)
+        shape = self.managed.instance(definition, arguments)
+        if isinstance(shape, Failure):
+            return TypeLayout(name, definition, type, self.platform, shape, shape)
+        assert shape.layout
+        native = self.native.layout(definition, arguments)
+        return TypeLayout(name, definition, type, self.platform, shape.layout, native)
+
+
+def as_c_sees_it(result: TypeLayout) -> Layout | Failure:
+    """The native layout or, for an assembly that disables runtime marshalling, the managed one."""
+    if not passes_managed_bytes(result) or isinstance(result.managed, Failure):
+        return result.native
+    try:
+        return unmarshaled(result.managed, result.platform)
+    except NoLayout as stop:
+        return stop.failure
+
+
+def passes_managed_bytes(result: TypeLayout) -> bool:
+    return not result.definition.module.runtime_marshalling and result.platform.runtime.can_disable_marshalling

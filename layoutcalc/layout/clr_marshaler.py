@@ -1,0 +1,200 @@
+"""How CoreCLR and .NET Framework marshal one field."""
+
+from collections.abc import Sequence
+
+from layoutcalc.layout.blittable import OWN_WIDTH
+from layoutcalc.layout.clr import hardware_alignment
+from layoutcalc.layout.in_order import place_like_c
+from layoutcalc.layout.memo import Arguments
+from layoutcalc.layout.native_fields import NUMBER_FORMS, Marshaler, NativeField, element_count, require_kind
+from layoutcalc.layout.shapes import Placement
+from layoutcalc.model.errors import cannot_marshal
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import (
+    BOOL,
+    CHAR,
+    OBJECT,
+    STRING,
+    VOID,
+    Array,
+    FunctionPointer,
+    MarshalAs,
+    Pointer,
+    Primitive,
+    TypeDef,
+    TypeRef,
+    close,
+)
+
+_STRING_POINTERS = ("LPStr", "LPWStr", "LPTStr", "BStr")
+_INTERFACES = ("IUnknown", "IDispatch", "Interface")
+_PARAMETERS_ONLY = frozenset(
+    {
+        "System.Text.StringBuilder",
+        "System.ArgIterator",
+        "System.RuntimeTypeHandle",
+        "System.RuntimeFieldHandle",
+        "System.RuntimeMethodHandle",
+        "System.Runtime.InteropServices.HandleRef",
+        "System.Runtime.InteropServices.ArrayWithOffset",
+    }
+)
+_USE_A_POINTER = "hold it as nint, and convert it yourself"
+_LARGEST_CONVERTED_STRUCT = 65_520
+
+
+class ClrMarshaler(Marshaler):
+    def field(self, type: TypeRef, marshal: MarshalAs | None, wide: bool) -> NativeField:
+        kind = marshal.kind if marshal else None
+        if type is STRING:
+            return self._string(marshal, wide)
+        if isinstance(type, Primitive):
+            return self._primitive(type, kind, wide)
+        if isinstance(type, Pointer | FunctionPointer):
+            require_kind(kind, *(("FunctionPtr",) if isinstance(type, FunctionPointer) else ()))
+            return self.pointer
+        if isinstance(type, Array):
+            return self._array(type.element, marshal, wide)
+        closed = close(type, self.platform)
+        if closed is None:
+            raise cannot_marshal("a `ref` field cannot be marshaled", "use a pointer")
+        definition, arguments = closed
+        if definition.name in _PARAMETERS_ONLY:
+            raise cannot_marshal("this type can be marshaled as a parameter, but not as a field", _USE_A_POINTER)
+        if definition.kind == "enum":
+            return self.field(definition.fields[0].type, marshal, wide)
+        if definition.kind == "struct":
+            return self._struct(definition, arguments, kind)
+        return self._class(definition, arguments, kind)
+
+    def _windows_only(self, what: str, hint: str = _USE_A_POINTER) -> None:
+        if not self.platform.target.is_windows:
+            raise cannot_marshal(f"{what} is marshaled through COM, which only Windows has", hint)
+
+    def _primitive(self, type: Primitive, kind: str | None, wide: bool) -> NativeField:
+        if type is BOOL:
+            require_kind(kind, "Bool", "U1", "I1", "VariantBool")
+            if kind == "VariantBool":
+                self._windows_only("VariantBool", "use a short")
+            return self._boolean(kind)
+        if type is CHAR:
+            require_kind(kind, "U1", "I1", "U2", "I2")
+            return self.character(kind, wide)
+        if type is OBJECT:
+            require_kind(kind, *_INTERFACES, "Struct")
+            self._windows_only("`object`")
+            return self.forms["variant"] if kind == "Struct" else self.pointer
+        require_kind(kind, *OWN_WIDTH[type.keyword])
+        return self.forms[NUMBER_FORMS[type.keyword]]
+
+    def _boolean(self, kind: str | None) -> NativeField:
+        if kind == "VariantBool" and self.platform.target.is_windows:
+            return self.forms["bool16"]
+        return self.forms["bool8" if kind in ("I1", "U1") else "bool32"]
+
+    def _string(self, marshal: MarshalAs | None, wide: bool) -> NativeField:
+        if marshal and marshal.kind == "ByValTStr":
+            return self.character(None, wide).times(element_count(marshal))
+        rare = ("AnsiBStr", "TBStr") if self.platform.runtime.marshals_ansi_bstr_fields else ()
+        require_kind(marshal.kind if marshal else None, *_STRING_POINTERS, "LPUTF8Str", "ByValTStr", *rare)
+        return self.pointer
+
+    def _struct(self, definition: TypeDef, arguments: Arguments, kind: str | None) -> NativeField:
+        if definition.is_core("System.Decimal"):
+            require_kind(kind, "Struct", "Currency")
+            return self.forms["currency" if kind == "Currency" else "decimal"]
+        require_kind(kind, "Struct")
+        if definition.is_core("System.DateTime"):
+            return self.forms["date"]
+        if definition.is_core("System.DateTimeOffset") and self.platform.runtime.marshals_datetimeoffset_fields:
+            return self.forms["int64"]
+        return self.inline(definition, arguments)
+
+    def _class(self, definition: TypeDef, arguments: Arguments, kind: str | None) -> NativeField:
+        if arguments:
+            raise cannot_marshal("a generic class, interface or delegate cannot be marshaled", _USE_A_POINTER)
+        if self.is_delegate(definition):
+            if kind == "IDispatch" or kind == "Interface":
+                self._windows_only(kind)
+            else:
+                require_kind(kind, "FunctionPtr")
+        elif self.is_handle(definition):
+            require_kind(kind)
+        elif definition.layout != "auto" and kind != "Interface":
+            require_kind(kind, "Struct", "Interface")
+            return self.inline(definition, arguments)
+        else:
+            require_kind(kind, "Interface")
+            self._windows_only("an interface" if definition.kind == "interface" else "a class with no declared layout")
+        return self.pointer
+
+    def _array(self, element: TypeRef, marshal: MarshalAs | None, wide: bool) -> NativeField:
+        if marshal and marshal.kind == "ByValArray":
+            return self._element(element, marshal.element, wide).times(element_count(marshal))
+        require_kind(marshal.kind if marshal else None, "ByValArray", "SafeArray")
+        self._windows_only("an array without ByValArray", "add MarshalAs ByValArray with a SizeConst")
+        self._element(element, None, wide)
+        return self.pointer
+
+    def _element(self, type: TypeRef, kind: str | None, wide: bool) -> NativeField:
+        """An element of a ByValArray. Most types ignore an ArraySubType that does not suit them."""
+        if isinstance(type, Primitive):
+            return self._primitive_element(type, kind, wide)
+        if isinstance(type, Pointer):
+            # The runtime sizes these by what they point to.
+            if type.element is VOID:
+                return self.forms["uint8"]
+            if isinstance(type.element, Primitive) and type.element.keyword in (*NUMBER_FORMS, "bool", "char"):
+                return self._primitive_element(type.element, kind, wide)
+            raise cannot_marshal("an array of such pointers cannot be marshaled", "use an array of nint")
+        closed = close(type, self.platform)
+        if closed is None:
+            raise cannot_marshal("an array of arrays or of function pointers cannot be marshaled", _USE_A_POINTER)
+        definition, arguments = closed
+        if definition.kind == "enum":
+            return self._element(definition.fields[0].type, kind, wide)
+        if definition.kind == "struct":
+            return self._struct_element(definition, arguments, kind)
+        if self.is_handle(definition):
+            raise cannot_marshal("an array of handles cannot be marshaled", "use an array of nint")
+        self._windows_only("an array of classes", "make the element a struct")
+        return self.pointer
+
+    def _primitive_element(self, type: Primitive, kind: str | None, wide: bool) -> NativeField:
+        if type is BOOL:
+            return self._boolean(kind)
+        if type is CHAR:
+            return self.character(kind, wide)
+        if type is STRING:
+            require_kind(kind, *_STRING_POINTERS)
+            return self.pointer
+        if type is OBJECT:
+            return self.pointer if kind == "IUnknown" else self._primitive(type, kind, wide)
+        return self.forms[NUMBER_FORMS[type.keyword]]
+
+    def _struct_element(self, definition: TypeDef, arguments: Arguments, kind: str | None) -> NativeField:
+        if definition.is_core("System.Decimal") or definition.is_core("System.DateTime"):
+            if kind == "Currency":
+                self._windows_only("an array of Currency", "use an array of long")
+            return self._struct(definition, arguments, kind)
+        element = self.inline(definition, arguments)
+        if arguments and element.inner and not element.inner.blittable:
+            raise cannot_marshal("an array of a generic struct is marshaled only if the struct is blittable")
+        return element
+
+
+def place(
+    definition: TypeDef, fields: Sequence[NativeField], base: NativeField | None, platform: Platform
+) -> Placement:
+    placement = place_like_c(definition, fields, base, definition.pack or platform.runtime.default_pack)
+    placement.alignment = hardware_alignment(definition, platform) or placement.alignment
+    return placement
+
+
+def check_converted_struct(managed_size: int) -> None:
+    """A type that is converted field by field cannot hold a very large struct."""
+    if managed_size > _LARGEST_CONVERTED_STRUCT:
+        raise cannot_marshal(
+            f"a struct of more than {_LARGEST_CONVERTED_STRUCT:,} bytes cannot be part of a type that is not blittable",
+            "make the outer type blittable",
+        )

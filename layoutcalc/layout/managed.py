@@ -1,0 +1,275 @@
+"""Managed layouts: sizes each field, hands the type to the runtime's placement rules, and builds the result."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from layoutcalc.layout import clr, mono
+from layoutcalc.layout.blittable import is_blittable
+from layoutcalc.layout.memo import Arguments, Memo, check_limits
+from layoutcalc.layout.shapes import Placement, Request, Shape
+from layoutcalc.model import limits
+from layoutcalc.model.errors import Failure, NoLayout, cannot_load, unknown
+from layoutcalc.model.layouts import Layout, Slot, padding, round_up
+from layoutcalc.model.names import field_name, short_name
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import (
+    BOOL,
+    CHAR,
+    OBJECT,
+    PRIMITIVES,
+    STRING,
+    VOID,
+    Array,
+    ByRef,
+    Field,
+    FunctionPointer,
+    Instance,
+    LayoutKind,
+    Link,
+    Pointer,
+    TypeDef,
+    TypeRef,
+    close,
+    substitute,
+)
+
+_PLACEMENT_RULES = {"clr": clr.place, "mono": mono.place}
+_CONTAINS_ITSELF = Failure("load", "it contains itself")
+
+
+class ManagedCalculator:
+    def __init__(self, platform: Platform) -> None:
+        self.platform = platform
+        self._place = _PLACEMENT_RULES[platform.runtime.engine]
+        self._instances = Memo(self._work_out, _CONTAINS_ITSELF)
+        pointer = platform.target.pointer
+        self._reference = Shape("reference", pointer, pointer, has_references=True)
+        self._as_field: dict[TypeRef, Shape] = {STRING: self._reference, OBJECT: self._reference}
+        for primitive in PRIMITIVES.values():
+            if primitive not in (VOID, STRING, OBJECT):
+                self._as_field[primitive] = self._scalar(primitive.size or pointer, primitive not in (BOOL, CHAR))
+
+    def instance(self, definition: TypeDef, arguments: Arguments) -> Shape | Failure:
+        """A struct's value, or the fields of one object of a class."""
+        return self._instances.get(definition, arguments)
+
+    def as_field(self, type: TypeRef) -> Shape:
+        """What a field, local or array element of this type takes. Raises NoLayout."""
+        shape = self._as_field.get(type)
+        if shape is None:
+            shape = self._as_field[type] = self._size_field(type)
+        return shape
+
+    def heap_size(self, field_bytes: int) -> int:
+        pointer = self.platform.target.pointer
+        smallest = self.platform.runtime.collector.smallest_object_pointers * pointer
+        return max(smallest, round_up(2 * pointer + field_bytes, pointer))
+
+    def rearranged(self, shape: Shape, order: Sequence[int], layout: LayoutKind) -> Placement:
+        """Where some or all of a type's own fields would lie if they were declared in another order."""
+        request = shape.request
+        assert request
+        definition = request.definition
+        definition = replace(definition, layout=layout, fields=tuple([definition.fields[index] for index in order]))
+        changed = replace(request, definition=definition, shapes=[request.shapes[index] for index in order])
+        return self._place(changed, self.platform)
+
+    def _request(self, definition: TypeDef, types: list[TypeRef], shapes: list[Shape], base: Shape | None) -> Request:
+        """Gathers the traits that flow up from the fields and the base."""
+        has_references = needs_eight_bytes = False
+        blittable = definition.layout != "auto"
+        is_simple = definition.layout == "sequential" and definition.kind == "struct"
+        for shape in shapes:
+            if shape.has_references:
+                has_references = True
+            if shape.needs_eight_bytes:
+                needs_eight_bytes = True
+            if not shape.is_simple:
+                is_simple = False
+        shipped_apart = False
+        if base is not None:
+            has_references |= base.has_references
+            needs_eight_bytes |= base.needs_eight_bytes
+            blittable &= base.blittable
+            if definition.module.ready_to_run and self.platform.runtime.has_ready_to_run:
+                shipped_apart = _leaves_assembly(base, definition)
+        if has_references:
+            blittable = False
+        elif blittable:
+            for field, type, shape in zip(definition.fields, types, shapes, strict=True):
+                if (field.marshal or not shape.blittable) and not is_blittable(
+                    field, type, shape, definition, self.platform.target
+                ):
+                    blittable = False
+                    break
+        return Request(definition, shapes, base, blittable, has_references, is_simple, needs_eight_bytes, shipped_apart)
+
+    def _scalar(self, size: int, blittable: bool = True) -> Shape:
+        needs_eight_bytes = size == 8 and self.platform.target.needs_eight_byte_alignment
+        return Shape("scalar", size, size, blittable, needs_eight_bytes=needs_eight_bytes, is_simple=True)
+
+    def _size_field(self, type: TypeRef) -> Shape:
+        pointer, runtime = self.platform.target.pointer, self.platform.runtime
+        named = type.generic if isinstance(type, Instance) else type
+        if isinstance(named, Array) or (isinstance(named, Link) and named.is_reference):
+            return self._reference
+        if isinstance(type, Pointer | FunctionPointer):
+            return self._scalar(pointer)
+        if isinstance(type, ByRef):
+            if not runtime.has_ref_fields:
+                raise cannot_load(f"{runtime.title} has no `ref` fields")
+            return Shape("ref", pointer, pointer, is_ref_like=True)
+        closed = close(type, self.platform)
+        if closed is None:
+            raise cannot_load(f"a field cannot have the type {short_name(type)}")
+        if not closed[0].is_value_type:
+            return self._reference
+        shape = self._instances.get(*closed)
+        if isinstance(shape, Failure):
+            raise NoLayout(shape)
+        if shape.alignment & (shape.alignment - 1):
+            raise unknown(
+                f"the runtime gives this Auto inline array an illegal alignment of {shape.alignment}",
+                "remove LayoutKind.Auto from it",
+            )
+        return shape
+
+    def _work_out(self, definition: TypeDef, arguments: Arguments) -> Shape:
+        self._check_declaration(definition, arguments)
+        base = None if definition.base is None else self._base(substitute(definition.base, arguments))
+        types = [field.type for field in definition.fields]
+        if arguments:
+            types = [substitute(type, arguments) for type in types]
+        known = self._as_field.get
+        shapes = [
+            known(type) or self._first_use(field, type) for field, type in zip(definition.fields, types, strict=True)
+        ]
+        request = self._request(definition, types, shapes, base)
+        if definition.kind == "enum":
+            return self._enum(request, types)
+        placement = self._place(request, self.platform)
+        if arguments and definition.is_simd_vector:
+            placement.size = self._simd_bytes()
+        return self._build(request, Instance(definition, arguments) if arguments else definition, types, placement)
+
+    def _check_declaration(self, definition: TypeDef, arguments: Arguments) -> None:
+        if definition.unknown_because:
+            raise unknown(definition.unknown_because)
+        if len(arguments) != len(definition.parameters):
+            raise cannot_load(f"it takes {len(definition.parameters)} generic arguments, not {len(arguments)}")
+        if arguments and definition.layout == "explicit":
+            raise cannot_load("a generic type cannot have Explicit layout", "declare one union for each use")
+        if arguments and definition.is_core("System.Nullable`1") and self.as_field(arguments[0]).kind == "reference":
+            raise cannot_load("Nullable<T> needs a value type", "a reference can be null as it is; drop the `?`")
+        if definition.inline_array is not None and not self.platform.runtime.has_inline_arrays:
+            raise cannot_load(f"{self.platform.runtime.title} has no inline arrays", "use a fixed buffer")
+
+    def _simd_bytes(self) -> int:
+        if self.platform.target.simd_bytes is None:
+            raise unknown(
+                "the size of Vector<T> depends on the processor: 32 bytes with AVX2, otherwise 16",
+                "use Vector256<T> or Vector128<T>, whose sizes are fixed",
+            )
+        return self.platform.target.simd_bytes
+
+    def _base(self, type: TypeRef) -> Shape:
+        try:
+            closed = close(type, self.platform)
+            if closed is None or closed[0].kind != "class":
+                raise cannot_load("it is not a class")
+            base = self._instances.get(*closed)
+        except NoLayout as stop:
+            base = stop.failure
+        if isinstance(base, Failure):
+            raise NoLayout(Failure(base.kind, f"base class {short_name(type)}: {base.reason}", base.hint))
+        return base
+
+    def _first_use(self, field: Field, type: TypeRef) -> Shape:
+        try:
+            return self.as_field(type)
+        except NoLayout as stop:
+            raise in_field(stop.failure, field, type) from None
+
+    def _enum(self, request: Request, types: list[TypeRef]) -> Shape:
+        if len(request.shapes) != 1 or request.shapes[0].kind != "scalar" or request.shapes[0].layout:
+            raise cannot_load("an enum needs exactly one integer field")
+        definition, value = request.definition, request.shapes[0]
+        shape = self._scalar(value.size, value.blittable)
+        slot = Slot(definition.fields[0], types[0], 0, value.size, value.size)
+        shape.layout = Layout(
+            definition, definition, "auto", value.size, value.size, [slot], 0, None, self.heap_size(value.size)
+        )
+        return shape
+
+    def _build(self, request: Request, type: TypeRef, types: list[TypeRef], placement: Placement) -> Shape:
+        definition, base = request.definition, request.base
+        slots: list[Slot] = []
+        depth, expanded_fields, leaves_assembly = 0, len(types), False
+        if base and base.layout:
+            slots += base.layout.fields
+            depth, leaves_assembly = base.depth, _leaves_assembly(base, definition)
+            expanded_fields += base.expanded_fields
+        placed = zip(definition.fields, types, request.shapes, placement.offsets, strict=True)
+        for field, field_type, shape, offset in placed:
+            inner = None
+            if shape.is_ref_like and not definition.is_ref:
+                raise cannot_load(f"only a ref struct can hold `{field_name(field.name)}`", field=field.name)
+            if shape.kind == "struct":
+                inner = shape.layout
+                depth = max(depth, shape.depth)
+                expanded_fields += shape.expanded_fields
+                leaves_assembly = leaves_assembly or _leaves_assembly(shape, definition)
+            slots.append(Slot(field, field_type, offset, shape.size, shape.alignment, inner))
+        if depth >= limits.NESTING or expanded_fields > limits.EXPANDED_FIELDS:
+            check_limits(definition, depth + 1, expanded_fields)
+        if count := definition.inline_array or definition.buffer_length:
+            slots[0].size, slots[0].count = placement.size, count
+
+        is_struct = definition.kind == "struct"
+        heap_size = self.heap_size(placement.size)
+        size = placement.size if is_struct else heap_size - 2 * self.platform.target.pointer
+        layout = Layout(
+            definition,
+            type,
+            placement.strategy,
+            size,
+            placement.alignment,
+            slots,
+            padding(slots, size),
+            base.layout if base else None,
+            None if definition.is_ref else heap_size,
+            placement.dropped_because,
+        )
+        return Shape(
+            "struct" if is_struct else "class",
+            placement.size,
+            placement.alignment,
+            # Although its fields are blittable, a decimal is converted whenever it is itself a field.
+            request.blittable and not definition.is_core("System.Decimal"),
+            request.has_references,
+            placement.needs_eight_bytes,
+            request.is_simple,
+            definition.is_ref,
+            placement.is_empty,
+            leaves_assembly,
+            layout,
+            request,
+            depth + 1,
+            expanded_fields,
+        )
+
+
+def in_field(failure: Failure, field: Field, type: TypeRef) -> NoLayout:
+    """The same failure, told from the type that holds the field."""
+    reason = f"field `{field_name(field.name)}` ({short_name(type)}): {failure.reason}"
+    return NoLayout(Failure(failure.kind, reason, failure.hint, field.name))
+
+
+def _leaves_assembly(dependency: Shape, definition: TypeDef) -> bool:
+    """ReadyToRun code must survive a new version of whatever is shipped apart from it."""
+    assert dependency.layout
+    module = dependency.layout.definition.module
+    return dependency.leaves_assembly or (
+        module is not definition.module and module.shipping_unit != definition.module.shipping_unit
+    )

@@ -1,0 +1,170 @@
+"""Native layouts: marshals each field, places the results, and says whether the type is blittable."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from layoutcalc.layout import clr_marshaler, mono_marshaler
+from layoutcalc.layout.blittable import is_blittable, is_wide
+from layoutcalc.layout.clr import place_as_c_would
+from layoutcalc.layout.managed import ManagedCalculator, in_field
+from layoutcalc.layout.memo import Arguments, Memo, check_limits
+from layoutcalc.layout.native_fields import NativeField
+from layoutcalc.layout.shapes import Placement, Shape
+from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal
+from layoutcalc.model.layouts import Layout, Slot, padding
+from layoutcalc.model.names import field_name, short_name
+from layoutcalc.model.types import BOOL, CHAR, MarshalAs, TypeDef, TypeRef
+
+_ENGINES = {
+    "clr": (clr_marshaler.ClrMarshaler, clr_marshaler.place),
+    "mono": (mono_marshaler.MonoMarshaler, mono_marshaler.place),
+}
+AUTO_LAYOUT = Failure("marshal", "auto layout has no native form")
+_ENUM = Failure("marshal", "an enum has no native form of its own; as a field it is its underlying type")
+_LARGEST_NATIVE_TYPE = 0x7FFF_FFF0
+
+
+class NativeCalculator:
+    def __init__(self, managed: ManagedCalculator) -> None:
+        self._managed = managed
+        self._platform = managed.platform
+        self._is_clr = self._platform.runtime.engine == "clr"
+        marshaler, self._place = _ENGINES[self._platform.runtime.engine]
+        self.marshaler = marshaler(self._platform, self._inline)
+        self._types = Memo(self._work_out, self.marshaler.contains_itself)
+        self._fields: dict[tuple[TypeRef, MarshalAs | None, bool], NativeField] = {}
+
+    def layout(self, definition: TypeDef, arguments: Arguments) -> Layout | Failure:
+        if definition.layout == "auto":
+            return _ENUM if definition.kind == "enum" else AUTO_LAYOUT
+        result = self._types.get(definition, arguments)
+        if isinstance(result, Failure):
+            return result
+        assert result.inner
+        return result.inner
+
+    def _inline(self, definition: TypeDef, arguments: Arguments) -> NativeField:
+        if definition.layout == "auto" and self._is_clr:
+            raise NoLayout(AUTO_LAYOUT)
+        result = self._types.get(definition, arguments)
+        if isinstance(result, Failure):
+            raise NoLayout(result)
+        return result
+
+    def _work_out(self, definition: TypeDef, arguments: Arguments) -> NativeField:
+        shape = self._managed.instance(definition, arguments)
+        if isinstance(shape, Failure):
+            raise NoLayout(shape)
+        managed = shape.layout
+        assert managed
+        base = self._base(managed.base) if managed.base else None
+        own = managed.own_fields
+        wide = is_wide(definition, self._platform.target)
+        known = self._fields.get
+        fields = [known((slot.type, slot.field.marshal, wide)) or self._first_use(slot, wide) for slot in own]
+        placement = self._place(definition, fields, base, self._platform)
+        why_not = None if shape.blittable else self._why_not_blittable(shape, base)
+        size_as_base = placement.size
+        if self._is_clr:
+            self._follow_managed(shape, placement, why_not is None)
+        result = self._build(managed, fields, base, placement, why_not)
+        result.size_as_base = size_as_base
+        return result
+
+    def _base(self, base: Layout) -> NativeField:
+        try:
+            marshaled = self._inline(base.definition, base.arguments)
+        except NoLayout as stop:
+            failure = stop.failure
+            reason = f"base class {short_name(base.type)}: {failure.reason}"
+            raise NoLayout(Failure(failure.kind, reason, failure.hint)) from None
+        return replace(marshaled, size=marshaled.size_as_base)
+
+    def _first_use(self, slot: Slot, wide: bool) -> NativeField:
+        try:
+            field = self.marshaler.field(slot.type, slot.field.marshal, wide)
+        except NoLayout as stop:
+            raise in_field(stop.failure, slot.field, slot.type) from None
+        self._fields[slot.type, slot.field.marshal, wide] = field
+        return field
+
+    def _follow_managed(self, shape: Shape, placement: Placement, blittable: bool) -> None:
+        """A blittable type is copied or pinned as it is, so the oddities of its managed layout show through."""
+        assert shape.layout and shape.request
+        managed, definition, runtime = shape.layout, shape.layout.definition, self._platform.runtime
+        if blittable:
+            placement.offsets = [slot.offset for slot in managed.own_fields]
+            as_managed = runtime.blittable_marshals_to_managed_size or definition.inline_array
+            placement.size = shape.size if as_managed else place_as_c_would(shape.request, runtime).size
+            return
+        if runtime.marshals_packed_inline_arrays_whole or not (definition.pack or definition.size):
+            placement.size *= definition.inline_array or 1
+        for slot in managed.own_fields:
+            if slot.inner:
+                try:
+                    clr_marshaler.check_converted_struct(slot.inner.size)
+                except NoLayout as stop:
+                    raise in_field(stop.failure, slot.field, slot.type) from None
+
+    def _why_not_blittable(self, shape: Shape, base: NativeField | None) -> str | None:
+        assert shape.layout
+        managed = shape.layout
+        if base and base.inner and not base.inner.blittable:
+            return base.inner.not_blittable_because
+        for slot, member in zip(managed.own_fields, shape.members, strict=True):
+            if not is_blittable(slot.field, slot.type, member, managed.definition, self._platform.target):
+                return f"`{field_name(slot.name)}` {_conversion(slot, member)}"
+        return "it has auto layout" if managed.definition.layout == "auto" else None
+
+    def _build(
+        self,
+        managed: Layout,
+        fields: Sequence[NativeField],
+        base: NativeField | None,
+        placement: Placement,
+        why_not: str | None,
+    ) -> NativeField:
+        definition, size = managed.definition, placement.size
+        slots = list(base.inner.fields) if base and base.inner else []
+        depth, expanded_fields = (base.depth, base.expanded_fields) if base else (0, 0)
+        for slot, field, offset in zip(managed.own_fields, fields, placement.offsets, strict=True):
+            slots.append(
+                Slot(slot.field, slot.type, offset, field.size, field.alignment, field.inner, field.count, field.form)
+            )
+            if field.inner:
+                depth = max(depth, field.depth)
+                expanded_fields += field.expanded_fields
+        expanded_fields += len(fields)
+        check_limits(definition, depth + 1, expanded_fields)
+        if size > _LARGEST_NATIVE_TYPE:
+            raise cannot_marshal(f"its native form would take {size:,} bytes, more than the runtime allows")
+        if definition.inline_array or definition.buffer_length:
+            # A fixed buffer keeps its managed byte count, so it may hold fewer or more converted elements.
+            element = fields[0]
+            count = min(max(size // (element.size or 1), 1), definition.inline_array or size)
+            slots[0].size, slots[0].count = size, count * (element.count or 1)
+        layout = Layout(
+            definition,
+            managed.type,
+            definition.layout,
+            size,
+            placement.alignment,
+            slots,
+            padding(slots, size),
+            base.inner if base else None,
+            not_blittable_because=why_not,
+        )
+        return NativeField(
+            "struct", size, placement.alignment, layout, None, depth + 1, expanded_fields, placement.is_empty
+        )
+
+
+def _conversion(slot: Slot, shape: Shape) -> str:
+    if slot.type is BOOL:
+        return "is a bool"
+    if slot.type is CHAR:
+        return "is a char marshaled as one byte"
+    if shape.kind == "reference":
+        return "is a reference"
+    return f"({slot.type_name}) is converted when marshaled"

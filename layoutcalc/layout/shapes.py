@@ -1,0 +1,67 @@
+"""What the placement rules are given and what they give back. They resolve no names."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from layoutcalc.model.layouts import Layout
+from layoutcalc.model.types import LayoutKind, TypeDef
+
+
+class Sized(Protocol):
+    size: int
+    alignment: int
+    is_empty: bool
+
+
+class Shape(Struct, eq=False, gc=False):
+    """A type in managed memory, as a field or as a base class. Its traits flow up from its fields."""
+
+    kind: Literal["scalar", "reference", "ref", "struct", "class"]
+    size: int
+    """For a class, its field bytes: where a derived class starts."""
+    alignment: int
+    blittable: bool = False
+    has_references: bool = False
+    needs_eight_bytes: bool = False
+    """On ARM32, whether it holds data that must be 8-aligned."""
+    is_simple: bool = False
+    """A scalar, or a Sequential struct of simple fields: what the older runtimes keep in order."""
+    is_ref_like: bool = False
+    is_empty: bool = False
+    """A Sequential or Explicit type whose size is only nominal."""
+    leaves_assembly: bool = False
+    """Its layout depends on a type that is shipped separately."""
+    layout: Layout | None = None
+    request: "Request | None" = None
+    depth: int = 0
+    expanded_fields: int = 0
+
+    @property
+    def members(self) -> "Sequence[Shape]":
+        """The shapes of its own fields."""
+        return self.request.shapes if self.request else ()
+
+
+class Request(Struct, eq=False, gc=False):
+    """One type, with its fields and base already sized."""
+
+    definition: TypeDef
+    shapes: Sequence[Shape]
+    base: Shape | None
+    blittable: bool
+    has_references: bool
+    is_simple: bool
+    needs_eight_bytes: bool
+    base_is_shipped_apart: bool
+
+
+class Placement(Struct, eq=False, gc=False):
+    strategy: LayoutKind
+    offsets: Sequence[int]
+    size: int
+    alignment: int
+    is_empty: bool = False
+    needs_eight_bytes: bool = False
+    dropped_because: str | None = None

@@ -1,0 +1,35 @@
+"""What a spec's `[expect]` tables demand."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from layoutcalc.model.errors import Location
+
+Bytes = Annotated[int, Meta(ge=0)]
+
+
+class Expected(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """Figures that `layoutcalc check` holds the matching types to."""
+
+    size: Annotated[Bytes, Meta(description="Managed size.")] | None = None
+    heap_size: Annotated[Bytes, Meta(description="One instance or box, header included.")] | None = None
+    native_size: Annotated[Bytes, Meta(description="Marshaled size.")] | None = None
+    alignment: Annotated[Bytes, Meta(description="Managed alignment.")] | None = None
+    offsets: Annotated[dict[str, Bytes], Meta(description="Managed offsets, by field.")] = {}
+    native_offsets: Annotated[dict[str, Bytes], Meta(description="Marshaled offsets, by field.")] = {}
+    blittable: bool | None = None
+    max_size: Annotated[Bytes, Meta(description="The largest managed size allowed.")] | None = None
+    max_heap_size: Annotated[Bytes, Meta(description="The largest heap size allowed.")] | None = None
+    max_padding: Annotated[Bytes, Meta(description="The most managed padding allowed.")] | None = None
+    c_type: Annotated[str, Meta(description="The C type that `check --header` compares the type with.")] | None = None
+
+
+class Expectation(Struct):
+    pattern: str
+    everywhere: Expected
+    overrides: dict[str, Expected]
+    """By the name of a target or runtime."""
+    locate: Callable[..., Location]
+    """The table's place or, given keys, theirs."""

@@ -1,0 +1,125 @@
+"""Computed layouts. The managed and the native view share one shape."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from layoutcalc.model.errors import Failure
+from layoutcalc.model.names import short_name
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import Field, Instance, LayoutKind, NamedType, TypeDef, TypeRef
+
+Form = Literal[
+    "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "intptr", "uintptr",
+    "float", "double", "pointer", "bool8", "bool16", "bool32", "char8", "char16",
+    "decimal", "currency", "date", "variant", "struct",
+]  # fmt: skip
+"""What C sees in a field, or in each element of it."""
+
+
+class Slot(Struct, eq=False, gc=False):
+    """A field in its place. The offset counts from the first field byte of the type that holds it."""
+
+    field: Field
+    type: TypeRef
+    """The field's type with generic parameters filled in."""
+    offset: int
+    size: int
+    alignment: int
+    inner: "Layout | None" = None
+    """The layout of a nested struct, or of one element."""
+    count: int | None = None
+    """The number of elements, when the field is an array held in place."""
+    form: Form | None = None
+    """Native layouts only."""
+
+    @property
+    def name(self) -> str:
+        return self.field.name
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size
+
+    @property
+    def nested(self) -> "Layout | None":
+        """The struct whose fields are worth listing under this one."""
+        inner = self.inner
+        return inner if inner and self.count is None and inner.definition.buffer_length is None else None
+
+    @property
+    def type_name(self) -> str:
+        inner = self.inner
+        if inner and inner.definition.buffer_length is not None and self.count is None:
+            return f"fixed {short_name(inner.fields[0].type)}[{inner.definition.buffer_length}]"
+        return short_name(self.type)
+
+
+class Layout(Struct, eq=False, gc=False):
+    definition: TypeDef
+    type: TypeRef
+    strategy: LayoutKind
+    """How the fields were placed, which is not always what was declared."""
+    size: int
+    alignment: int
+    fields: Sequence[Slot]
+    """Inherited fields first, then in declaration order."""
+    padding: int
+    base: "Layout | None" = None
+    heap_size: int | None = None
+    """Managed layouts only: one instance or box. A ref struct has none."""
+    dropped_because: str | None = None
+    """Managed layouts only: why a declared Sequential was not honoured."""
+    not_blittable_because: str | None = None
+    """Native layouts only."""
+    is_marshaled: bool = True
+    """False for managed bytes that are handed to C as they are."""
+
+    @property
+    def arguments(self) -> tuple[TypeRef, ...]:
+        return self.type.arguments if isinstance(self.type, Instance) else ()
+
+    @property
+    def blittable(self) -> bool:
+        return self.not_blittable_because is None
+
+    @property
+    def own_fields(self) -> Sequence[Slot]:
+        return self.fields[len(self.base.fields) :] if self.base else self.fields
+
+
+class TypeLayout(Struct, eq=False, gc=False):
+    """Both views of one type on one platform."""
+
+    name: str
+    definition: TypeDef
+    type: NamedType
+    platform: Platform
+    managed: Layout | Failure
+    native: Layout | Failure
+
+
+def gaps(fields: Sequence[Slot], size: int) -> list[tuple[int, int]]:
+    """The runs of bytes that no field covers, as (offset, length)."""
+    found = []
+    covered = 0
+    for offset, length in sorted([(slot.offset, slot.size) for slot in fields]):
+        if offset > covered:
+            found.append((covered, offset - covered))
+        if offset + length > covered:
+            covered = offset + length
+    if size > covered:
+        found.append((covered, size - covered))
+    return found
+
+
+def padding(fields: Sequence[Slot], size: int) -> int:
+    total = 0
+    for _, length in gaps(fields, size):
+        total += length
+    return total
+
+
+def round_up(value: int, multiple: int) -> int:
+    return value + -value % multiple

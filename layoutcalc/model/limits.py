@@ -1,0 +1,20 @@
+"""Input past these limits is refused. Each lies far above real use and bounds time and memory."""
+
+import sys
+
+TOML_BYTES = 32 * 1024 * 1024
+ASSEMBLY_BYTES = 1024 * 1024 * 1024
+NESTING = 256
+"""Structs inside structs, and base classes below a class."""
+TYPE_NAME_NESTING = 64
+"""Brackets within one type name or signature."""
+TYPE_NAME_PARTS = 2_000
+"""Types named within one generic instantiation."""
+EXPANDED_FIELDS = 200_000
+"""Fields of one type with every nested struct written out."""
+INCLUDE_DEPTH = 64
+
+
+def make_room_for_nesting() -> None:
+    """Lets recursion reach the limits above, which Python's default of 1,000 frames does not."""
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * NESTING))

@@ -1,0 +1,106 @@
+"""Names of types and fields as C# shows them."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from layoutcalc.model.types import (
+    Array,
+    ByRef,
+    FunctionPointer,
+    Instance,
+    Link,
+    Parameter,
+    Pointer,
+    Primitive,
+    TypeDef,
+    TypeRef,
+)
+
+_ARITY = re.compile(r"`(\d{1,4})(?=[.+]|$)")
+_COMPILER_FIELD = re.compile(r"<([^<>]+)>(?:k__BackingField|i__Field|P)")
+_TUPLE_ITEMS = 7
+
+Namer = Callable[[Link | TypeDef, Sequence[str]], str]
+
+
+def field_name(name: str) -> str:
+    """`Count` for `<Count>k__BackingField`."""
+    made = name[:1] == "<" and _COMPILER_FIELD.fullmatch(name)
+    return made[1] if made else name
+
+
+def without_arity(name: str) -> str:
+    return _ARITY.sub("", name)
+
+
+def with_arguments(name: str, arguments: Sequence[str]) -> str:
+    """Puts generic arguments where a metadata name counts them: Dictionary`2+Entry gives Dictionary<K, V>+Entry."""
+    if not arguments:
+        return name
+    counts = [int(count) for count in _ARITY.findall(name)]
+    if sum(counts) != len(arguments):
+        return f"{without_arity(name)}<{', '.join(arguments)}>"
+    remaining = iter(arguments)
+    return _ARITY.sub(lambda mark: f"<{', '.join(next(remaining) for _ in range(int(mark[1])))}>", name)
+
+
+def without_namespace(name: str) -> str:
+    outermost, plus, nested = name.partition("+")
+    return outermost.rpartition(".")[2] + plus + nested
+
+
+def _short(named: Link | TypeDef, arguments: Sequence[str]) -> str:
+    return with_arguments(without_namespace(named.name).replace("+", "."), arguments)
+
+
+def spell(type: TypeRef, namer: Namer, parameters: Sequence[str] = ()) -> str:
+    """A type in C# syntax, with each named type written by `namer`."""
+
+    def inner(each: TypeRef) -> str:
+        return spell(each, namer, parameters)
+
+    match type:
+        case Primitive():
+            return type.keyword
+        case Link() | TypeDef():
+            return "decimal" if type.name == "System.Decimal" else namer(type, ())
+        case Instance() if type.generic.name == "System.Nullable`1":
+            return f"{inner(type.arguments[0])}?"
+        case Instance():
+            arguments = [inner(each) for each in type.arguments]
+            if type.generic.name.startswith("System.ValueTuple`") and 2 <= len(arguments) <= _TUPLE_ITEMS:
+                return f"({', '.join(arguments)})"
+            return namer(type.generic, arguments)
+        case Array():
+            brackets = ""
+            while isinstance(type, Array):  # C# writes the outermost array's brackets first
+                brackets += f"[{',' * (type.rank - 1)}]"
+                type = type.element
+            return inner(type) + brackets
+        case Pointer():
+            return f"{inner(type.element)}*"
+        case ByRef():
+            return f"ref {inner(type.element)}"
+        case FunctionPointer():
+            return f"delegate*<{', '.join(map(inner, type.signature))}>"
+        case Parameter():
+            return parameters[type.index] if parameters else f"T{type.index}"
+
+
+@lru_cache(maxsize=1 << 16)
+def short_name(type: TypeRef) -> str:
+    """As written under `using` directives: `List<int>`, `World.Chunk`."""
+    return spell(type, _short)
+
+
+def full_name(type: TypeRef) -> str:
+    """The metadata name, with any generic arguments written out: `Game.World+Chunk`, `Game.Pair<int, Guid>`."""
+    if isinstance(type, Instance):
+        return with_arguments(type.generic.name, [short_name(each) for each in type.arguments])
+    return type.name if isinstance(type, TypeDef | Link | Primitive) else short_name(type)
+
+
+def display_name(name: str) -> str:
+    """A full name with nested types joined by dots."""
+    return name.replace("+", ".")

@@ -1,0 +1,219 @@
+"""Types as they are declared. Specs and assemblies both give this model."""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from layoutcalc.model.errors import Origin
+from layoutcalc.model.platforms import Platform
+
+Kind = Literal["struct", "class", "enum", "interface", "delegate"]
+LayoutKind = Literal["sequential", "explicit", "auto"]
+CharSet = Literal["ansi", "unicode", "auto"]
+LEGAL_PACKS = (0, 1, 2, 4, 8, 16, 32, 64, 128)
+HARDWARE_ALIGNMENT = {
+    "System.Int128": 16,
+    "System.UInt128": 16,
+    "System.Runtime.Intrinsics.Vector64`1": 8,
+    "System.Runtime.Intrinsics.Vector128`1": 16,
+    "System.Runtime.Intrinsics.Vector256`1": 32,
+    "System.Runtime.Intrinsics.Vector512`1": 64,
+}
+"""Core library types that the runtime aligns for the processor, whatever their fields are."""
+
+
+class Primitive(Struct, frozen=True, eq=False):
+    """A type that has a C# keyword and an element type of its own in metadata."""
+
+    keyword: str
+    name: str
+    size: int | None
+    """None where it is the size of a pointer."""
+
+
+PRIMITIVES = {
+    keyword: Primitive(keyword, f"System.{name}", size)
+    for keyword, name, size in (
+        ("void", "Void", 0),
+        ("bool", "Boolean", 1),
+        ("char", "Char", 2),
+        ("sbyte", "SByte", 1),
+        ("byte", "Byte", 1),
+        ("short", "Int16", 2),
+        ("ushort", "UInt16", 2),
+        ("int", "Int32", 4),
+        ("uint", "UInt32", 4),
+        ("long", "Int64", 8),
+        ("ulong", "UInt64", 8),
+        ("float", "Single", 4),
+        ("double", "Double", 8),
+        ("nint", "IntPtr", None),
+        ("nuint", "UIntPtr", None),
+        ("string", "String", None),
+        ("object", "Object", None),
+    )
+}
+PRIMITIVES_BY_NAME = {primitive.name: primitive for primitive in PRIMITIVES.values()}
+VOID, BOOL, CHAR, BYTE, INT, DOUBLE, STRING, OBJECT = (
+    PRIMITIVES[keyword] for keyword in ("void", "bool", "char", "byte", "int", "double", "string", "object")
+)
+
+
+class Pointer(Struct, frozen=True, cache_hash=True):
+    element: "TypeRef"
+
+
+class FunctionPointer(Struct, frozen=True, cache_hash=True):
+    signature: "tuple[TypeRef, ...]"
+    """The parameters, then the result."""
+
+
+class ByRef(Struct, frozen=True, cache_hash=True):
+    element: "TypeRef"
+
+
+class Array(Struct, frozen=True, cache_hash=True):
+    element: "TypeRef"
+    rank: int = 1
+
+
+class Parameter(Struct, frozen=True):
+    index: int
+
+
+class Link(Struct, eq=False):
+    """A named type, looked up only when a layout needs it. Framework types differ by platform."""
+
+    name: str
+    find: "Callable[[Platform], TypeDef]"
+    """Raises NoLayout when the type cannot be had."""
+    is_reference: bool = False
+    """Known to be a reference type without looking it up."""
+
+
+class Instance(Struct, frozen=True, cache_hash=True):
+    generic: "Link | TypeDef"
+    arguments: "tuple[TypeRef, ...]"
+
+
+class MarshalAs(Struct, frozen=True):
+    kind: str
+    """A member of UnmanagedType."""
+    count: int | None = None
+    element: str | None = None
+
+
+class Field(Struct, eq=False):
+    name: str
+    type: "TypeRef"
+    offset: int | None = None
+    marshal: MarshalAs | None = None
+
+
+class Module(Struct, frozen=True, kw_only=True):
+    """The facts about a type's assembly that bear on layout."""
+
+    name: str
+    ready_to_run: bool = False
+    composite: str | None = None
+    """The ReadyToRun image that the assembly was compiled into along with others."""
+    runtime_marshalling: bool = True
+    in_catalogue: bool = False
+    """Whether the type is one that a spec may use without declaring it."""
+
+    @property
+    def is_core_library(self) -> bool:
+        return self.name in ("System.Private.CoreLib", "mscorlib")
+
+    @property
+    def shipping_unit(self) -> str:
+        return self.composite or self.name
+
+
+class TypeDef(Struct, eq=False):
+    name: str
+    """As in metadata: Game.World+Chunk, or Pair`2."""
+    kind: Kind
+    module: Module
+    origin: Origin
+    layout: LayoutKind = "auto"
+    fields: tuple[Field, ...] = ()
+    """Instance fields, without inherited ones."""
+    base: "TypeRef | None" = None
+    """None for structs, and for classes that derive from `object`."""
+    parameters: tuple[str, ...] = ()
+    pack: int = 0
+    size: int = 0
+    charset: CharSet = "ansi"
+    inline_array: int | None = None
+    is_ref: bool = False
+    buffer_length: int | None = None
+    """Set on the struct that the compiler makes for a fixed buffer."""
+    unknown_because: str | None = None
+    """Why the type can be referred to but not laid out."""
+    statics: tuple[Field, ...] = ()
+    is_easy_base: bool = False
+    """A framework class that C# can derive from without writing a constructor."""
+
+    @property
+    def is_value_type(self) -> bool:
+        return self.kind == "struct" or self.kind == "enum"
+
+    @property
+    def is_simd_vector(self) -> bool:
+        return self.is_core("System.Numerics.Vector`1")
+
+    @property
+    def is_hardware_type(self) -> bool:
+        return self.is_simd_vector or (self.name in HARDWARE_ALIGNMENT and self.module.is_core_library)
+
+    def is_core(self, name: str) -> bool:
+        """Whether this is the runtime's own type of that name, and not a copy such as a polyfill."""
+        return self.name == name and self.module.is_core_library
+
+    def find(self, platform: Platform) -> "TypeDef":
+        """A definition serves wherever a `Link` does."""
+        return self
+
+
+TypeRef: TypeAlias = Primitive | Pointer | FunctionPointer | ByRef | Array | Parameter | Link | Instance | TypeDef
+
+NamedType: TypeAlias = Link | Instance | TypeDef
+
+
+def substitute(type: TypeRef, arguments: tuple[TypeRef, ...]) -> TypeRef:
+    """The type with its generic parameters replaced."""
+    match type:
+        case Parameter():
+            return arguments[type.index]
+        case Instance():
+            return Instance(type.generic, tuple([substitute(each, arguments) for each in type.arguments]))
+        case Array():
+            return Array(substitute(type.element, arguments), type.rank)
+        case Pointer() | ByRef():
+            return type.__class__(substitute(type.element, arguments))
+        case FunctionPointer():
+            return FunctionPointer(tuple([substitute(each, arguments) for each in type.signature]))
+    return type
+
+
+def parts(type: TypeRef) -> tuple[TypeRef, ...]:
+    """The types that a type is directly built from."""
+    match type:
+        case Instance():
+            return (type.generic, *type.arguments)
+        case Array() | Pointer() | ByRef():
+            return (type.element,)
+        case FunctionPointer():
+            return type.signature
+    return ()
+
+
+def close(type: TypeRef, platform: Platform) -> tuple[TypeDef, tuple[TypeRef, ...]] | None:
+    """A named type's definition and generic arguments; None for primitives, pointers and arrays."""
+    if isinstance(type, Link | TypeDef):
+        return type.find(platform), ()
+    if isinstance(type, Instance):
+        return type.generic.find(platform), type.arguments
+    return None
