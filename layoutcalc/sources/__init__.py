@@ -1,0 +1,1 @@
+"""Where declared types come from: specs, assemblies and the framework catalogue."""

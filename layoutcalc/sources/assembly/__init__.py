@@ -1,0 +1,1 @@
+"""Reads ECMA-335 metadata. No code of an assembly is ever run."""

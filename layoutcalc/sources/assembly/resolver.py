@@ -1,0 +1,152 @@
+"""Finds the assembly that a type comes from."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from layoutcalc.model.errors import InputError, NoLayout, unknown
+from layoutcalc.model.names import display_name, without_arity
+from layoutcalc.model.platforms import Platform, host_target
+from layoutcalc.model.runtimes import nearest_runtime
+from layoutcalc.model.types import TypeDef
+from layoutcalc.sources.assembly.installed import shared_frameworks
+from layoutcalc.sources.assembly.reader import Assembly, AssemblyName
+from layoutcalc.sources.framework.catalogue import catalogue, lacking
+
+ASSEMBLY_SUFFIXES = (".dll", ".exe")
+_CORE_LIBRARIES = ("System.Private.CoreLib", "mscorlib")
+_MOST_FORWARDS = 16
+
+
+class Assemblies:
+    """Searches those given, those beside the referrer, `--reference`, the catalogue and the installed .NET, in turn."""
+
+    def __init__(self, references: Sequence[Path] = ()) -> None:
+        self.given: dict[str, list[Assembly]] = {}
+        self._references = references
+        self._opened: dict[Path, Assembly] = {}
+        self._folders: dict[Path, dict[str, Path]] = {}
+        self._searched: dict[tuple[Path, str], tuple[Assembly | None, str]] = {}
+        self._chosen: dict[tuple[Assembly, AssemblyName, Platform], Assembly | None] = {}
+
+    def open(self, path: Path) -> Assembly:
+        key = path.absolute()
+        if key not in self._opened:
+            self._opened[key] = Assembly(path, self)
+        return self._opened[key]
+
+    def give(self, assembly: Assembly) -> None:
+        self.given.setdefault(assembly.module.name.lower(), []).append(assembly)
+
+    def find(self, referrer: Assembly, assembly: AssemblyName, name: str, platform: Platform) -> TypeDef:
+        for _ in range(_MOST_FORWARDS):
+            home = self._choose(referrer, assembly, platform)
+            if home is None:
+                if self._catalogue_serves(referrer, assembly, platform):
+                    if definition := catalogue().definition(name, platform):
+                        return definition
+                home = self._installed(assembly, platform)
+            if home is None:
+                break
+            if name in home.names:
+                return home.definition(name)
+            forwarded = home.forwarded_to(name)
+            if forwarded is None:
+                if catalogue().is_framework_assembly(assembly[0]):
+                    break
+                raise unknown(f"{home.path} has no type {_shown(name)}", "supply the right version with --reference")
+            referrer, assembly = home, forwarded
+        raise self._missing(referrer, assembly, name, platform)
+
+    def _choose(self, referrer: Assembly, assembly: AssemblyName, platform: Platform) -> Assembly | None:
+        """The user's own copy of an assembly, unless the platform's framework would be loaded in its place."""
+        key = (referrer, assembly, platform)
+        if key not in self._chosen:
+            found = (
+                referrer if assembly[0] == referrer.module.name else self._search(referrer.path.parent, assembly[0])[0]
+            )
+            if found and found is not referrer and not self._outranks_framework(found, platform):
+                found = None
+            self._chosen[key] = found
+        return self._chosen[key]
+
+    def _outranks_framework(self, found: Assembly, platform: Platform) -> bool:
+        name = found.module.name
+        if not catalogue().is_framework_assembly(name):
+            return True
+        folder = self._listing(found.path.parent)
+        if core := next((folder[each.lower()] for each in _CORE_LIBRARIES if each.lower() in folder), None):
+            # A whole framework, such as a self-contained app's, speaks for its own platform alone.
+            return is_built_for(self.open(core), platform)
+        shipped = catalogue().assembly_version(name, platform)
+        return shipped is None or found.version > shipped
+
+    def _catalogue_serves(self, referrer: Assembly, assembly: AssemblyName, platform: Platform) -> bool:
+        """False for a package that replaces a framework assembly with a later version."""
+        name, version = assembly
+        own = nearest_runtime(referrer.framework).shared_framework if referrer.framework else None
+        shipped = catalogue().assembly_version(name, platform)
+        is_package = bool(shipped and version > max(shipped, own or 0) and name.startswith("System."))
+        return catalogue().is_framework_assembly(name) and not is_package
+
+    def _search(self, folder: Path, name: str) -> tuple[Assembly | None, str]:
+        """The first usable copy, or else what was wrong with one that was found."""
+        key = (folder, name.lower())
+        if key not in self._searched:
+            self._searched[key] = (None, "")
+            for path in self._candidates(folder, name.lower()):
+                try:
+                    found = self.open(path)
+                except InputError as error:
+                    self._searched[key] = (None, str(error))
+                    continue
+                if not found.is_reference:
+                    self._searched[key] = (found, "")
+                    break
+                self._searched[key] = (None, f"{path} is a reference assembly, whose fields are not the real ones")
+        return self._searched[key]
+
+    def _candidates(self, folder: Path, name: str) -> Iterator[Path]:
+        yield from sorted((each.path for each in self.given.get(name, ())), key=lambda path: path.parent != folder)
+        for place in (folder, *self._references):
+            if path := self._listing(place).get(name):
+                yield path
+
+    def _listing(self, place: Path) -> dict[str, Path]:
+        """The assemblies in a folder, or the one that a path names, by lower-case name."""
+        if place not in self._folders:
+            try:
+                paths = sorted(place.iterdir(), reverse=True) if place.is_dir() else [place]
+            except OSError:
+                paths = []
+            self._folders[place] = {
+                path.stem.lower(): path for path in paths if path.suffix.lower() in ASSEMBLY_SUFFIXES
+            }
+        return self._folders[place]
+
+    def _installed(self, assembly: AssemblyName, platform: Platform) -> Assembly | None:
+        """An installed framework is built for this machine, so it says nothing of other targets."""
+        major = platform.runtime.shared_framework
+        if major is None or platform.target != host_target():
+            return None
+        for folder in shared_frameworks(major):
+            if path := self._listing(folder).get(assembly[0].lower()):
+                found = self.open(path)
+                return found if found.version >= assembly[1] else None
+        return None
+
+    def _missing(self, referrer: Assembly, assembly: AssemblyName, name: str, platform: Platform) -> NoLayout:
+        if self._catalogue_serves(referrer, assembly, platform):
+            return unknown(lacking(name, platform), "choose another --runtime, or supply it with --reference PATH")
+        trouble = self._search(referrer.path.parent, assembly[0])[1]
+        found = f"which cannot be used ({trouble})" if trouble else "which was not found"
+        return unknown(f"{_shown(name)} is in assembly {assembly[0]}, {found}; supply it with --reference PATH")
+
+
+def is_built_for(core: Assembly, platform: Platform) -> bool:
+    """Whether a core library is the one that runs on a platform."""
+    runtime = nearest_runtime(core.framework or "")
+    return runtime is platform.runtime and core.compiled_for in (None, platform.target.name)
+
+
+def _shown(name: str) -> str:
+    return without_arity(display_name(name))

@@ -1,0 +1,110 @@
+"""Decodes type signatures and marshaling descriptors (ECMA-335 II.23.2 and II.23.4)."""
+
+from collections.abc import Callable
+
+from layoutcalc.model import limits
+from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES
+from layoutcalc.model.types import (
+    PRIMITIVES,
+    VOID,
+    Array,
+    ByRef,
+    FunctionPointer,
+    Instance,
+    Link,
+    MarshalAs,
+    Parameter,
+    Pointer,
+    Primitive,
+    TypeRef,
+)
+from layoutcalc.sources.assembly.metadata import compressed
+
+_KEYWORDS = "void bool char sbyte byte short ushort int uint long ulong float double string"
+_PRIMITIVES = {code: PRIMITIVES[keyword] for code, keyword in enumerate(_KEYWORDS.split(), start=0x01)}
+_PRIMITIVES |= {0x18: PRIMITIVES["nint"], 0x19: PRIMITIVES["nuint"], 0x1C: PRIMITIVES["object"]}
+_PTR, _BYREF, _VALUETYPE, _CLASS, _VAR, _ARRAY, _GENERICINST, _TYPEDBYREF = range(0x0F, 0x17)
+_FNPTR, _SZARRAY, _CMOD_REQD, _CMOD_OPT = 0x1B, 0x1D, 0x1F, 0x20
+_GENERIC_METHOD = 0x10
+_LARGEST_RANK = 32
+_NO_SUB_TYPE = 0x50
+
+
+class SignatureReader:
+    """Reads one signature. `named` turns a TypeDefOrRef index, and whether it is a class, into a type."""
+
+    def __init__(
+        self, data: bytes, arity: int, named: Callable[[int, bool], Link | Primitive], typed_reference: Link
+    ) -> None:
+        self._data = data
+        self._arity = arity
+        self._named = named
+        self._typed_reference = typed_reference
+        self._at = self._parts = 0
+
+    def field(self) -> TypeRef:
+        self._at = 1  # past the FIELD marker
+        return self.type()
+
+    def type(self, depth: int = 0, allow_void: bool = False) -> TypeRef:
+        self._parts += 1
+        if depth > limits.TYPE_NAME_NESTING or self._parts > limits.TYPE_NAME_PARTS:
+            raise ValueError("a signature is nested past the limit")
+        code = self._number()
+        while code in (_CMOD_REQD, _CMOD_OPT):
+            self._number()
+            code = self._number()
+        if code in (_CLASS, _VALUETYPE) or code in _PRIMITIVES:
+            type = _PRIMITIVES.get(code) or self._named(self._number(), code == _CLASS)
+            if type is VOID and not allow_void:
+                raise ValueError("a signature uses void as a value")
+            return type
+        return self._constructed(code, depth + 1)
+
+    def _constructed(self, code: int, depth: int) -> TypeRef:
+        if code == _GENERICINST:
+            generic = self.type(depth)
+            arguments = tuple([self.type(depth) for _ in range(self._number())])
+            if isinstance(generic, Link) and arguments:
+                return Instance(generic, arguments)
+        elif code == _SZARRAY:
+            return Array(self.type(depth))
+        elif code == _VAR:
+            if (index := self._number()) < self._arity:
+                return Parameter(index)
+        elif code == _PTR:
+            return Pointer(self.type(depth, allow_void=True))
+        elif code == _BYREF:
+            return ByRef(self.type(depth))
+        elif code == _ARRAY:
+            element, rank = self.type(depth), self._number()
+            for _ in ("sizes", "lower bounds"):
+                for _ in range(self._number()):
+                    self._number()
+            if 1 <= rank <= _LARGEST_RANK:
+                return Array(element, rank)
+        elif code == _FNPTR:
+            if self._number() & _GENERIC_METHOD:
+                self._number()
+            result, *parameters = [self.type(depth, allow_void=True) for _ in range(self._number() + 1)]
+            return FunctionPointer((*parameters, result))
+        elif code == _TYPEDBYREF:
+            return self._typed_reference
+        raise ValueError("a signature is malformed")
+
+    def _number(self) -> int:
+        value, self._at = compressed(self._data, self._at)
+        return value
+
+
+def read_marshal(data: bytes) -> MarshalAs:
+    kind = _unmanaged_type(data[0])
+    if kind not in ("ByValTStr", "ByValArray") or len(data) == 1:
+        return MarshalAs(kind)
+    count, at = compressed(data, 1)
+    has_element = kind == "ByValArray" and at < len(data) and data[at] not in (0, _NO_SUB_TYPE)
+    return MarshalAs(kind, count, _unmanaged_type(data[at]) if has_element else None)
+
+
+def _unmanaged_type(code: int) -> str:
+    return UNMANAGED_TYPES.get(code, f"native type {code:#x}")

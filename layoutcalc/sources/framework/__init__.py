@@ -1,0 +1,1 @@
+"""The framework types that ship with layoutcalc, as data."""

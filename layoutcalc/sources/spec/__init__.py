@@ -1,0 +1,1 @@
+"""Reads TOML specs."""

@@ -1,0 +1,106 @@
+"""Parses a field written as a C# declaration into what a field's table would say."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from layoutcalc.model.errors import InputError
+from layoutcalc.model.types import TypeRef
+from layoutcalc.sources.spec.syntax import Names, Tokens, TypeParser
+
+_STATIC = ("static", "const")
+_NO_EFFECT = (
+    "public",
+    "private",
+    "protected",
+    "internal",
+    "readonly",
+    "volatile",
+    "unsafe",
+    "new",
+    "required",
+    "event",
+)
+_ACCESSORS = ("get", "set", "init", "private", "protected", "internal", "readonly", ";")
+_FORM = 'write a field as in C#: "int count"'
+
+
+def parse_declaration(text: str, names: Names, parameters: Sequence[str]) -> tuple[TypeRef, list[dict[str, Any]]]:
+    """The declared type, and the keys of a field table for each name that is declared."""
+    tokens = Tokens(text)
+    shared: dict[str, Any] = {"type": ""}
+    while tokens.accept("["):
+        _attributes(tokens, shared)
+    is_fixed = False
+    while tokens.peek() in (*_STATIC, *_NO_EFFECT, "fixed"):
+        modifier = tokens.take()
+        is_fixed |= modifier == "fixed"
+        if modifier in _STATIC:
+            shared["static"] = True
+    if tokens.peek(1) in ("", ";"):
+        raise InputError.of(f"`{text}` needs both a type and a name", _FORM)
+    type = TypeParser(tokens, names, parameters).type()
+    tables = [shared | _declarator(tokens, is_fixed)]
+    while tokens.accept(","):
+        tables.append(shared | _declarator(tokens, is_fixed))
+    tokens.accept(";")
+    if tokens.peek() and (tokens.peek(), tokens.peek(1)) != ("/", "/"):
+        raise tokens.unexpected("the end", "give each field a string of its own, with commas between the strings")
+    return type, tables
+
+
+def _declarator(tokens: Tokens, is_fixed: bool) -> dict[str, Any]:
+    if not tokens.at_name():
+        lengthy = "an array's length is no part of its type; write `fixed byte raw[12]`, or use ByValArray"
+        raise tokens.unexpected("a field name", lengthy if tokens.peek() == "[" else _FORM)
+    table: dict[str, Any] = {"name": tokens.name()}
+    if is_fixed:
+        tokens.expect("[")
+        table["fixed"] = tokens.number()
+        tokens.expect("]")
+    elif tokens.peek() == "[":
+        raise tokens.unexpected("the end", "an array held in place is written `fixed byte raw[12]`")
+    if tokens.accept("{"):  # an auto-property
+        while tokens.accept(*_ACCESSORS):
+            pass
+        tokens.expect("}")
+    if tokens.accept("="):
+        _skip_initializer(tokens)
+    return table
+
+
+def _skip_initializer(tokens: Tokens) -> None:
+    depth = 0
+    while tokens.peek() and (depth > 0 or tokens.peek() not in (",", ";")):
+        token = tokens.take()
+        is_shift = token in "<>" and token in (tokens.peek(), tokens.peek(-2)) and (token == "<" or depth == 0)
+        if not is_shift:
+            depth += (token in ("(", "[", "{", "<")) - (token in (")", "]", "}", ">"))
+
+
+def _attributes(tokens: Tokens, table: dict[str, Any]) -> None:
+    """`FieldOffset(4)` and `MarshalAs(UnmanagedType.ByValArray, SizeConst = 4)` become keys, which C# spells alike."""
+    while True:
+        key = tokens.name("an attribute")
+        if key not in ("FieldOffset", "MarshalAs"):
+            raise InputError.of(
+                f"unknown attribute `{key}`", "only FieldOffset and MarshalAs bear on layout; remove it"
+            )
+        tokens.expect("(")
+        table[key] = _argument(tokens)
+        while tokens.accept(","):
+            key = tokens.name()
+            tokens.expect("=")
+            table[key] = _argument(tokens)
+        tokens.expect(")")
+        if not tokens.accept(","):
+            tokens.expect("]")
+            return
+
+
+def _argument(tokens: Tokens) -> str | int:
+    if not tokens.at_name():
+        return tokens.number()
+    word = tokens.name()
+    while tokens.accept("."):
+        word = tokens.name()
+    return word

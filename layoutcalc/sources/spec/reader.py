@@ -1,0 +1,204 @@
+"""Reads a spec file and whatever it includes."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any, cast
+
+from msgspec import Struct
+
+from layoutcalc.model import limits
+from layoutcalc.model.errors import InputError, Location, Problem, did_you_mean
+from layoutcalc.model.expectations import Expectation
+from layoutcalc.model.names import display_name, without_arity
+from layoutcalc.model.platforms import runtime_names, target_names
+from layoutcalc.model.types import Kind, TypeDef
+from layoutcalc.sources.documents import Document, fold
+from layoutcalc.sources.framework.index import FrameworkIndex
+from layoutcalc.sources.scope import Library, Scope
+from layoutcalc.sources.spec.builder import Builder
+from layoutcalc.sources.spec.containment import find_cycles
+from layoutcalc.sources.spec.expectations import read_expectation
+from layoutcalc.sources.spec.schema import TABLES, NamedTable
+from layoutcalc.sources.spec.syntax import parse_declared_name
+from layoutcalc.sources.tables import read_table
+
+_LISTS = ("include", "targets", "runtimes")
+_SECTIONS = (*TABLES, "expect")
+
+Include = Callable[[Path, tuple[Path, ...]], list[Library]]
+"""Opens a path, given the chain of specs that led to it."""
+
+
+class TableOrigin(Struct, gc=False):
+    document: Document
+    section: str
+    key: str
+
+    def locate(self, field: str | None = None) -> Location:
+        return self.at("fields", self._index_of(field)) if field else self.at()
+
+    def at(self, *steps: str | int) -> Location:
+        return self.document.locate(self.section, self.key, *steps)
+
+    def _index_of(self, field: str) -> int:
+        table = self.document.data[self.section][self.key]
+        declares = re.compile(rf"[\s,*@'\]>?)]{re.escape(field)}'?\s*($|[;,=\[{{])")
+        items = next((value for key, value in table.items() if fold(key) == "fields"), [])
+        for index, item in enumerate(items):
+            if declares.search(item) if isinstance(item, str) else field in item.values():
+                return index
+        return 0
+
+
+class Spec(Library):
+    """One spec file. Raises InputError with all of its problems."""
+
+    def __init__(
+        self,
+        document: Document,
+        framework: FrameworkIndex,
+        include: Include,
+        chain: tuple[Path, ...] = (),
+        other_keys: Collection[str] = (),
+    ) -> None:
+        self.document = document
+        self.expectations: list[Expectation] = []
+        self.extras: dict[str, tuple[str, Any]] = {}
+        """Those of `other_keys` that the file has, each with its spelling and value."""
+        self._definitions: dict[str, TypeDef] = {}
+        self._problems: list[Problem] = []
+        self._lists: dict[str, list[str]] = {}
+        self._includes_are_whole = True
+
+        tables = self._sort_keys(other_keys)
+        self.targets = self._platform_names("targets", target_names)
+        self.runtimes = self._platform_names("runtimes", runtime_names)
+        self.included = self._open_includes(include, (*chain, Path(document.name)))
+        self.scope = Scope(self, self.included, framework)
+        self._build(tables)
+        self._problems += find_cycles(self._definitions.values(), framework)
+        if self._problems:
+            problems = dict.fromkeys(self._problems)
+            raise InputError(*sorted(problems, key=lambda each: _reading_order(each.location)))
+
+    @property
+    def names(self) -> Collection[str]:
+        return self._definitions
+
+    def definition(self, name: str) -> TypeDef:
+        return self._definitions[name]
+
+    def is_listed(self, name: str) -> bool:
+        definition = self._definitions[name]
+        return definition.kind not in ("interface", "delegate") and not (
+            definition.parameters or definition.unknown_because
+        )
+
+    def _complain_of_key(self, key: str, message: str, hint: str, *steps: int) -> None:
+        self._problems.append(Problem(message, hint, self.document.locate("", "", key, *steps)))
+
+    def _sort_keys(self, other_keys: Collection[str]) -> list[tuple[str, str, Any]]:
+        """Takes in the top-level keys, and gives the tables as (section, name, contents) in file order."""
+        tables: list[tuple[str, str, Any]] = []
+        for key, value in self.document.data.items():
+            word = fold(key)
+            if word in _SECTIONS and isinstance(value, dict):
+                tables += [(key, name, table) for name, table in value.items()]
+            elif word in _SECTIONS:
+                self._complain_of_key(key, f"`{key}` must name a type", f"write it as [{word}.Name]")
+            elif word in other_keys and word not in self.extras:
+                self.extras[word] = (key, value)
+            elif word not in _LISTS:
+                known = (*_SECTIONS, *_LISTS, *other_keys)
+                hint = did_you_mean(key, known, f"a spec has the keys {', '.join(known)}")
+                hint = "this is a scenario; run it with `layoutcalc simulate`" if word == "steps" else hint
+                self._complain_of_key(key, f"unknown key `{key}`", hint)
+            elif all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
+                self._lists.setdefault(word, []).extend(value if isinstance(value, list) else [value])
+            else:
+                self._complain_of_key(key, f"`{key}` must be a list of strings", f'write it as {word} = ["..."]')
+        if len({section for section, _, _ in tables}) > 1:
+            position = self.document.position
+            tables.sort(key=lambda table: position(table[0], table[1]))
+        return tables
+
+    def _platform_names(self, key: str, check: Callable[[Iterable[str]], tuple[str, ...]]) -> tuple[str, ...]:
+        names: list[str] = []
+        for index, word in enumerate(self._lists.get(key, ())):
+            try:
+                names += check([word])
+            except InputError as error:
+                self._complain_of_key(key, error.problems[0].message, error.problems[0].hint, index)
+        return tuple(dict.fromkeys(names))
+
+    def _open_includes(self, include: Include, chain: tuple[Path, ...]) -> list[Library]:
+        libraries: list[Library] = []
+        for index, text in enumerate(self._lists.get("include", ())):
+            path = chain[-1].parent / text.strip().replace("\\", "/")
+            try:
+                _check_include(path, text, chain)
+                for library in include(path, chain):
+                    libraries += [library, *(library.included if isinstance(library, Spec) else ())]
+            except InputError as error:
+                self._includes_are_whole = False
+                here = self.document.locate("", "", "include", index)
+                self._problems += [Problem(each.message, each.hint, each.location or here) for each in error.problems]
+        return list(dict.fromkeys(libraries))
+
+    def _build(self, tables: list[tuple[str, str, Any]]) -> None:
+        builder = Builder(Path(self.document.name).stem)
+        declared = []
+        for section, key, raw in tables:
+            origin, kind = TableOrigin(self.document, section, key), section.strip().lower()
+            if kind == "expect":
+                if expectation := read_expectation(key, raw, origin.at, self._problems):
+                    self.expectations.append(expectation)
+                continue
+            complain = partial(self._complain, origin)
+            table = read_table(raw, TABLES[kind], complain) or TABLES[kind]()
+            if definition := self._declare(builder, cast(Kind, kind), table, origin):
+                declared.append((definition, table, complain))
+        for definition, table, complain in declared:
+            builder.fill(definition, table, self.scope, complain)
+
+    def _declare(self, builder: Builder, kind: Kind, table: NamedTable, origin: TableOrigin) -> TypeDef | None:
+        try:
+            name, parameters = parse_declared_name(origin.key.strip())
+        except InputError as error:
+            self._complain(origin, "", error.problems[0].message, error.problems[0].hint)
+            return None
+        definition = builder.declare(name, parameters, kind, table, origin)
+        first = self._definitions.setdefault(name, definition)
+        if first is not definition:
+            message = f"`{without_arity(display_name(name))}` is already declared on line {first.origin.locate().line}"
+            self._complain(origin, "", message, "rename one")
+        return definition
+
+    def _complain(self, origin: TableOrigin, key: str, message: str, hint: str, index: int | None = None) -> None:
+        if message.startswith("unknown type") and not self._includes_are_whole:
+            return  # it is probably in the file that could not be read
+        if message.startswith("unknown key") and fold(key) in _LISTS:
+            hint = f"move `{key}` above the first table"
+        place = origin.at(key) if index is None else origin.at("fields", index, key)
+        self._problems.append(Problem(f"{origin.section.lower()} {origin.key}: {message}", hint, place))
+
+
+def _check_include(path: Path, text: str, chain: tuple[Path, ...]) -> None:
+    try:
+        exists = path.exists()
+    except OSError:
+        exists = False
+    if not exists:
+        hint = "paths are relative to this file" + ("; build it first" if path.suffix.lower() == ".dll" else "")
+        raise InputError.of(f"included file `{text}` does not exist", f"looked for {path}; {hint}")
+    if any(path.samefile(earlier) for earlier in chain if earlier.exists()):
+        route = " -> ".join(each.name for each in (*chain, path))
+        raise InputError.of(f"circular include: {route}", "move the shared types to a file that both include")
+    if len(chain) > limits.INCLUDE_DEPTH:
+        raise InputError.of(f"includes go deeper than the limit of {limits.INCLUDE_DEPTH}", "include the file directly")
+
+
+def _reading_order(location: Location | None) -> tuple[str, int]:
+    return (location.file, location.line or 0) if location else ("", 0)
