@@ -1,0 +1,3 @@
+from layoutcalc.cli.main import run
+
+run()

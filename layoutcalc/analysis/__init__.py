@@ -1,0 +1,1 @@
+"""Conclusions drawn from layouts: explanations, advice, differences and verdicts."""

@@ -1,0 +1,143 @@
+"""Loads types and lays them out. The commands go through the same calls as a Python program does."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from layoutcalc.analysis.advice import Advice, advise
+from layoutcalc.layout.calculator import Calculator
+from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.platforms import Platform, choose_platforms, host_target, runtime_names, target_names
+from layoutcalc.model.runtimes import nearest_runtime
+from layoutcalc.model.types import NamedType
+from layoutcalc.sources.assembly.resolver import is_built_for
+from layoutcalc.sources.inputs import Loader, PathArgument, Source
+from layoutcalc.sources.selection import select
+
+Words = str | Iterable[str]
+
+
+class Job(Struct):
+    """The chosen types of one file, and the platforms to lay them out for."""
+
+    source: Source
+    types: Sequence[NamedType]
+    platforms: Sequence[Platform]
+
+
+class Types:
+    """Loaded specs and assemblies."""
+
+    def __init__(self, sources: Sequence[Source], problems: Iterable[Problem] = ()) -> None:
+        self.sources = sources
+        self.problems = list(problems)
+        """What is wrong with the files that had to be left out."""
+        self.notes: dict[str, None] = {}
+        """Choices that were made on the user's behalf, such as the nearest modelled runtime."""
+        self._calculators: dict[Platform, Calculator] = {}
+
+    def layouts(self, types: Words = (), *, target: Words = (), runtime: Words = ()) -> list[TypeLayout]:
+        """One result for each type and platform. With no `types`, every type that the files declare."""
+        earlier = len(self.problems)
+        results = [result for job in self.jobs(types, target, runtime) for result in self.run(job)]
+        if self.problems[earlier:]:
+            raise InputError(*self.problems[earlier:])
+        return results
+
+    def layout(self, type: str, *, target: str = "", runtime: str = "") -> TypeLayout:
+        """The one type with this name, on one platform."""
+        results = self.layouts(type, target=target, runtime=runtime)
+        if len(results) > 1:
+            found = ", ".join(f"{each.name} on {each.platform}" for each in results[:4])
+            raise InputError.of(f"`{type}` has {len(results)} layouts: {found}", "name one type, target and runtime")
+        return results[0]
+
+    def advice(self, result: TypeLayout) -> Advice | None:
+        """The field order that makes the type smallest, or None when no order saves anything."""
+        return advise(result, self.calculator(result.platform).managed)
+
+    def jobs(self, types: Words = (), target: Words = (), runtime: Words = ()) -> list[Job]:
+        chosen: dict[Source, dict[NamedType, None]] = {source: {} for source in self.sources}
+        patterns = _listed(types)
+        for pattern in patterns:
+            for source, found in select(self.sources, pattern).items():
+                chosen[source] |= dict.fromkeys(found)
+        jobs = []
+        for source, selected in chosen.items():
+            try:
+                wanted = list(selected) if patterns else source.types()
+            except InputError as error:
+                self.problems += error.problems
+                continue
+            if wanted:
+                jobs.append(Job(source, wanted, self.platforms(source, target, runtime)))
+        return jobs
+
+    def run(self, job: Job) -> Iterator[TypeLayout]:
+        """A file that turns out to be damaged or past a limit adds to `problems` and gives no more results."""
+        calculators = [self.calculator(platform) for platform in job.platforms]
+        try:
+            for type in job.types:
+                for calculator in calculators:
+                    yield calculator.lay_out(type)
+        except InputError as error:
+            self.problems += error.problems
+
+    def calculator(self, platform: Platform) -> Calculator:
+        if platform not in self._calculators:
+            self._calculators[platform] = Calculator(platform)
+        return self._calculators[platform]
+
+    def platforms(self, source: Source, target: Words = (), runtime: Words = ()) -> list[Platform]:
+        """Those asked for, else the spec's, else this machine and the assembly's target framework."""
+        spec = source.spec
+        asked_targets, asked_runtimes = target_names(_listed(target)), runtime_names(_listed(runtime))
+        targets = asked_targets or (spec.targets if spec else ())
+        runtimes = asked_runtimes or (spec.runtimes if spec else ()) or self._own_runtime(source)
+        try:
+            platforms = choose_platforms(targets, runtimes)
+        except InputError as error:
+            if spec is None or not spec.runtimes or asked_runtimes or asked_targets:
+                raise
+            place: Location = spec.document.locate("", "", "runtimes")
+            raise InputError.of(error.problems[0].message, error.problems[0].hint, place) from None
+        for platform in platforms:
+            if not targets and platform.target != host_target():
+                self.notes[f"{platform.runtime.name} does not run on this machine; using {platform.target.name}"] = None
+            for core in source.assemblies:
+                if core.module.is_core_library and not is_built_for(core, platform):
+                    self.notes[f"{core.path} is not the build that runs on {platform}, whose types may differ"] = None
+        return platforms
+
+    def _own_runtime(self, source: Source) -> tuple[str, ...]:
+        for assembly in source.assemblies:
+            if assembly.framework:
+                nearest = nearest_runtime(assembly.framework).name
+                if nearest != assembly.framework:
+                    self.notes[f"{assembly.framework} is not modelled; using the nearest that is, {nearest}"] = None
+                return (nearest,)
+        return ()
+
+
+def load(*inputs: PathArgument, references: Iterable[PathArgument] = ()) -> Types:
+    """Reads specs, assemblies and folders of them. With no input, only framework types can be named."""
+    types = load_what_can_be(inputs, references)
+    if types.problems:
+        raise InputError(*types.problems)
+    return types
+
+
+def loads(spec: str) -> Types:
+    """Reads a spec from a string. Its includes are relative to the working directory."""
+    return Types([Loader().from_text(spec, "spec.toml")])
+
+
+def load_what_can_be(inputs: Sequence[PathArgument], references: Iterable[PathArgument] = ()) -> Types:
+    loader = Loader(references)
+    sources = loader.load(inputs) if inputs else [loader.from_text("", "framework")]
+    return Types(sources, loader.problems)
+
+
+def _listed(words: Words) -> list[str]:
+    return [word for word in ([words] if isinstance(words, str) else words) if word]

@@ -1,0 +1,93 @@
+"""`layoutcalc export`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from layoutcalc.api import Job, Types
+from layoutcalc.cli import options
+from layoutcalc.cli.options import Paths, Strings
+from layoutcalc.cli.output import emit, finish, note
+from layoutcalc.export.c_header import to_c
+from layoutcalc.export.csharp import CSharpWriter
+from layoutcalc.export.ctypes_module import to_ctypes
+from layoutcalc.export.source import Exported
+from layoutcalc.export.toml import to_toml
+from layoutcalc.model.errors import InputError
+from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import TypeRef
+
+_LANGUAGES = click.Choice(["toml", "csharp", "c", "ctypes"], case_sensitive=False)
+
+
+@click.command("export", short_help="The same types as a spec, C#, C or ctypes.")
+@options.inputs()
+@click.option("--to", "language", type=_LANGUAGES, required=True, help="What to write.")
+@options.selection
+@options.output
+def command(
+    inputs: Paths,
+    language: str,
+    patterns: Strings,
+    targets: Strings,
+    runtimes: Strings,
+    references: Paths,
+    output: Path | None,
+) -> None:
+    """Write types, and those that they need, as source.
+
+    C and ctypes get the native layout and assert it. A type that cannot be expressed is named on standard error; the
+    exit status is then 1 if --type named it or nothing else was written.
+
+    \b
+    Examples:
+      layoutcalc export Game.dll --type Particle --to toml -o try.toml
+      layoutcalc export Interop.dll --to c --target win-x64,linux-x64
+    """
+    types = options.load_inputs(inputs, references)
+    jobs = types.jobs(patterns, targets, runtimes)
+    platforms = list(dict.fromkeys(platform for job in jobs for platform in job.platforms))
+    if not jobs:
+        raise InputError(*types.problems) if types.problems else InputError.of("there are no types to export")
+    declared = _declared(jobs, whole=not patterns)
+    if language == "toml":
+        named_targets = targets or [name for job in jobs if job.source.spec for name in job.source.spec.targets]
+        exported = to_toml(declared, platforms, list(dict.fromkeys(named_targets)))
+    elif language == "csharp":
+        exported = CSharpWriter(declared, platforms[0]).write()
+    else:
+        exported = _native(language, {platform: _results(types, jobs, platform) for platform in platforms})
+    if types.problems:
+        raise InputError(*types.problems)
+    if exported.written:
+        emit([exported.text], output)
+    for name, reason in exported.refused.items():
+        note(f"not exported: {name}: {reason}")
+    if not (exported.written or exported.refused):
+        note("nothing was exported: framework types and enums need no declaration here")
+    were_named = any("*" not in pattern for pattern in patterns)
+    finish(types, findings=not exported.written or bool(exported.refused and were_named))
+
+
+def _declared(jobs: Sequence[Job], whole: bool) -> list[TypeRef]:
+    """A whole file is exported with its generic types, which have no layout of their own to select them by."""
+    types: list[TypeRef] = [type for job in jobs for type in job.types]
+    for job in jobs if whole else ():
+        library = job.source.scope.own
+        types += [library.definition(name) for name in library.names if "`" in name and job.source.spec]
+    return types
+
+
+def _results(types: Types, jobs: Sequence[Job], platform: Platform) -> list[TypeLayout]:
+    return [result for job in jobs for result in types.run(Job(job.source, job.types, [platform]))]
+
+
+def _native(language: str, results: dict[Platform, list[TypeLayout]]) -> Exported:
+    if language == "c":
+        return to_c(results)
+    if len(results) > 1:
+        raise InputError.of("a ctypes module is for one platform", "name one --target and one --runtime")
+    ((platform, layouts),) = results.items()
+    return to_ctypes(layouts, platform)

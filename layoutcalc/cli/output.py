@@ -1,0 +1,104 @@
+"""All printing: results to standard output, everything else to standard error."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from time import monotonic
+
+import click
+
+from layoutcalc.api import Job, Types
+from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.render.terminal import Screen, safe
+
+FINDINGS, BAD_INPUT = 1, 2
+_BATCH = 512
+_SECONDS_BEFORE_PROGRESS = 0.5
+
+
+def screen() -> Screen:
+    if not sys.stdout.isatty():
+        return Screen()
+    from shutil import get_terminal_size
+
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return Screen(max(get_terminal_size().columns, 60), colour)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    remaining = iter(lines)
+    while batch := list(islice(remaining, _BATCH)):
+        click.echo("\n".join(batch), color=sys.stdout.isatty())
+
+
+def emit(content: Iterable[str] | Iterable[bytes], output: Path | None = None) -> None:
+    """Writes a file format: in UTF-8 whatever the console's encoding, to standard output or to a file."""
+    pieces = (piece if isinstance(piece, bytes) else piece.encode(errors="backslashreplace") for piece in content)
+    if output:
+        write_file(output, b"".join(pieces))
+        return
+    while batch := list(islice(pieces, _BATCH)):
+        click.echo(b"".join(batch), nl=False)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    """The old file stays whole until the new one is."""
+    try:
+        if path.exists() and not path.is_file():  # such as /dev/stdout
+            path.write_bytes(content)
+            return
+        real = path.resolve()
+        draft = real.with_name(f".{real.name}.{os.getpid()}.tmp")
+        try:
+            draft.write_bytes(content)
+            if real.exists():
+                draft.chmod(real.stat().st_mode)
+            draft.replace(real)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        hint = "check that the folder exists and can be written to"
+        raise InputError.of(f"cannot be written: {error.strerror}", hint, Location(str(path))) from None
+
+
+def note(text: str) -> None:
+    click.echo(safe(text), err=True)
+
+
+def print_problems(problems: Iterable[Problem]) -> None:
+    for problem in dict.fromkeys(problems):
+        place = f"{problem.location}: " if problem.location else "layoutcalc: "
+        click.echo(safe(place + problem.message) + (f"\n  {safe(problem.hint)}" if problem.hint else ""), err=True)
+
+
+def finish(*loaded: Types, findings: bool = False) -> None:
+    """Says what else there is to say, and exits."""
+    for text in {text: None for types in loaded for text in types.notes}:
+        note(f"note: {text}")
+    problems = [problem for types in loaded for problem in types.problems]
+    print_problems(problems)
+    click.get_current_context().exit(BAD_INPUT if problems else FINDINGS if findings else 0)
+
+
+def run_jobs(types: Types, jobs: list[Job], progress: bool = False) -> Iterator[TypeLayout]:
+    """With `progress`, a bar appears on a terminal once the work has taken a while."""
+    results = (result for job in jobs for result in types.run(job))
+    if not (progress and sys.stderr.isatty()):
+        yield from results
+        return
+    deadline, done = monotonic() + _SECONDS_BEFORE_PROGRESS, 0
+    for done, result in enumerate(results, 1):  # noqa: B007
+        yield result
+        if monotonic() > deadline:
+            break
+    else:
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    total = sum(len(job.types) * len(job.platforms) for job in jobs)
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        yield from bar.track(results, total=total, completed=done, description="Laying out")

@@ -1,0 +1,51 @@
+"""`layoutcalc show`."""
+
+import click
+
+from layoutcalc.cli import options
+from layoutcalc.cli.options import Paths, Strings
+from layoutcalc.cli.output import emit, finish, note, print_lines, run_jobs, screen
+
+
+@click.command("show", short_help="Layouts, field by field.")
+@options.inputs(required=False)
+@options.selection
+@click.option("--optimize", is_flag=True, help="Add the field order that makes each type smallest.")
+@click.option("--depth", type=click.IntRange(0), default=3, metavar="N", help="Nested structs to open. Default: 3.")
+@options.formats("text", "json")
+def command(
+    inputs: Paths,
+    patterns: Strings,
+    targets: Strings,
+    runtimes: Strings,
+    references: Paths,
+    optimize: bool,
+    depth: int,
+    form: str,
+) -> None:
+    """Show how types lie in managed memory, on the heap, and when marshaled.
+
+    In the byte map a letter is a field's byte, `.` is padding and `#` is an overlap. A framework type needs no INPUT.
+
+    \b
+    Examples:
+      layoutcalc show specs/textbook.toml
+      layoutcalc show Game.dll --type 'Game.Net.*' --target all
+      layoutcalc show --type '(byte, long, DateTime?)'
+    """
+    if not (inputs or patterns):
+        raise click.UsageError("Name an INPUT, or a framework type with --type.")
+    types = options.load_inputs(inputs, references)
+    jobs = types.jobs(patterns, targets, runtimes)
+    results, advise = run_jobs(types, jobs), types.advice if optimize else None
+    if form == "json":
+        from layoutcalc.render.json import types_document
+
+        emit(types_document(results, advise))
+    else:
+        from layoutcalc.render.layouts import LayoutText
+
+        print_lines(LayoutText(screen(), depth, advise).lines(results))
+    if not jobs and not types.problems:
+        note("there are no types to show; a generic type needs its arguments, as in --type 'Pair<int, long>'")
+    finish(types)

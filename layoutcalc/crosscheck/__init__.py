@@ -1,0 +1,1 @@
+"""Second opinions: ctypes, a C compiler and the installed .NET."""

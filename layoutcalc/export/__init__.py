@@ -1,0 +1,1 @@
+"""Types written out as source code."""

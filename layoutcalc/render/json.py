@@ -1,0 +1,119 @@
+"""The JSON that commands print. Its keys are a public contract: docs/commands.md lists them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from layoutcalc.analysis.advice import Advice
+from layoutcalc.crosscheck.ctypes_check import CtypesCheck
+from layoutcalc.model.errors import Failure
+from layoutcalc.model.layouts import Layout, Slot, TypeLayout
+
+SCHEMA = 1
+
+_encode = msgspec.json.Encoder().encode
+
+
+class _Field(Struct, omit_defaults=True, gc=False):
+    name: str
+    type: str
+    offset: int
+    size: int
+    count: int | None = None
+    fields: msgspec.Raw | None = None
+
+
+def document(key: str, items: Iterable[object], **head: object) -> Iterator[bytes]:
+    """`{"schema": 1, key: [...]}` in pieces, with an item on each line."""
+    yield _encode({"schema": SCHEMA, **head, key: []})[:-2]
+    separator = b"\n"
+    for item in items:
+        yield separator + _encode(item)
+        separator = b",\n"
+    yield b"\n]}\n"
+
+
+def types_document(
+    results: Iterable[TypeLayout], advise: Callable[[TypeLayout], Advice | None] | None = None
+) -> Iterator[bytes]:
+    return document("types", map(_Entries(advise).entry, results))
+
+
+class _Entries:
+    def __init__(self, advise: Callable[[TypeLayout], Advice | None] | None) -> None:
+        self._advise = advise
+        self._ctypes = CtypesCheck()
+        self._nested: dict[Layout, msgspec.Raw] = {}
+
+    def entry(self, result: TypeLayout) -> dict[str, Any]:
+        managed, native, platform = result.managed, result.native, result.platform
+        module = result.definition.module
+        entry: dict[str, Any] = {
+            "name": result.name,
+            "assembly": module.name,
+            "kind": result.definition.kind,
+            "target": platform.target.name,
+            "runtime": platform.runtime.name,
+            "measured": platform.is_measured,
+        }
+        if not module.runtime_marshalling:
+            entry["runtime_marshalling"] = False
+        if isinstance(managed, Failure):
+            entry["managed"] = _error(managed)
+        else:
+            entry["managed"] = {
+                "size": managed.size,
+                "alignment": managed.alignment,
+                "heap_size": managed.heap_size,
+                "padding": managed.padding,
+                "layout": managed.strategy,
+                "fields": self._fields(managed),
+            }
+        if isinstance(native, Failure):
+            entry["native"] = _error(native)
+        else:
+            entry["native"] = {
+                "size": native.size,
+                "alignment": native.alignment,
+                "padding": native.padding,
+                "blittable": native.blittable,
+                "not_blittable_because": native.not_blittable_because,
+                "ctypes": self._ctypes.check(result),
+                "fields": self._fields(native),
+            }
+        if self._advise:
+            entry["advice"] = _advice(self._advise(result))
+        return entry
+
+    def _fields(self, layout: Layout) -> list[_Field]:
+        return [
+            _Field(
+                slot.field.name, slot.type_name, slot.offset, slot.size, slot.count, slot.inner and self._inner(slot)
+            )
+            for slot in layout.fields
+        ]
+
+    def _inner(self, slot: Slot) -> msgspec.Raw | None:
+        nested = slot.nested
+        if nested is None:
+            return None
+        if nested not in self._nested:
+            self._nested[nested] = msgspec.Raw(_encode(self._fields(nested)))
+        return self._nested[nested]
+
+
+def _error(failure: Failure) -> dict[str, str]:
+    error = {"error": failure.reason, "cause": failure.kind}
+    return error | {"hint": failure.hint} if failure.hint else error
+
+
+def _advice(advice: Advice | None) -> dict[str, object] | None:
+    return advice and {
+        "order": [slot.name for slot in advice.order],
+        "auto_layout": advice.use_auto_layout,
+        "size": advice.size,
+        "saves": advice.saves,
+        "interop_contract": advice.is_interop_contract,
+    }

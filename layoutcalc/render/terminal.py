@@ -1,0 +1,80 @@
+"""Plain text that fits a terminal. What users wrote is made harmless here, before any colour is added."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from layoutcalc.model.platforms import Platform
+
+Tone = Literal["heading", "quiet", "bad", "good"]
+
+_CODES: dict[Tone, str] = {"heading": "1", "quiet": "2", "bad": "31", "good": "32"}
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def safe(text: str) -> str:
+    """Control characters, which could move the cursor or start a line, are written as escapes."""
+    return text if text.isprintable() else _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def cell_width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+class Screen(Struct, frozen=True):
+    width: int = 80
+    colour: bool = False
+
+    def line(self, text: str, tone: Tone | None = None) -> str:
+        text = safe(text).rstrip()
+        return f"\x1b[{_CODES[tone]}m{text}\x1b[0m" if tone and self.colour else text
+
+    def wrapped(self, lead: str, text: str, tone: Tone | None = None, indent: int | None = None) -> Iterator[str]:
+        """Text after a label, with later lines under its start. A long word is left whole."""
+        line, has_word = lead, False
+        if cell_width(lead + text) > self.width:
+            for word in safe(text).split(" "):
+                if has_word and cell_width(f"{line} {word}") > self.width:
+                    yield self.line(line, tone)
+                    line, has_word = " " * (len(lead) if indent is None else indent), False
+                line += f" {word}" if has_word else word
+                has_word = True
+        else:
+            line += text
+        yield self.line(line, tone)
+
+    def table(self, heads: Sequence[str], rows: Iterable[Sequence[str]], right: Iterable[int] = ()) -> Iterator[str]:
+        """Columns two spaces apart. Those in `right` are aligned right; the last may run on."""
+        cells = [heads, *([safe(cell) for cell in row] for row in rows)]
+        widths = [max(map(cell_width, column)) for column in zip(*cells, strict=True)]
+        to_right = set(right)
+        for number, row in enumerate(cells):
+            padded = [
+                " " * (width - cell_width(cell)) + cell if at in to_right else cell + " " * (width - cell_width(cell))
+                for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+            ]
+            yield self.line("  ".join(padded), None if number else "heading")
+
+
+def name_platforms(platforms: Sequence[Platform]) -> str:
+    """`linux-x64 net10.0`, or briefly for many: `win-x64, linux-x64 net10.0, net9.0; osx-x64 net10.0 (modelled)`."""
+    targets: dict[tuple[bool, str], list[str]] = {}
+    for platform in sorted(platforms, key=lambda each: not each.is_measured):
+        targets.setdefault((platform.is_measured, platform.runtime.name), []).append(platform.target.name)
+    runtimes: dict[tuple[bool, str], list[str]] = {}
+    for (is_measured, runtime), names in targets.items():
+        runtimes.setdefault((is_measured, ", ".join(dict.fromkeys(names))), []).append(runtime)
+    return "; ".join(
+        f"{names} {', '.join(each)}{'' if is_measured else ' (modelled)'}"
+        for (is_measured, names), each in runtimes.items()
+    )

@@ -1,0 +1,98 @@
+"""Holds layoutcalc's answers for some inputs against a runtime that is installed here."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec import Struct
+
+from layoutcalc.api import Job, Types
+from layoutcalc.crosscheck.dotnet import Toolchain
+from layoutcalc.crosscheck.live import Answer, Probe, disagreements, reflection_name, why_unchecked
+from layoutcalc.export.csharp import CSharpWriter
+from layoutcalc.model.errors import InputError, NoLayout
+from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.platforms import TARGETS, Platform
+from layoutcalc.model.types import Array, Instance, Link, NamedType, Pointer, Primitive, TypeDef, TypeRef
+
+Request = tuple[Path | None, str]
+
+
+class Verified(Struct):
+    result: TypeLayout
+    disagreements: list[str]
+    unchecked_because: str | None = None
+
+
+def verify(types: Types, jobs: Sequence[Job], toolchain: Toolchain, search: Sequence[Path] = ()) -> list[Verified]:
+    """An assembly is loaded as it is. A spec is first written out as C# and compiled."""
+    with TemporaryDirectory(prefix="layoutcalc-") as scratch:
+        folder = Path(scratch)
+        beside = [assembly.path.parent for job in jobs for assembly in job.source.assemblies]
+        other_frameworks = toolchain.library.parents[1].glob(f"*/{toolchain.library.name}")
+        probe = Probe(toolchain, folder, list(dict.fromkeys([folder, *beside, *search, *other_frameworks])))
+        if probe.target not in TARGETS:
+            raise InputError.of(f"the installed runtime is for {probe.target}, which layoutcalc does not model")
+        platform = Platform(TARGETS[probe.target], toolchain.runtime)
+        asked: list[tuple[TypeLayout, Request | str]] = []
+        for number, job in enumerate(jobs):
+            results = list(types.run(Job(job.source, job.types, [platform])))
+            namer = _Namer(job, platform, toolchain, folder / f"spec{number}.dll")
+            asked += [(result, namer.request(result.type)) for result in results]
+        answers = iter(probe.ask([request for _, request in asked if not isinstance(request, str)]))
+    return [
+        Verified(result, [], request) if isinstance(request, str) else _judge(result, next(answers))
+        for result, request in asked
+    ]
+
+
+def _judge(result: TypeLayout, answer: Answer) -> Verified:
+    reason = why_unchecked(result, answer)
+    return Verified(result, [] if reason else list(disagreements(result, answer)), reason)
+
+
+class _Namer:
+    """Names types as the probe will find them."""
+
+    def __init__(self, job: Job, platform: Platform, toolchain: Toolchain, output: Path) -> None:
+        self._platform = platform
+        self._output = output
+        self._writer = None
+        if job.source.spec:
+            self._writer = CSharpWriter(job.types, platform)
+            source = output.with_name(f"{job.source.path.stem}.cs")
+            source.write_text(self._writer.write().text, encoding="utf-8")
+            toolchain.compile(source, output)
+
+    def request(self, type: NamedType) -> Request | str:
+        """Or else the reason why the type cannot be asked for."""
+        try:
+            definition = (type.generic if isinstance(type, Instance) else type).find(self._platform)
+            if self._writer and definition.module.ready_to_run and definition.base:
+                return "the probe cannot compile a spec as ReadyToRun"
+            name, assembly = self._name(type)
+        except NoLayout as stop:
+            return stop.failure.reason
+        except KeyError:
+            return (self._writer and self._writer.refused.get(definition)) or "it cannot be written as C#"
+        if definition.module.in_catalogue:
+            return None, f"{name}, {assembly}"
+        return self._output if self._writer else Path(definition.origin.locate().file), name
+
+    def _name(self, type: TypeRef) -> tuple[str, str]:
+        """A type's name and that of its assembly."""
+        if isinstance(type, Primitive):
+            return type.name, "mscorlib"
+        if isinstance(type, Array | Pointer):
+            name, assembly = self._name(type.element)
+            return name + ("*" if isinstance(type, Pointer) else f"[{',' * (type.rank - 1)}]"), assembly
+        if isinstance(type, Instance):
+            name, assembly = self._name(type.generic)
+            return f"{name}[{','.join('[{}, {}]'.format(*self._name(each)) for each in type.arguments)}]", assembly
+        if not isinstance(type, Link | TypeDef):
+            raise KeyError(type)
+        definition = type.find(self._platform)
+        if self._writer is None or definition.module.in_catalogue:
+            return reflection_name(definition.name), definition.module.name
+        arity = f"`{len(definition.parameters)}" if definition.parameters else ""
+        return ".".join(self._writer.names[definition]).lstrip(".") + arity, self._output.stem
