@@ -57,6 +57,13 @@ class Types:
         """The field order that makes the type smallest, or None when no order saves anything."""
         return advise(result, self.calculator(result.platform).managed)
 
+    def has(self, pattern: str) -> bool:
+        """Whether a name, glob or closed generic picks any type."""
+        try:
+            return bool(select(self.sources, pattern))
+        except InputError:
+            return False
+
     def jobs(self, types: Words = (), target: Words = (), runtime: Words = ()) -> list[Job]:
         chosen: dict[Source, dict[NamedType, None]] = {source: {} for source in self.sources}
         patterns = _listed(types)

@@ -19,16 +19,19 @@ _BATCH = 512
 _SECONDS_BEFORE_PROGRESS = 0.5
 
 
-def screen() -> Screen:
-    if not sys.stdout.isatty():
+def screen(output: Path | None = None) -> Screen:
+    if output or not sys.stdout.isatty():
         return Screen()
     from shutil import get_terminal_size
 
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return Screen(max(get_terminal_size().columns, 60), colour)
+    return Screen(max(get_terminal_size().columns, 60), colour, is_terminal=True)
 
 
-def print_lines(lines: Iterable[str]) -> None:
+def print_lines(lines: Iterable[str], output: Path | None = None) -> None:
+    if output:
+        emit((f"{line}\n" for line in lines), output)
+        return
     remaining = iter(lines)
     while batch := list(islice(remaining, _BATCH)):
         click.echo("\n".join(batch), color=sys.stdout.isatty())

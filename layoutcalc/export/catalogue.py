@@ -10,12 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from layoutcalc.export.spec_tables import SpecTables, Table
-from layoutcalc.model.errors import unknown
+from layoutcalc.model.errors import OtherKindOfFile, unknown
 from layoutcalc.model.platforms import TARGETS, Platform
 from layoutcalc.model.runtimes import RUNTIMES
 from layoutcalc.model.toml_text import toml_key, toml_value
 from layoutcalc.model.types import PRIMITIVES_BY_NAME, TypeDef
-from layoutcalc.sources.assembly.image import NativeFile
 from layoutcalc.sources.assembly.reader import Assembly, AssemblyName
 from layoutcalc.sources.framework.catalogue import CATALOGUE_FILE
 
@@ -40,7 +39,7 @@ class ClassLibrary:
         for path in paths:
             try:
                 self.assemblies[path.stem] = Assembly(path, self)
-            except NativeFile:
+            except OtherKindOfFile:
                 continue
 
     def find(self, referrer: Assembly, assembly: AssemblyName, name: str, platform: Platform) -> TypeDef:

@@ -49,6 +49,10 @@ class InputError(Exception):
         return cls(Problem(message, hint, location))
 
 
+class OtherKindOfFile(InputError):
+    """An error when the file is named, but passed over in a folder: a native library, a baseline or a scenario."""
+
+
 class Failure(Struct, frozen=True):
     """Why one view of a type has no layout. This is a result, and never stops the types around it.
 
@@ -60,6 +64,10 @@ class Failure(Struct, frozen=True):
     reason: str
     hint: str = ""
     field: str | None = None
+
+    @property
+    def verdict(self) -> str:
+        return {"load": "cannot load", "marshal": "cannot be marshaled", "unknown": "cannot be worked out"}[self.kind]
 
 
 class NoLayout(Exception):

@@ -3,6 +3,7 @@
 import sys
 
 TOML_BYTES = 32 * 1024 * 1024
+BASELINE_BYTES = 128 * 1024 * 1024
 ASSEMBLY_BYTES = 1024 * 1024 * 1024
 NESTING = 256
 """Structs inside structs, and base classes below a class."""

@@ -30,6 +30,11 @@ def field_name(name: str) -> str:
     return made[1] if made else name
 
 
+def is_compiler_made(name: str) -> bool:
+    """Closures, state machines and the like, whose names change from one build to the next."""
+    return name.startswith("<") or "+<" in name or ".<" in name
+
+
 def without_arity(name: str) -> str:
     return _ARITY.sub("", name)
 

@@ -14,8 +14,6 @@ from layoutcalc.render import byte_map
 from layoutcalc.render.field_table import field_table
 from layoutcalc.render.terminal import Screen, count, name_platforms
 
-FAILURES = {"load": "cannot load", "marshal": "cannot be marshaled", "unknown": "cannot be worked out"}
-
 Adviser = Callable[[TypeLayout], Advice | None]
 
 
@@ -57,7 +55,7 @@ class LayoutText:
     def _summary(self, result: TypeLayout) -> Iterator[str]:
         managed, native = result.managed, result.native
         if isinstance(managed, Failure):
-            yield from self._labelled("managed", f"{FAILURES[managed.kind]}: {managed.reason}", bad=True)
+            yield from self._labelled("managed", f"{managed.verdict}: {managed.reason}", bad=True)
             if managed.hint:
                 yield from self._labelled("", managed.hint)
             return
@@ -75,7 +73,7 @@ class LayoutText:
         elif managed.definition.layout == "auto":
             yield from self._labelled("native", f"none: {native.reason}")
         else:
-            yield from self._labelled("native", f"{FAILURES[native.kind]}: {native.reason}")
+            yield from self._labelled("native", f"{native.verdict}: {native.reason}")
             if native.hint:
                 yield from self._labelled("", native.hint)
 

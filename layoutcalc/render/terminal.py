@@ -11,7 +11,7 @@ from layoutcalc.model.platforms import Platform
 Tone = Literal["heading", "quiet", "bad", "good"]
 
 _CODES: dict[Tone, str] = {"heading": "1", "quiet": "2", "bad": "31", "good": "32"}
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def safe(text: str) -> str:
@@ -34,6 +34,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 class Screen(Struct, frozen=True):
     width: int = 80
     colour: bool = False
+    is_terminal: bool = False
 
     def line(self, text: str, tone: Tone | None = None) -> str:
         text = safe(text).rstrip()

@@ -35,17 +35,17 @@ class Document:
             raise self._syntax_error(str(error)) from None
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Path, limit: int = limits.TOML_BYTES) -> "Document":
         place = Location(str(path))
         try:
             with path.open(encoding="utf-8-sig") as file:
-                text = file.read(limits.TOML_BYTES + 1)
+                text = file.read(limit + 1) if path.stat().st_size <= limit else None
         except OSError as error:
             raise unreadable(path, error) from None
         except UnicodeDecodeError:
             raise InputError.of("is not UTF-8 text", "save it as UTF-8", place) from None
-        if len(text) > limits.TOML_BYTES:
-            raise InputError.of(f"is larger than the limit of {limits.TOML_BYTES >> 20} MB", "split it", place)
+        if text is None or len(text) > limit:
+            raise InputError.of(f"is larger than the limit of {limit >> 20} MB", "split it", place)
         return cls(str(path), text)
 
     @cached_property

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.errors import InputError, Location, OtherKindOfFile, Problem
 from layoutcalc.model.expectations import Expectation
 from layoutcalc.model.types import TypeDef
-from layoutcalc.sources.assembly.image import NativeFile
 from layoutcalc.sources.assembly.reader import Assembly
 from layoutcalc.sources.assembly.resolver import ASSEMBLY_SUFFIXES, Assemblies
-from layoutcalc.sources.documents import Document, unreadable
+from layoutcalc.sources.documents import Document, fold, unreadable
 from layoutcalc.sources.framework.catalogue import catalogue
 from layoutcalc.sources.scope import Library, Scope
 from layoutcalc.sources.spec.reader import Spec
@@ -20,6 +19,10 @@ from layoutcalc.sources.spec.reader import Spec
 PathArgument = str | PathLike[str]
 
 _BINARY_SUFFIXES = (*ASSEMBLY_SUFFIXES, ".so", ".dylib", ".winmd")
+_OTHER_DOCUMENTS = {
+    "steps": ("a scenario", "run it with `layoutcalc simulate`"),
+    "baselineversion": ("a baseline", "name it with `layoutcalc check INPUT --baseline`"),
+}
 _SOURCE_SUFFIXES = (".cs", ".csproj", ".sln", ".slnx", ".fs", ".vb")
 
 
@@ -102,7 +105,7 @@ class Loader:
             try:
                 libraries.append(self._open_file(file, chain))
             except InputError as error:
-                if not (is_folder and isinstance(error, NativeFile)):
+                if not (is_folder and isinstance(error, OtherKindOfFile)):
                     problems += error.problems
         if not libraries and len(problems) == found_before:
             hint = "name the folder that holds them; subfolders are not searched"
@@ -123,13 +126,21 @@ class Loader:
         key = path.resolve()
         if key not in self._specs:
             try:
-                self._specs[key] = self.read_spec(Document.read(path), chain)
+                self._specs[key] = self.read_spec(_spec_document(path), chain)
             except InputError as error:
                 self._specs[key] = error
         spec = self._specs[key]
         if isinstance(spec, InputError):
             raise spec
         return spec
+
+
+def _spec_document(path: Path) -> Document:
+    document = Document.read(path)
+    for key in document.data:
+        if other := _OTHER_DOCUMENTS.get(fold(key)):
+            raise OtherKindOfFile(Problem(f"is {other[0]}, not a spec", other[1], Location(str(path))))
+    return document
 
 
 def _files_in(folder: Path, including: tuple[Path, ...]) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from layoutcalc.model import limits
-from layoutcalc.model.errors import InputError, Location
+from layoutcalc.model.errors import InputError, Location, OtherKindOfFile, Problem
 
 _OTHER_NATIVE_FORMATS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _PE32_PLUS = 0x20B
@@ -22,10 +22,6 @@ _READY_TO_RUN_TARGETS = {
 }
 
 
-class NativeFile(InputError):
-    """A library or program that holds no .NET metadata."""
-
-
 class Image(Struct):
     streams: dict[str, bytes]
     ready_to_run: bool
@@ -35,7 +31,7 @@ class Image(Struct):
 
 
 def read_image(path: Path) -> Image:
-    """Raises NativeFile, OSError, or whatever the parser meets in a damaged file."""
+    """Raises OtherKindOfFile, OSError, or whatever the parser meets in a damaged file."""
     size = path.stat().st_size
     if size > limits.ASSEMBLY_BYTES:
         raise InputError.of(f"is larger than the limit of {limits.ASSEMBLY_BYTES >> 30} GB", "", Location(str(path)))
@@ -49,10 +45,10 @@ def read_image(path: Path) -> Image:
         return _PeFile(data).image(path)
 
 
-def _native(path: Path) -> NativeFile:
+def _native(path: Path) -> OtherKindOfFile:
     twin = path.with_suffix(".dll")
     advice = f"; the .NET code is in {twin.name}" if twin != path and twin.exists() else ""
-    return NativeFile(*InputError.of(f"is native code, not a .NET assembly{advice}", "", Location(str(path))).problems)
+    return OtherKindOfFile(Problem(f"is native code, not a .NET assembly{advice}", "", Location(str(path))))
 
 
 class _PeFile:

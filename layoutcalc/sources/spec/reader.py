@@ -113,7 +113,6 @@ class Spec(Library):
             elif word not in _LISTS:
                 known = (*_SECTIONS, *_LISTS, *other_keys)
                 hint = did_you_mean(key, known, f"a spec has the keys {', '.join(known)}")
-                hint = "this is a scenario; run it with `layoutcalc simulate`" if word == "steps" else hint
                 self._complain_of_key(key, f"unknown key `{key}`", hint)
             elif all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
                 self._lists.setdefault(word, []).extend(value if isinstance(value, list) else [value])

@@ -1,0 +1,150 @@
+"""Holds a layout to an `[expect]` table, and names the field behind each miss."""
+
+from collections.abc import Iterator
+
+from layoutcalc.analysis.findings import Finding, about, without_layout
+from layoutcalc.model.errors import Failure, Location, did_you_mean
+from layoutcalc.model.expectations import Expectation
+from layoutcalc.model.layouts import Layout, Slot, TypeLayout, gaps
+from layoutcalc.model.names import field_name
+from layoutcalc.model.platforms import Platform
+
+Cause = tuple[str | None, str]
+"""A field, and a sentence about it."""
+
+
+class Demand:
+    """One key of an expectation, as it stands for one platform."""
+
+    def __init__(self, expectation: Expectation, override: str, key: str, value: object, field: str = "") -> None:
+        self.key, self.value, self.field = key, value, field
+        self._expectation, self._override = expectation, override
+
+    @property
+    def location(self) -> Location:
+        return self._expectation.locate(self._override, self.key, self.field)
+
+
+def demands(expectation: Expectation, platform: Platform) -> list[Demand]:
+    """A target's override beats a runtime's, which beats the table itself."""
+    found: dict[tuple[str, str], Demand] = {}
+    for name in ("", platform.runtime.name, platform.target.name):
+        expected = expectation.overrides.get(name) if name else expectation.everywhere
+        for key in expected.__struct_fields__ if expected else ():
+            value = getattr(expected, key)
+            for field, figure in value.items() if isinstance(value, dict) else [("", value)]:
+                if figure is not None:
+                    found[key, field] = Demand(expectation, name, key, figure, field)
+    return list(found.values())
+
+
+def misses(result: TypeLayout, managed: Layout, demand: Demand) -> Iterator[Finding]:
+    key, expected, native = demand.key, demand.value, result.native
+    layout = native if key.startswith("native") or key == "blittable" else managed
+    if isinstance(layout, Failure):
+        if not (key == "blittable" and expected is False and layout.kind != "unknown"):
+            yield without_layout(result, layout, "expect", demand.location)
+        return
+    if key == "blittable":
+        if layout.blittable != expected:
+            said = ("is blittable", "not to be") if layout.blittable else ("is not blittable", "to be")
+            why = layout.not_blittable_because or ""
+            yield _miss(result, demand, f"{said[0]}, expected {said[1]}", layout.blittable, (_quoted(why), why))
+    elif key.endswith("offsets"):
+        yield from _offset_miss(result, layout, demand)
+    elif isinstance(expected, int):
+        yield from _figure_miss(result, layout, demand, expected)
+
+
+def _miss(result: TypeLayout, demand: Demand, message: str, actual: object, cause: Cause) -> Finding:
+    return about(
+        result,
+        "expect",
+        message,
+        cause[1],
+        field=cause[0],
+        location=demand.location,
+        expected=demand.value,
+        actual=actual,
+    )
+
+
+def _figure_miss(result: TypeLayout, layout: Layout, demand: Demand, expected: int) -> Iterator[Finding]:
+    figure, is_limit = demand.key.removeprefix("max_"), demand.key.startswith("max_")
+    actual: int | None = getattr(layout, figure.removeprefix("native_"))
+    if actual is None:
+        yield _miss(result, demand, f"a ref struct has no {figure}, expected {expected}", None, (None, ""))
+    elif actual > expected if is_limit else actual != expected:
+        if figure == "padding":
+            cause = _widest_gap(layout)
+        elif figure == "alignment":
+            cause = _most_aligned(layout)
+        else:
+            header = 2 * result.platform.target.pointer if figure == "heap_size" else 0
+            cause = _past_the_end(layout, expected - header)
+        message = f"{figure} is {actual}, expected {'at most ' * is_limit}{expected}"
+        yield _miss(result, demand, message, actual, cause)
+
+
+def _offset_miss(result: TypeLayout, layout: Layout, demand: Demand) -> Iterator[Finding]:
+    what, offset, holder = demand.key.removesuffix("s").replace("_", " "), 0, layout
+    whole = _slot_named(layout, demand.field)
+    slot = None
+    for name in [demand.field] if whole else demand.field.split("."):
+        holder = (slot.inner or holder) if slot else holder
+        found = _slot_named(holder, name) if slot is None or slot.inner else None
+        if found is None:
+            hint = did_you_mean(name, (field_name(each.name) for each in holder.fields))
+            yield _miss(result, demand, f"has no field `{demand.field}`", None, (demand.field, hint))
+            return
+        slot = found
+        offset += slot.offset
+    if slot and offset != demand.value:
+        message = f"{what} of `{demand.field}` is {offset}, expected {demand.value}"
+        yield _miss(result, demand, message, offset, (demand.field, _what_precedes(holder, slot)))
+
+
+def _slot_named(layout: Layout, name: str) -> Slot | None:
+    """The most derived field of that name."""
+    return next((slot for slot in reversed(layout.fields) if name in (slot.name, field_name(slot.name))), None)
+
+
+def _describe(slot: Slot) -> str:
+    return f"`{field_name(slot.name)}` ({slot.type_name}, {slot.size} at offset {slot.offset})"
+
+
+def _what_precedes(layout: Layout, slot: Slot) -> str:
+    before = max((each for each in layout.fields if each.end <= slot.offset), key=lambda each: each.end, default=None)
+    reordered = "; the runtime reorders this type" if layout.strategy == "auto" else ""
+    if before is None:
+        return f"it comes first{reordered}"
+    gap = f" and {slot.offset - before.end} of padding" if slot.offset > before.end else ""
+    return f"it follows {_describe(before)}{gap}{reordered}"
+
+
+def _past_the_end(layout: Layout, expected: int) -> Cause:
+    if not layout.fields:
+        return None, ""
+    if over := [slot for slot in layout.fields if slot.end > expected]:
+        first = min(over, key=lambda slot: slot.offset)
+        padding = f"; the type has {layout.padding} of padding" if layout.padding else ""
+        return field_name(first.name), f"{_describe(first)} is the first field that does not fit{padding}"
+    last = max(layout.fields, key=lambda slot: slot.end)
+    return field_name(last.name), f"the fields end at {last.end}, with {_describe(last)}"
+
+
+def _widest_gap(layout: Layout) -> Cause:
+    start, length = max(gaps(layout.fields, layout.size), key=lambda gap: gap[1])
+    before = next((slot for slot in layout.fields if slot.end == start), None)
+    place = f"after {_describe(before)}" if before else "at the start"
+    return before and field_name(before.name), f"the widest gap, {length}, is {place}; try `show --optimize`"
+
+
+def _most_aligned(layout: Layout) -> Cause:
+    slot = max(layout.fields, key=lambda each: each.alignment, default=None)
+    return (field_name(slot.name), f"{_describe(slot)} aligns to {slot.alignment}") if slot else (None, "")
+
+
+def _quoted(sentence: str) -> str | None:
+    """The field that a reason starts by naming."""
+    return sentence.split("`")[1] if sentence.startswith("`") else None

@@ -1,0 +1,60 @@
+"""What a failed check says, whichever check it was."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from layoutcalc.model.errors import Failure, Location
+from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.names import display_name
+from layoutcalc.model.platforms import Platform
+
+Check = Literal["load", "ctypes", "expect", "baseline", "header"]
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    check: Check
+    subject: str
+    """Such as `struct Game.Particle`."""
+    message: str
+    location: Location | None = None
+    type: str | None = None
+    platform: Platform | None = None
+    expected: object = None
+    actual: object = None
+    field: str | None = None
+    """The field that caused it."""
+    details: tuple[str, ...] = ()
+    sides: tuple[str, ...] = ()
+    """Lines that are printed as they are, such as two layouts side by side."""
+
+
+def about(
+    result: TypeLayout,
+    check: Check,
+    message: str,
+    *details: str,
+    field: str | None = None,
+    location: Location | None = None,
+    expected: object = None,
+    actual: object = None,
+) -> Finding:
+    return Finding(
+        check=check,
+        subject=f"{result.definition.kind} {display_name(result.name)}",
+        message=message,
+        location=location or result.definition.origin.locate(field),
+        type=result.name,
+        platform=result.platform,
+        expected=expected,
+        actual=actual,
+        field=field,
+        details=tuple(filter(None, details)),
+    )
+
+
+def without_layout(result: TypeLayout, failure: Failure, check: Check, location: Location | None = None) -> Finding:
+    message = f"{failure.verdict}: {failure.reason}"
+    return about(
+        result, check, message, failure.hint, field=failure.field, location=location, expected="a layout", actual="none"
+    )

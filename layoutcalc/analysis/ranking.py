@@ -1,0 +1,104 @@
+"""A row for each type, with totals, filters and an order."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from layoutcalc.analysis.advice import Advice
+from layoutcalc.model.errors import Failure
+from layoutcalc.model.layouts import Layout, TypeLayout
+from layoutcalc.model.names import is_compiler_made
+
+SORT_KEYS = ("savings", "padding", "size", "heap_size", "native_size", "name")
+
+
+class Row(Struct, gc=False):
+    name: str
+    assembly: str
+    kind: str
+    target: str
+    runtime: str
+    size: int | None
+    heap_size: int | None
+    native_size: int | None
+    padding: int | None
+    savings: int | None
+    """The bytes that a better field order would save."""
+    blittable: bool | None
+    problem: str | None
+
+
+class Ranked(Struct, gc=False):
+    row: Row
+    result: TypeLayout
+    advice: Advice | None
+
+
+class Totals(Struct):
+    types: int
+    size: int
+    padding: int
+    savings: int
+    types_with_savings: int
+    blittable: int
+    problems: int
+
+
+class Filter(Struct, kw_only=True):
+    kinds: Sequence[str] = ()
+    min_size: int = 0
+    min_padding: int = 0
+    min_savings: int = 0
+    blittable: bool | None = None
+    only_problems: bool = False
+    no_generated: bool = False
+
+    def passes(self, row: Row) -> bool:
+        return (
+            (not self.kinds or row.kind in self.kinds)
+            and (row.size or 0) >= self.min_size
+            and (row.padding or 0) >= self.min_padding
+            and (row.savings or 0) >= self.min_savings
+            and (self.blittable is None or bool(row.blittable) == self.blittable)
+            and not (self.only_problems and row.problem is None)
+            and not (self.no_generated and is_compiler_made(row.name))
+        )
+
+
+def rank(result: TypeLayout, advice: Advice | None) -> Ranked:
+    managed, native, definition, platform = result.managed, result.native, result.definition, result.platform
+    identity = (result.name, definition.module.name, definition.kind, platform.target.name, platform.runtime.name)
+    if isinstance(managed, Failure):
+        row = Row(*identity, None, None, None, None, None, None, f"{managed.verdict}: {managed.reason}")
+    else:
+        savings = advice.saves if advice else 0
+        row = Row(*identity, managed.size, managed.heap_size, None, managed.padding, savings, None, None)
+        if isinstance(native, Layout):
+            row.native_size, row.blittable = native.size, native.blittable
+        elif native.kind == "unknown" or (definition.layout != "auto" and _is_meant_for_interop(managed)):
+            row.problem = f"{'its native form ' * (native.kind == 'unknown')}{native.verdict}: {native.reason}"
+    return Ranked(row, result, advice)
+
+
+def _is_meant_for_interop(layout: Layout) -> bool:
+    """Most structs that cannot be marshaled were never meant to be."""
+    return layout.definition.charset != "ansi" or any(slot.field.marshal for slot in layout.fields)
+
+
+def totals(rows: Sequence[Row]) -> Totals:
+    return Totals(
+        len(rows),
+        sum([row.size for row in rows if row.size]),
+        sum([row.padding for row in rows if row.padding]),
+        sum([row.savings for row in rows if row.savings]),
+        len([row for row in rows if row.savings]),
+        len([row for row in rows if row.blittable]),
+        len([row for row in rows if row.problem]),
+    )
+
+
+def sort_key(key: str) -> Callable[[Ranked], tuple[object, ...]]:
+    """Figures fall and names rise. Ties go to the type with more padding."""
+    if key == "name":
+        return lambda each: (each.row.name,)
+    return lambda each: (-(getattr(each.row, key) or 0), -(each.row.padding or 0), each.row.name)

@@ -1,0 +1,65 @@
+"""`layoutcalc report`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from layoutcalc.analysis.ranking import SORT_KEYS, Filter, rank, sort_key, totals
+from layoutcalc.cli import options
+from layoutcalc.cli.options import Paths, Strings
+from layoutcalc.cli.output import emit, finish, print_lines, run_jobs, screen
+from layoutcalc.render import report as render
+from layoutcalc.render.html import as_html
+
+_FILE_FORMATS = {"json": render.as_json, "csv": render.as_csv, "markdown": render.as_markdown, "html": as_html}
+_COUNT = click.IntRange(0)
+
+
+@click.command("report", short_help="Many types, a row each, ranked.")
+@options.inputs()
+@options.selection
+@click.option("--sort", type=click.Choice(SORT_KEYS, case_sensitive=False), default="savings", help="Default: savings.")
+@click.option("--top", type=_COUNT, metavar="N", help="Only the first N rows. The totals still cover all.")
+@click.option("--kind", "kinds", multiple=True, type=click.Choice(["struct", "class", "enum"], case_sensitive=False))
+@click.option("--min-size", type=_COUNT, default=0, metavar="BYTES")
+@click.option("--min-padding", type=_COUNT, default=0, metavar="BYTES")
+@click.option("--min-savings", type=_COUNT, default=0, metavar="BYTES")
+@click.option("--blittable/--not-blittable", default=None, help="Only types that are, or are not.")
+@click.option("--problems", "only_problems", is_flag=True, help="Only types with a problem.")
+@click.option("--no-generated", is_flag=True, help="Leave out closures, state machines and the like.")
+@options.formats("text", *_FILE_FORMATS)
+@options.output
+def command(
+    inputs: Paths,
+    patterns: Strings,
+    targets: Strings,
+    runtimes: Strings,
+    references: Paths,
+    sort: str,
+    top: int | None,
+    form: str,
+    output: Path | None,
+    **filters: Any,
+) -> None:
+    """Rank types by size, by padding, or by the bytes that a better field order would save.
+
+    \b
+    Examples:
+      layoutcalc report bin/Release/net10.0 --top 20
+      layoutcalc report Game.dll --kind struct --min-size 64 --sort size
+      layoutcalc report Game.dll --format html -o layouts.html
+    """
+    types = options.load_inputs(inputs, references)
+    jobs = types.jobs(patterns, targets, runtimes)
+    ranked = [rank(result, types.advice(result)) for result in run_jobs(types, jobs, progress=True)]
+    if (wanted := Filter(**filters)) != Filter():
+        ranked = [each for each in ranked if wanted.passes(each.row)]
+    ranked.sort(key=sort_key(sort))
+    platforms = list(dict.fromkeys(platform for job in jobs for platform in job.platforms))
+    report = render.Report(ranked[:top], totals([each.row for each in ranked]), platforms)
+    if form == "text":
+        print_lines(render.as_text(report, screen(output)), output)
+    else:
+        emit(_FILE_FORMATS[form](report), output)
+    finish(types)

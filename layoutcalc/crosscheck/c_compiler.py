@@ -1,0 +1,156 @@
+"""Has a real C compiler lay out the structs and unions of a header."""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+from msgspec import Struct
+
+from layoutcalc.crosscheck.debug_info import Entries, Entry, from_annotated_dwarf, from_llvm
+from layoutcalc.model.errors import InputError, Location
+from layoutcalc.model.platforms import Target, host_target
+
+_INSTALL = "install clang (`apt install clang`, `brew install llvm`, `winget install LLVM.LLVM`), or name it with --cc"
+_RECORDS = ("structure_type", "union_type", "class_type")
+_ALIASES = ("typedef", "const_type", "volatile_type", "restrict_type", "atomic_type")
+_HEADERS_WITHOUT_LAYOUT = (
+    "assert",
+    "ctype",
+    "errno",
+    "inttypes",
+    "math",
+    "stdio",
+    "stdlib",
+    "string",
+    "uchar",
+    "wchar",
+)
+_STAND_IN = "#include <stddef.h>\n#include <stdint.h>\n"
+
+
+class CField(Struct, eq=False):
+    """A C struct or union, or a member of one. Offsets count from the outermost type."""
+
+    name: str
+    type: str
+    offset: int
+    size: int
+    kind: Literal["integer", "float", "pointer", "bits", "struct", "union", "array"]
+    aliases: tuple[str, ...] = ()
+    """The typedefs that its type goes through, ending in the basic type."""
+    members: "Sequence[CField]" = ()
+    """For an array, its first element."""
+
+
+class Header:
+    """The records of a header on one target, by their tags and typedef names."""
+
+    def __init__(self, entries: Entries, pointer: int) -> None:
+        self._entries = entries
+        self._pointer = pointer
+        self._records: dict[str, Entry] = {}
+        for entry in sorted(entries.values(), key=lambda each: each.tag == "typedef"):
+            record = self._resolve(entry)[0] if entry.name and entry.tag in (*_RECORDS, "typedef") else None
+            if record and record.tag in _RECORDS and record.size is not None:
+                self._records[entry.name] = entry
+
+    @property
+    def names(self) -> Sequence[str]:
+        return list(self._records)
+
+    def record(self, name: str) -> CField | None:
+        entry = self._records.get(re.sub(r"^\s*(struct|union)\s+", "", name))
+        return entry and self._field(entry.name, entry, 0)
+
+    def _resolve(self, entry: Entry | None) -> tuple[Entry | None, list[str]]:
+        aliases = []
+        while entry and entry.tag in _ALIASES:
+            aliases += [entry.name] if entry.name else []
+            entry = self._entries.get(entry.type or "")
+        return entry, aliases
+
+    def _field(self, name: str, declared: Entry | None, offset: int) -> CField:
+        entry, aliases = self._resolve(declared)
+        entry = entry or Entry("base_type", "void")
+        size, aliases = (entry.size or 0) // 8, [*aliases, entry.name]
+        if entry.tag in _RECORDS:
+            kind: Literal["union", "struct"] = "union" if entry.tag == "union_type" else "struct"
+            children = (self._entries[each] for each in entry.children)
+            members = [self._member(each, offset) for each in children if each.tag in ("member", "inheritance")]
+            spelled = aliases[0] if aliases[1:] else f"{kind} {entry.name}".strip()
+            return CField(name, spelled, offset, size, kind, tuple(aliases), members)
+        if entry.tag == "array_type":
+            element = self._field("", self._entries.get(entry.type or ""), offset)
+            size, spelled = element.size, element.type
+            for bound in (self._entries[each].count for each in entry.children):
+                size, spelled = size * bound, f"{spelled}[{bound}]"
+            return CField(name, aliases[0] or spelled, offset, size, "array", element.aliases, [element])
+        if entry.tag in ("pointer_type", "reference_type"):
+            return CField(name, aliases[0] or "pointer", offset, self._pointer, "pointer", tuple(aliases))
+        return CField(
+            name, aliases[0] or "enum", offset, size, "float" if entry.is_float else "integer", tuple(aliases)
+        )
+
+    def _member(self, member: Entry, origin: int) -> CField:
+        field = self._field(member.name, self._entries.get(member.type or ""), origin + member.offset // 8)
+        if member.is_bit_field:
+            bits = member.size or 0
+            field.kind, field.type, field.size = "bits", f"{field.type}:{bits}", (member.offset % 8 + bits + 7) // 8
+        return field
+
+
+class CCompiler:
+    """clang serves every target. Any other compiler serves only this machine's."""
+
+    def __init__(self, program: str | None, arguments: Sequence[str]) -> None:
+        choices = [program] if program else ["clang", os.environ.get("CC") or "cc", "gcc"]
+        found = next(filter(None, map(shutil.which, choices)), None)
+        if found is None:
+            raise InputError.of(
+                f"--header needs a C compiler, and {program or 'none'} was{' not' * bool(program)} found", _INSTALL
+            )
+        self._program, self._arguments = found, arguments
+        self._is_clang = "clang" in self._run(["--version"]).stdout
+
+    def read(self, headers: Sequence[Path], target: Target) -> Header:
+        is_host = target is host_target()
+        if not (self._is_clang or is_host):
+            raise InputError.of(
+                f"{Path(self._program).name} compiles only for this machine, not {target.name}", _INSTALL
+            )
+        with TemporaryDirectory(prefix="layoutcalc-") as scratch:
+            flags = ["-xc", "-S", "-g", "-w", "-fno-eliminate-unused-debug-types", "-o", "-"]
+            flags += ["-emit-llvm", f"--target={target.triple}"] if self._is_clang else ["-gdwarf-5", "-dA"]
+            if not is_host and not any("sysroot" in each for each in self._arguments):
+                # This machine's system headers would give this machine's answers.
+                for name in _HEADERS_WITHOUT_LAYOUT:
+                    Path(scratch, f"{name}.h").write_text(_STAND_IN)
+                flags += ["-ffreestanding", "-nostdlibinc", "-idirafter", scratch]
+            included = [word for header in headers for word in ("-include", str(header.absolute()))]
+            done = self._run([*flags, *self._arguments, *included, "-"])
+        if done.returncode:
+            raise _compile_error(done.stderr, headers[0], target, is_host)
+        return Header((from_llvm if self._is_clang else from_annotated_dwarf)(done.stdout), target.pointer)
+
+    def _run(self, arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
+        try:
+            return subprocess.run(
+                [self._program, *arguments], input="", capture_output=True, encoding="utf-8", errors="replace"
+            )
+        except OSError as error:
+            raise InputError.of(f"{self._program} cannot be run: {error.strerror}", _INSTALL) from None
+
+
+def _compile_error(output: str, header: Path, target: Target, is_host: bool) -> InputError:
+    first = re.search(r"^(.*?):(\d+):\d+: (?:fatal )?error: (.*)", output, re.MULTILINE)
+    cause = first[3] if first else output.strip().partition("\n")[0]
+    hint = "pass what it needs with -I, -D or --cflag"
+    if not is_host:
+        hint += f"; for {target.name}'s system headers, use --cflag=--sysroot=FOLDER"
+    place = Location(first[1], int(first[2])) if first else Location(str(header))
+    return InputError.of(f"does not compile for {target.name}: {cause}", hint, place)
