@@ -1,6 +1,8 @@
 """Loads types and lays them out. The commands go through the same calls as a Python program does."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -13,7 +15,11 @@ from layoutcalc.model.runtimes import nearest_runtime
 from layoutcalc.model.types import NamedType
 from layoutcalc.sources.assembly.resolver import is_built_for
 from layoutcalc.sources.inputs import Loader, PathArgument, Source
+from layoutcalc.sources.scope import Scope
 from layoutcalc.sources.selection import select
+
+if TYPE_CHECKING:
+    from layoutcalc.heap.allocations import Allocation
 
 Words = str | Iterable[str]
 
@@ -56,6 +62,26 @@ class Types:
     def advice(self, result: TypeLayout) -> Advice | None:
         """The field order that makes the type smallest, or None when no order saves anything."""
         return advise(result, self.calculator(result.platform).managed)
+
+    def allocations(
+        self,
+        expression: str,
+        *,
+        target: Words = (),
+        runtime: Words = (),
+        grow: bool = False,
+        count: int | None = None,
+        loh_threshold: int | None = None,
+        stack_size: int | None = None,
+    ) -> "list[Allocation]":
+        """What an expression such as `int[1000]` allocates, on each platform."""
+        from layoutcalc.heap.allocations import Allocator
+        from layoutcalc.heap.expressions import parse_expression
+        from layoutcalc.heap.sizes import HeapSizes
+
+        parsed = parse_expression(expression, self._all_names)
+        sizes = (HeapSizes(self.calculator(each), loh_threshold) for each in self.platforms(self.sources[0], target, runtime))
+        return [Allocator(each, stack_size).allocate(parsed, grow, count) for each in sizes]
 
     def has(self, pattern: str) -> bool:
         """Whether a name, glob or closed generic picks any type."""
@@ -116,6 +142,14 @@ class Types:
                 if core.module.is_core_library and not is_built_for(core, platform):
                     self.notes[f"{core.path} is not the build that runs on {platform}, whose types may differ"] = None
         return platforms
+
+    @cached_property
+    def _all_names(self) -> Scope:
+        """Every file's types on an equal footing, so that a name that two of them declare is ambiguous."""
+        if len(self.sources) == 1:
+            return self.sources[0].scope
+        nothing = Loader().from_text("", "").scope
+        return Scope(nothing.own, [each for source in self.sources for each in source.libraries], nothing.framework)
 
     def _own_runtime(self, source: Source) -> tuple[str, ...]:
         for assembly in source.assemblies:

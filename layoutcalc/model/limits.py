@@ -14,6 +14,11 @@ TYPE_NAME_PARTS = 2_000
 EXPANDED_FIELDS = 200_000
 """Fields of one type with every nested struct written out."""
 INCLUDE_DEPTH = 64
+SCENARIO_OPERATIONS = 200_000
+"""Turns of a loop, and calls, in one run of a scenario."""
+SCENARIO_CALL_DEPTH = 200
+SCENARIO_CHARACTERS = 64 * 1024 * 1024
+"""In all the strings that one run builds."""
 
 
 def make_room_for_nesting() -> None:

@@ -18,15 +18,17 @@ class Collector(Struct, frozen=True, kw_only=True):
     """A `double[]` of 1,000 or more elements is large, whatever its size."""
     has_pinned_heap: bool = True
     freezes_literals: bool = True
-    has_three_generations: bool = True
+    oldest_generation: int = 2
     longest_array: int = 2_147_483_591
     longest_byte_array: int = 2_147_483_591
     longest_string: int = 1_073_741_791
     largest_element: int | None = 65_535
     largest_object: int | None = None
     largest_hash_table: int = 2_147_483_587
-    queue_and_stack_start_shared: bool = True
-    """An empty Queue or Stack uses one shared empty array."""
+    largest_pooled_array: int = 2**30
+    """The longest that ArrayPool.Shared rounds up to a power of two."""
+    stack_bytes: tuple[int, int, int] = (1536 * 1024, 8 * 1024 * 1024, 1536 * 1024)
+    """A new thread's stack on Windows, Linux and macOS."""
 
 
 class Runtime(Struct, frozen=True, kw_only=True):
@@ -142,6 +144,8 @@ _NET48 = replace(
         has_pinned_heap=False,
         longest_array=2_146_435_071,
         largest_object=2**31 - 1,
+        largest_pooled_array=2**20,
+        stack_bytes=(1024 * 1024,) * 3,
         largest_hash_table=2_146_435_069,
     ),
     inherits_sequential_alignment=True,
@@ -167,7 +171,9 @@ _MONO = Runtime(
         threshold_is_adjustable=False,
         has_pinned_heap=False,
         freezes_literals=False,
-        has_three_generations=False,
+        oldest_generation=1,
+        largest_pooled_array=2**20,
+        stack_bytes=(1024 * 1024, 2 * 1024 * 1024, 2 * 1024 * 1024),
         longest_array=2**31 - 1,
         longest_byte_array=2**31 - 1,
         longest_string=2**31 - 1,

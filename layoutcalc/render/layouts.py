@@ -9,7 +9,7 @@ from layoutcalc.crosscheck.ctypes_check import AGREES, CtypesCheck
 from layoutcalc.model.errors import Failure
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import display_name, field_name
-from layoutcalc.model.platforms import host_target
+from layoutcalc.model.platforms import Platform, host_target
 from layoutcalc.render import byte_map
 from layoutcalc.render.field_table import field_table
 from layoutcalc.render.terminal import Screen, count, name_platforms
@@ -38,6 +38,7 @@ class LayoutText:
                 is_first = False
                 yield from self._title(group)
                 yield from summary
+                yield from self._box(group)
                 if loads_on and isinstance(group[0].managed, Failure):
                     yield from self._labelled("", f"it loads on {name_platforms(loads_on)}")
                 yield from self._cross_check(group)
@@ -64,8 +65,7 @@ class LayoutText:
             text = f"{count(managed.heap_size or 0, 'byte')} of heap: {header} of header, {managed.size} of fields"
             yield from self._labelled("managed", text + (f" ({managed.padding} padding)" if managed.padding else ""))
         else:
-            box = f"{managed.heap_size} when boxed" if managed.heap_size else "cannot be boxed"
-            yield from self._labelled("managed", f"{_measures(managed)}; {box}")
+            yield from self._labelled("managed", _measures(managed))
         if isinstance(native, Layout):
             verdict = "blittable" if native.blittable else f"not blittable: {native.not_blittable_because}"
             measures = "the same" if _same_bytes(managed, native) else _measures(native)
@@ -76,6 +76,16 @@ class LayoutText:
             yield from self._labelled("native", f"{native.verdict}: {native.reason}")
             if native.hint:
                 yield from self._labelled("", native.hint)
+
+    def _box(self, group: Sequence[TypeLayout]) -> Iterator[str]:
+        """A box is larger on 64-bit, which should not keep two platforms from agreeing on the struct."""
+        sizes: dict[int, list[Platform]] = {}
+        for each in group:
+            if isinstance(each.managed, Layout) and each.managed.heap_size and each.definition.is_value_type:
+                sizes.setdefault(each.managed.heap_size, []).append(each.platform)
+        for size, platforms in sizes.items():
+            where = f" on {name_platforms(platforms)}" if len(sizes) > 1 else ""
+            yield from self._labelled("boxed", f"{count(size, 'byte')} of heap{where}")
 
     def _cross_check(self, group: Sequence[TypeLayout]) -> Iterator[str]:
         if isinstance(group[0].native, Layout):

@@ -71,8 +71,9 @@ class Spec(Library):
         self._problems: list[Problem] = []
         self._lists: dict[str, list[str]] = {}
         self._includes_are_whole = True
+        self._other_keys = other_keys
 
-        tables = self._sort_keys(other_keys)
+        tables = self._sort_keys()
         self.targets = self._platform_names("targets", target_names)
         self.runtimes = self._platform_names("runtimes", runtime_names)
         self.included = self._open_includes(include, (*chain, Path(document.name)))
@@ -99,7 +100,7 @@ class Spec(Library):
     def _complain_of_key(self, key: str, message: str, hint: str, *steps: int) -> None:
         self._problems.append(Problem(message, hint, self.document.locate("", "", key, *steps)))
 
-    def _sort_keys(self, other_keys: Collection[str]) -> list[tuple[str, str, Any]]:
+    def _sort_keys(self) -> list[tuple[str, str, Any]]:
         """Takes in the top-level keys, and gives the tables as (section, name, contents) in file order."""
         tables: list[tuple[str, str, Any]] = []
         for key, value in self.document.data.items():
@@ -108,10 +109,10 @@ class Spec(Library):
                 tables += [(key, name, table) for name, table in value.items()]
             elif word in _SECTIONS:
                 self._complain_of_key(key, f"`{key}` must name a type", f"write it as [{word}.Name]")
-            elif word in other_keys and word not in self.extras:
+            elif word in self._other_keys and word not in self.extras:
                 self.extras[word] = (key, value)
             elif word not in _LISTS:
-                known = (*_SECTIONS, *_LISTS, *other_keys)
+                known = (*_SECTIONS, *_LISTS, *self._other_keys)
                 hint = did_you_mean(key, known, f"a spec has the keys {', '.join(known)}")
                 self._complain_of_key(key, f"unknown key `{key}`", hint)
             elif all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
@@ -178,7 +179,7 @@ class Spec(Library):
     def _complain(self, origin: TableOrigin, key: str, message: str, hint: str, index: int | None = None) -> None:
         if message.startswith("unknown type") and not self._includes_are_whole:
             return  # it is probably in the file that could not be read
-        if message.startswith("unknown key") and fold(key) in _LISTS:
+        if message.startswith("unknown key") and fold(key) in (*_LISTS, *self._other_keys):
             hint = f"move `{key}` above the first table"
         place = origin.at(key) if index is None else origin.at("fields", index, key)
         self._problems.append(Problem(f"{origin.section.lower()} {origin.key}: {message}", hint, place))

@@ -1,0 +1,81 @@
+"""`layoutcalc alloc`."""
+
+import click
+
+from layoutcalc.api import load
+from layoutcalc.cli import options
+from layoutcalc.cli.options import Paths, Strings
+from layoutcalc.cli.output import emit, finish, print_lines, screen
+from layoutcalc.heap.allocations import Allocation
+from layoutcalc.model.errors import InputError, Problem
+from layoutcalc.render import allocations as render
+from layoutcalc.render.terminal import name_platforms
+
+_BYTES = click.IntRange(1, 2**40)
+
+
+@click.command("alloc", short_help="The bytes and heap of an allocation.")
+@click.argument("expressions", nargs=-1, required=True, metavar="EXPRESSION...")
+@click.option("--from", "inputs", multiple=True, type=options.PATH, metavar="INPUT", help="Where your types are.")
+@click.option("--grow", is_flag=True, help="Fill a collection an item at a time, with no capacity given.")
+@click.option("--count", type=click.IntRange(0), metavar="N", help="N instances as structs, as objects and boxed.")
+@click.option("--loh-threshold", type=_BYTES, metavar="BYTES", help="GCLOHThreshold, in decimal. Default: 85000.")
+@click.option("--stack-size", type=_BYTES, metavar="BYTES", help="For stackalloc. Default: a new thread's.")
+@options.target
+@options.runtime
+@options.reference
+@options.formats("text", "json")
+def command(
+    expressions: Strings,
+    inputs: Paths,
+    grow: bool,
+    count: int | None,
+    loh_threshold: int | None,
+    stack_size: int | None,
+    targets: Strings,
+    runtimes: Strings,
+    references: Paths,
+    form: str,
+) -> None:
+    """Say what an allocation costs and which heap it goes to.
+
+    \b
+    An EXPRESSION is one of:
+      Student   box(Point)   string(100)   "a literal"
+      int[1000]   int[10,20]   int[10][20]   pinned byte[4096]
+      stackalloc int[256]   ArrayPool<byte>(81920)   AllocHGlobal(100)
+      Dictionary<int, long>(3000), and likewise List, HashSet, Queue,
+      Stack and StringBuilder
+    `max` as a length finds the most that stays off the large object heap.
+
+    \b
+    Examples:
+      layoutcalc alloc 'byte[max]' 'string(max)' --target win-x64,win-x86
+      layoutcalc alloc 'Dictionary<int, int>(5000)' --grow
+      layoutcalc alloc Student --from specs/textbook.toml --count 1000
+    """
+    if grow and count is not None:
+        raise click.UsageError("Use --grow or --count, not both.")
+    types = load(*inputs, references=references)
+    results: list[Allocation] = []
+    for expression in expressions:
+        try:
+            results += types.allocations(
+                expression,
+                target=targets,
+                runtime=runtimes,
+                grow=grow,
+                count=count,
+                loh_threshold=loh_threshold,
+                stack_size=stack_size,
+            )
+        except InputError as error:
+            types.problems += error.problems
+    if form == "json" and results:
+        emit(render.as_json(results))
+    else:
+        print_lines(render.as_text([each for each in results if not each.error], screen()))
+    for expression, error_text in {(each.expression, each.error): None for each in results if each.error}:
+        platforms = [each.platform for each in results if (each.expression, each.error) == (expression, error_text)]
+        types.problems.append(Problem(f"{expression} on {name_platforms(platforms)}: {error_text}"))
+    finish(types)
