@@ -80,7 +80,9 @@ class Types:
         from layoutcalc.heap.sizes import HeapSizes
 
         parsed = parse_expression(expression, self._all_names)
-        sizes = (HeapSizes(self.calculator(each), loh_threshold) for each in self.platforms(self.sources[0], target, runtime))
+        sizes = (
+            HeapSizes(self.calculator(each), loh_threshold) for each in self.platforms(self.sources[0], target, runtime)
+        )
         return [Allocator(each, stack_size).allocate(parsed, grow, count) for each in sizes]
 
     def has(self, pattern: str) -> bool:

@@ -172,7 +172,9 @@ class Allocator:
 
     def _grow(self, expression: Expression, result: Allocation) -> None:
         if expression.kind != "collection" or not expression.lengths:
-            raise InputError.of(f"--grow needs a collection and a count, not `{expression.text}`", "try List<int>(1000)")
+            raise InputError.of(
+                f"--grow needs a collection and a count, not `{expression.text}`", "try List<int>(1000)"
+            )
         collection = Collection(expression.type, self._sizes)
         items = expression.lengths[0][0]
         if items == "max":

@@ -64,7 +64,9 @@ def _parse(text: str, tokens: Tokens, names: Names) -> Expression:
     word = tokens.peek().lower()
     if tokens.peek(1) == "(" and word in ("allochglobal", "native", "literal"):
         tokens.take()
-        return Expression(text, *(("literal", STRING) if word == "literal" else ("native", BYTE)), _in_parentheses(tokens))
+        return Expression(
+            text, *(("literal", STRING) if word == "literal" else ("native", BYTE)), _in_parentheses(tokens)
+        )
     parser = TypeParser(tokens, names)
     if tokens.peek(1) == "(" and word == "box":
         tokens.position += 2

@@ -114,7 +114,9 @@ class HeapSizes:
         if pinned and not self.collector.has_pinned_heap:
             raise Refused(f"{self.platform.runtime.title} has no pinned object heap")
         heap: Heap = "poh" if pinned else "loh" if is_large else "soh"
-        name, bracket, jagged = short_name(element).partition("[") if isinstance(element, Array) else (short_name(element), "", "")
+        name, bracket, jagged = (
+            short_name(element).partition("[") if isinstance(element, Array) else (short_name(element), "", "")
+        )
         return self._block(f"{name}[{','.join(map(str, lengths))}]{bracket}{jagged}", heap, length, total * size)
 
     def double_rule_applies(self, element: TypeRef) -> bool:
@@ -155,7 +157,9 @@ class HeapSizes:
         if shape.is_ref_like:
             raise Refused(f"{short_name(element)} is a ref struct, which an array cannot hold", "TypeLoadException")
         if largest and shape.size > largest:
-            reason = f"an array element may take at most {largest:,} bytes, and {short_name(element)} takes {shape.size:,}"
+            reason = (
+                f"an array element may take at most {largest:,} bytes, and {short_name(element)} takes {shape.size:,}"
+            )
             raise Refused(reason, "TypeLoadException")
         return shape.size
 

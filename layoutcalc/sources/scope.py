@@ -95,7 +95,7 @@ class Scope:
 
     def _hint(self, dotted: str) -> str:
         """Searching for near names is slow, so a file full of unknown ones gets it for the first few."""
-        advice = "declare it, or `include` the spec or assembly that has it"
+        advice = "declare it, or supply its spec or assembly (`include`, or `alloc --from`)"
         if dotted not in self._hints and len(self._hints) < 10:
             self._hints[dotted] = self._near_name(simple_name(dotted), advice)
         return self._hints.get(dotted, advice)

@@ -65,8 +65,8 @@ class Spec(Library):
     ) -> None:
         self.document = document
         self.expectations: list[Expectation] = []
-        self.extras: dict[str, tuple[str, Any]] = {}
-        """Those of `other_keys` that the file has, each with its spelling and value."""
+        self.extras: dict[str, Any] = {}
+        """Those of `other_keys` that the file has, as it spells them."""
         self._definitions: dict[str, TypeDef] = {}
         self._problems: list[Problem] = []
         self._lists: dict[str, list[str]] = {}
@@ -109,8 +109,8 @@ class Spec(Library):
                 tables += [(key, name, table) for name, table in value.items()]
             elif word in _SECTIONS:
                 self._complain_of_key(key, f"`{key}` must name a type", f"write it as [{word}.Name]")
-            elif word in self._other_keys and word not in self.extras:
-                self.extras[word] = (key, value)
+            elif word in map(fold, self._other_keys):
+                self.extras[key] = value
             elif word not in _LISTS:
                 known = (*_SECTIONS, *_LISTS, *self._other_keys)
                 hint = did_you_mean(key, known, f"a spec has the keys {', '.join(known)}")
@@ -179,7 +179,7 @@ class Spec(Library):
     def _complain(self, origin: TableOrigin, key: str, message: str, hint: str, index: int | None = None) -> None:
         if message.startswith("unknown type") and not self._includes_are_whole:
             return  # it is probably in the file that could not be read
-        if message.startswith("unknown key") and fold(key) in (*_LISTS, *self._other_keys):
+        if message.startswith("unknown key") and fold(key) in (*_LISTS, *map(fold, self._other_keys)):
             hint = f"move `{key}` above the first table"
         place = origin.at(key) if index is None else origin.at("fields", index, key)
         self._problems.append(Problem(f"{origin.section.lower()} {origin.key}: {message}", hint, place))

@@ -1,0 +1,47 @@
+"""`layoutcalc simulate`."""
+
+from pathlib import Path
+
+import click
+
+from layoutcalc.api import Types
+from layoutcalc.cli import options
+from layoutcalc.cli.options import Paths, Strings
+from layoutcalc.cli.output import emit, finish, print_lines, screen
+from layoutcalc.heap.scenario.program import Scenario
+from layoutcalc.heap.scenario.runner import Simulation
+from layoutcalc.heap.sizes import HeapSizes
+from layoutcalc.render import scenario as render
+from layoutcalc.sources.inputs import Loader
+
+
+@click.command("simulate", short_help="Stack, heaps and collections, step by step.")
+@click.argument("path", type=options.PATH, metavar="SCENARIO")
+@click.option("--brief", is_flag=True, help="Draw memory only at the end.")
+@options.target
+@options.runtime
+@options.reference
+@options.formats("text", "json")
+def command(path: Path, brief: bool, targets: Strings, runtimes: Strings, references: Paths, form: str) -> None:
+    """Run a scenario of C# statements, and draw where everything lives after each one.
+
+    The exit status is 1 if one of its assertions fails or it throws.
+
+    \b
+    Examples:
+      layoutcalc simulate specs/scenarios/boxing.toml
+      layoutcalc simulate specs/scenarios/generations.toml --brief --target win-x86
+    """
+    scenario = Scenario(path, Loader(references))
+    types = Types([scenario.source])
+    simulations = [
+        Simulation(scenario, HeapSizes(types.calculator(platform), scenario.settings.loh_threshold), draws=not brief)
+        for platform in types.platforms(scenario.source, targets, runtimes)
+    ]
+    if form == "json":
+        emit(render.as_json(simulations))
+    else:
+        for number, simulation in enumerate(simulations):
+            print_lines([""] * (number > 0))
+            print_lines(render.as_text(simulation, screen()))
+    finish(types, findings=any(each.failures for each in simulations))

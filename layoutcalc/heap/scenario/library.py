@@ -1,0 +1,114 @@
+"""The framework methods that a scenario can call."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from layoutcalc.heap.scenario.machine import Machine
+from layoutcalc.heap.scenario.memory import HeapObject, Record, Thrown
+from layoutcalc.heap.scenario.values import Code, Run, TypeRules, name_of, not_null, shown
+from layoutcalc.model.errors import InputError, did_you_mean
+from layoutcalc.model.types import BOOL, INT, OBJECT, PRIMITIVES, STRING, VOID, TypeRef
+
+_FROZEN_GENERATION = 2**31 - 1
+
+
+def _collect(machine: Machine, generation: int = 2) -> None:
+    if generation < 0:
+        raise Thrown("ArgumentOutOfRangeException", "a generation cannot be negative")
+    machine.collect(generation)
+
+
+def _generation(_: Machine, of: HeapObject | None) -> int:
+    return _FROZEN_GENERATION if not_null(of).heap == "frozen" else int(not_null(of).generation)
+
+
+def _collections(machine: Machine, generation: int) -> int:
+    return machine.collections[generation] if 0 <= generation < len(machine.collections) else 0
+
+
+def _intern(machine: Machine, string: HeapObject | None) -> HeapObject:
+    was_pooled = not_null(string).text in machine.interned
+    pooled = machine.intern(not_null(string))
+    machine.tell(f"the pool already has #{pooled.number}" if was_pooled else f"#{pooled.number} joins the intern pool")
+    return pooled
+
+
+def _is_interned(machine: Machine, string: HeapObject | None) -> HeapObject | None:
+    cell = machine.interned.get(not_null(string).text)
+    return cell.value if cell else None
+
+
+def _assertion(holds: Callable[..., object], complaint: str) -> Callable[..., None]:
+    def check(machine: Machine, *values: Any) -> None:
+        if not holds(*values):
+            machine.failures.append(complaint.format(*(shown(None, each) for each in values)))
+
+    return check
+
+
+_METHODS: dict[str, tuple[TypeRef, Sequence[TypeRef], Callable[..., Any]]] = {
+    "GC.Collect": (VOID, [INT], _collect),
+    "GC.CollectionCount": (INT, [INT], _collections),
+    "GC.GetGeneration": (INT, [OBJECT], _generation),
+    "GC.GetAllocatedBytesForCurrentThread": (PRIMITIVES["long"], [], lambda machine: machine.thread.allocated),
+    "GC.KeepAlive": (VOID, [OBJECT], lambda machine, value: None),
+    "ReferenceEquals": (BOOL, [OBJECT, OBJECT], lambda machine, one, two: one is two),
+    "string.Intern": (STRING, [STRING], _intern),
+    "string.IsInterned": (STRING, [STRING], _is_interned),
+    "Assert.True": (VOID, [BOOL], _assertion(bool, "expected true, but it is false")),
+    "Assert.False": (VOID, [BOOL], _assertion(lambda it: not it, "expected false, but it is true")),
+    "Assert.Null": (VOID, [OBJECT], _assertion(lambda it: it is None, "expected null, but it is {}")),
+    "Assert.NotNull": (VOID, [OBJECT], _assertion(lambda it: it is not None, "expected an object, but it is null")),
+    "Assert.Same": (VOID, [OBJECT] * 2, _assertion(lambda a, b: a is b, "expected one object, but they are {} and {}")),
+    "Assert.NotSame": (
+        VOID,
+        [OBJECT] * 2,
+        _assertion(lambda a, b: a is not b, "expected two objects, but both are {}"),
+    ),
+}
+_ALSO_WRITTEN = {"object.ReferenceEquals": "ReferenceEquals", "Object.ReferenceEquals": "ReferenceEquals"}
+_ALSO_WRITTEN |= {
+    "String.Intern": "string.Intern",
+    "String.IsInterned": "string.IsInterned",
+    "Debug.Assert": "Assert.True",
+}
+NAMES = (*_METHODS, *_ALSO_WRITTEN, "Assert.Equal", "Assert.Throws")
+
+
+def call(name: str, arguments: Sequence[Code], rules: TypeRules) -> Code:
+    if name == "Assert.Equal" and len(arguments) == 2:
+        return Code(VOID, _assert_equal(arguments[0], arguments[1], rules), is_statement=True)
+    if name not in NAMES:
+        raise InputError.of(f"unknown method `{name}`", did_you_mean(name, NAMES, "declare it under [method]"))
+    result, parameters, method = _METHODS.get(_ALSO_WRITTEN.get(name, name), (VOID, [OBJECT] * 2, _collect))
+    if len(arguments) != len(parameters) and not (name == "GC.Collect" and not arguments):
+        raise InputError.of(f"`{name}` takes ({', '.join(map(name_of, parameters))})")
+    runs = [rules.convert(argument, type) for argument, type in zip(arguments, parameters, strict=False)]
+    return Code(result, lambda machine: method(machine, *[run(machine) for run in runs]), is_statement=True)
+
+
+def equality(one: Code, two: Code, rules: TypeRules) -> Callable[[Any, Any], bool]:
+    """Strings are equal by their text, and other objects only to themselves."""
+    if one.type is STRING and two.type is STRING:
+        return lambda a, b: a is b or (a is not None and b is not None and a.text == b.text)
+    are_references = rules.is_reference(one.type) and rules.is_reference(two.type)
+    if not (
+        are_references or (rules.is_number(one.type) and rules.is_number(two.type)) or one.type is two.type is BOOL
+    ):
+        raise InputError.of(f"{name_of(one.type)} and {name_of(two.type)} cannot be compared", "compare their fields")
+    return lambda a, b: bool(a == b)
+
+
+def _assert_equal(expected: Code, actual: Code, rules: TypeRules) -> Run:
+    are_equal = equality(expected, actual, rules)
+
+    def check(machine: Machine) -> None:
+        one, two = expected.run(machine), actual.run(machine)
+        if not are_equal(one, two):
+            machine.failures.append(f"expected {_spelled(expected.type, one)}, but it is {_spelled(actual.type, two)}")
+
+    return check
+
+
+def _spelled(type: TypeRef | None, value: Record | HeapObject | None) -> str:
+    return f'"{value.text[:60]}"' if isinstance(value, HeapObject) and value.text is not None else shown(type, value)

@@ -1,0 +1,139 @@
+"""Reads a scenario file, and compiles it for a platform."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from layoutcalc.heap.scenario.methods import Method, Step
+from layoutcalc.heap.scenario.statements import StatementCompiler
+from layoutcalc.heap.scenario.values import TypeRules
+from layoutcalc.heap.sizes import HeapSizes, Refused
+from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.types import VOID
+from layoutcalc.sources.documents import Document, fold
+from layoutcalc.sources.inputs import Loader, Source
+from layoutcalc.sources.spec.syntax import Tokens, TypeParser
+from layoutcalc.sources.tables import read_table
+
+VERSION = 1
+MAIN_THREAD = "main"
+_THREAD_LABEL = re.compile(r"\s*([^\W\d]\w*)\s*:(?!:)")
+Bytes = Annotated[int, Meta(ge=1, le=2**30)]
+
+
+class MethodTable(Struct, forbid_unknown_fields=True):
+    """A method. The table's name is its C# signature."""
+
+    steps: list[str] = []
+
+
+class Settings(Struct, forbid_unknown_fields=True):
+    """The keys that a scenario has beside those of a spec."""
+
+    steps: Annotated[list[str], Meta(description="C# statements. `worker: ...` runs one on another thread.")]
+    method: dict[str, Any] = {}
+    scenario_version: Annotated[int, Meta(ge=1, le=VERSION)] = VERSION
+    stack_size: Annotated[Bytes, Meta(description="The bytes of each thread's stack.")] | None = None
+    loh_threshold: Annotated[Bytes, Meta(description="GCLOHThreshold.")] | None = None
+    gen0_budget: Annotated[Bytes, Meta(description="Collect generation 0 before it passes this size.")] | None = None
+    gen1_budget: Annotated[Bytes, Meta(description="Take generation 1 too once it has passed this size.")] | None = None
+    loh_budget: Annotated[Bytes, Meta(description="Collect everything after this many large bytes.")] | None = None
+
+
+class Program(Struct):
+    steps: list[Step]
+    threads: dict[str, Method]
+
+
+class Scenario:
+    """Raises InputError."""
+
+    def __init__(self, path: Path, loader: Loader) -> None:
+        self._document = Document.read(path)
+        spec = loader.read_spec(self._document, (), Settings.__struct_fields__)
+        self.source = Source(path, spec.scope)
+        self._problems: list[Problem] = []
+        settings = read_table(spec.extras, Settings, partial(self._complain, ("", "")))
+        self._method_key = next((key for key in spec.extras if fold(key) == "method"), "method")
+        self._methods = {
+            signature: read_table(raw, MethodTable, partial(self._complain, (self._method_key, signature)))
+            for signature, raw in (settings.method if settings else {}).items()
+        }
+        if settings and not settings.steps and not self._problems:
+            self._complain(("", ""), "steps", "there are no steps", 'add some: steps = ["var o = new object()"]')
+        if self._problems or settings is None:
+            raise InputError(*self._problems)
+        self.settings = settings
+
+    def compile(self, sizes: HeapSizes) -> Program:
+        self._problems = []
+        rules, methods, bodies = TypeRules(sizes), dict[str, Method](), []
+        for signature, table in self._methods.items():
+            locate = partial(self._document.locate, self._method_key, signature)
+            if method := self._attempt(partial(self._declare, signature, sizes, methods), locate):
+                bodies.append((method, table.steps if table else [], locate))
+        for method, texts, locate in bodies:
+            method.steps = list(self._steps(texts, lambda _, own=method: own, rules, methods, locate))  # type: ignore[misc]
+        threads: dict[str, Method] = {}
+
+        def thread(name: str) -> Method:
+            return threads.setdefault(name, Method("Main" if name == MAIN_THREAD else name, VOID, sizes))
+
+        steps = list(self._steps(self.settings.steps, thread, rules, methods, partial(self._document.locate, "", "")))
+        if self._problems:
+            raise InputError(*sorted(self._problems, key=lambda each: (each.location and each.location.line) or 0))
+        return Program(steps, threads)
+
+    def _steps(
+        self,
+        texts: list[str],
+        method_of: Callable[[str], Method],
+        rules: TypeRules,
+        methods: dict[str, Method],
+        locate: Callable[..., Location],
+    ) -> Iterator[Step]:
+        for index, text in enumerate(texts):
+            label = _THREAD_LABEL.match(text)
+            thread, code = (label[1], text[label.end() :]) if label else (MAIN_THREAD, text)
+            place = partial(locate, "steps", index)
+            compiler = StatementCompiler(Tokens(code), self.source.scope, rules, method_of(thread), methods)
+            if run := self._attempt(compiler.step, place):
+                yield Step(" ".join(text.split("\n")).strip(), run, place, thread)
+
+    def _declare(self, signature: str, sizes: HeapSizes, methods: dict[str, Method]) -> Method:
+        tokens = Tokens(signature)
+        while tokens.accept("static", "public", "private"):
+            pass
+        if tokens.peek(1) in ("", "("):
+            raise InputError.of(
+                f"`{signature}` is not a signature", 'write it as [method."void Swap(ref int a, ref int b)"]'
+            )
+        result = TypeParser(tokens, self.source.scope).type(allow_void=True)
+        method = Method(tokens.name(), result, sizes)
+        if methods.setdefault(method.name, method) is not method:
+            raise InputError.of(f"there are two methods named `{method.name}`", "rename one")
+        tokens.expect("(")
+        while not tokens.accept(")"):
+            if method.parameters:
+                tokens.expect(",")
+            passing = tokens.take() if tokens.peek() in ("ref", "out") else ""
+            type = TypeParser(tokens, self.source.scope).type()
+            method.parameters.append(method.declare(tokens.name(), type, passing))
+        tokens.expect("")
+        return method
+
+    def _attempt(self, work: Callable[[], Any], locate: Callable[[], Location]) -> Any:
+        try:
+            return work()
+        except InputError as error:
+            self._problems += [Problem(each.message, each.hint, each.location or locate()) for each in error.problems]
+        except Refused as refusal:
+            self._problems.append(Problem(str(refusal), "", locate()))
+        return None
+
+    def _complain(self, table: tuple[str, str], key: str, message: str, hint: str) -> None:
+        self._problems.append(Problem(message, hint, self._document.locate(*table, key)))

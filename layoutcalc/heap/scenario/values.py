@@ -1,0 +1,130 @@
+"""Compiled expressions, and C#'s conversions between their types."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from layoutcalc.heap.scenario.machine import Machine
+from layoutcalc.heap.scenario.memory import Cell, HeapObject, Record, Thrown
+from layoutcalc.heap.sizes import HeapSizes
+from layoutcalc.model.errors import InputError
+from layoutcalc.model.names import short_name
+from layoutcalc.model.types import BOOL, CHAR, OBJECT, VOID, Array, Instance, Primitive, TypeRef, close
+
+Run = Callable[[Machine], Any]
+
+
+class Code(Struct):
+    type: TypeRef | None
+    """None for `null`."""
+    run: Run
+    place: Callable[[Machine], Cell] | None = None
+    """Set when it can be assigned to, or passed by `ref`."""
+    literal: str | None = None
+    is_statement: bool = False
+    parts: "list[Code] | None" = None
+    """The operands of a string concatenation."""
+
+
+def constant(type: TypeRef | None, value: object) -> Code:
+    return Code(type, lambda _: value)
+
+
+def variable(type: TypeRef, place: Callable[[Machine], Cell]) -> Code:
+    return Code(type, lambda machine: place(machine).value, place)
+
+
+def not_null(value: Any) -> Any:
+    if value is None:
+        raise Thrown("NullReferenceException", "the reference is null")
+    return value
+
+
+def name_of(type: TypeRef | None) -> str:
+    return "null" if type is None else short_name(type)
+
+
+def shown(type: TypeRef | None, value: Any) -> str:
+    """A value as C# would write it; an object by its number."""
+    if isinstance(value, HeapObject):
+        return f"#{value.number}"
+    if value is None or isinstance(value, Record):
+        return "null" if value is None else "{...}"
+    if type is BOOL or type is CHAR:
+        return str(bool(value)).lower() if type is BOOL else repr(chr(value))
+    return str(value)
+
+
+class TypeRules:
+    def __init__(self, sizes: HeapSizes) -> None:
+        self.sizes = sizes
+
+    def is_reference(self, type: TypeRef | None) -> bool:
+        return type is None or (type is not VOID and self.sizes.value(type).kind == "reference")
+
+    def is_number(self, type: TypeRef | None) -> bool:
+        return type not in (None, BOOL, VOID) and type is not None and self.sizes.value(type).kind == "scalar"
+
+    def is_a(self, type: TypeRef, wanted: TypeRef) -> bool:
+        """A spec does not list a type's interfaces, so any object passes for one."""
+        closed = close(wanted, self.sizes.platform)
+        if type == wanted or wanted is OBJECT or (closed and closed[0].kind == "interface"):
+            return True
+        if isinstance(type, Array) and isinstance(wanted, Array):
+            return self.is_reference(type.element) and self.is_a(type.element, wanted.element)
+        own = close(type, self.sizes.platform)
+        base = self.sizes.layout(type).base if own and own[0].kind == "class" else None
+        return base is not None and self.is_a(base.type, wanted)
+
+    def convert(self, code: Code, wanted: TypeRef, is_cast: bool = False) -> Run:
+        """Implicitly or, with `is_cast`, as a cast does. A struct is copied, and a value type is boxed or unboxed."""
+        type, run = code.type, code.run
+        if type == wanted and type is not VOID:
+            return (lambda machine: machine.copy(wanted, run(machine))) if self._is_struct(wanted) else run
+        if self.is_number(type) and self.is_number(wanted):
+            fit = self.fitter(wanted)
+            return lambda machine: fit(run(machine))
+        if self.is_reference(wanted) and type is not VOID:
+            if type is None or (self.is_reference(type) and self.is_a(type, wanted)):
+                return run
+            if self.is_a(type, wanted):
+                return self._boxing(type, run)
+        if type is not None and self.is_reference(type) and self.is_a(wanted, type):
+            if not is_cast:
+                raise InputError.of(
+                    f"{name_of(type)} becomes {name_of(wanted)} only by a cast", f"write ({name_of(wanted)})"
+                )
+            return lambda machine: self._cast(machine, run(machine), wanted)
+        raise InputError.of(f"{name_of(type)} cannot be converted to {name_of(wanted)}")
+
+    def fitter(self, type: TypeRef) -> Callable[[float], float]:
+        """Wraps a number as unchecked C# does."""
+        if isinstance(type, Primitive) and type.keyword in ("float", "double"):
+            return float
+        span = 256 ** self.sizes.value(type).size
+        is_unsigned = isinstance(type, Primitive) and (
+            type.keyword in ("byte", "char", "nuint") or type.keyword[0] == "u"
+        )
+        least = 0 if is_unsigned else -span // 2
+        return lambda value: (int(value) - least) % span + least if abs(value) < 1e300 else 0
+
+    def _is_struct(self, type: TypeRef) -> bool:
+        return self.sizes.value(type).kind == "struct"
+
+    def _boxing(self, type: TypeRef, run: Run) -> Run:
+        if isinstance(type, Instance) and type.generic.name == "System.Nullable`1":
+            raise InputError.of("a scenario cannot box a Nullable", "box its value")
+        self.sizes.box(type)  # refuses a ref struct
+        return lambda machine: machine.box(type, run(machine))
+
+    def _cast(self, machine: Machine, value: HeapObject | None, wanted: TypeRef) -> Any:
+        if self.is_reference(wanted):
+            if value is None or self.is_a(value.type, wanted):
+                return value
+        elif not_null(value).type == wanted and value:
+            machine.tell(f"copies the value out of box #{value.number}")
+            return machine.copy(wanted, value.cells[0].value)
+        raise Thrown(
+            "InvalidCastException", f"#{not_null(value).number} is {not_null(value).label}, not {name_of(wanted)}"
+        )
