@@ -1,6 +1,7 @@
 """The field order that makes a type smallest, proven by running the placement rules on it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from math import prod
 
 from msgspec import Struct
@@ -8,7 +9,7 @@ from msgspec import Struct
 from layoutcalc.layout.managed import ManagedCalculator
 from layoutcalc.layout.shapes import Placement, Shape
 from layoutcalc.model.errors import NoLayout
-from layoutcalc.model.layouts import Layout, Slot, TypeLayout
+from layoutcalc.model.layouts import Layout, Slot, TypeLayout, round_up
 from layoutcalc.model.types import LayoutKind
 
 _SEARCH_BUDGET = 50_000
@@ -27,37 +28,38 @@ class Advice(Struct):
 def advise(result: TypeLayout, calculator: ManagedCalculator) -> Advice | None:
     """None when nothing can be saved."""
     managed = result.managed
-    if not isinstance(managed, Layout) or not managed.padding:
+    if not isinstance(managed, Layout) or managed.strategy == "explicit" or len(managed.definition.fields) < 2:
         return None
-    definition = managed.definition
-    if definition.layout == "explicit" or len(definition.fields) < 2:
-        return None
-    if definition.kind == "class" and managed.padding < result.platform.target.pointer:
+    definition, pointer = managed.definition, result.platform.target.pointer
+    # Auto is just another order, unless it rounds less or fills the gap after a base class.
+    auto_may_win = managed.strategy == "sequential" and not definition.size
+    auto_may_win &= managed.alignment > pointer or managed.base is not None
+    step = pointer if definition.kind == "class" else managed.alignment
+    if definition.kind == "struct" and (definition.size or auto_may_win or managed.size <= pointer):
+        step = 1
+    if managed.padding < step:
         return None
     shape = calculator.instance(definition, managed.arguments)
     assert isinstance(shape, Shape)
-    search = _Search(calculator, shape)
-    layouts: list[LayoutKind] = [definition.layout]
-    if managed.strategy == "sequential" and not definition.size:
-        layouts.append("auto")
-    best = None
-    for layout in layouts:
-        try:
-            order, size = search.smallest(layout, managed.strategy == "auto" or layout == "auto")
-        except NoLayout:
-            continue
-        if size < (best.size if best else managed.size):
-            slots = managed.own_fields
-            fields = [slots[index] for index in order]
-            is_contract = isinstance(result.native, Layout)
-            best = Advice(fields, layout != definition.layout, size, managed.size - size, is_contract)
-        if size == search.least_possible:
-            break
-    return best
+    search = _Search(calculator, shape, step)
+    order, size = search.smallest(definition.layout, managed.strategy == "auto", managed.size)
+    use_auto = False
+    if auto_may_win and size > search.least_possible:
+        with suppress(NoLayout):
+            auto_order, auto_size = search.smallest("auto", True, None)
+            if auto_size < size:
+                order, size, use_auto = auto_order, auto_size, True
+    if size >= managed.size:
+        return None
+    slots = managed.own_fields
+    return Advice(
+        [slots[index] for index in order], use_auto, size, managed.size - size, isinstance(result.native, Layout)
+    )
 
 
 class _Search:
-    def __init__(self, calculator: ManagedCalculator, shape: Shape) -> None:
+    def __init__(self, calculator: ManagedCalculator, shape: Shape, step: int) -> None:
+        """Every size that the type can have is a multiple of `step`."""
         assert shape.request
         self._calculator = calculator
         self._shape = shape
@@ -66,18 +68,20 @@ class _Search:
         self._packed_end = sum([member.size for member in self._members])
         if base and not base.is_empty:
             self._packed_end += base.size
-        self.least_possible = self._visible_size(self._packed_end)
+        self.least_possible = round_up(self._visible_size(self._packed_end), step)
 
-    def smallest(self, layout: LayoutKind, runtime_sorts: bool) -> tuple[list[int], int]:
+    def smallest(self, layout: LayoutKind, runtime_sorts: bool, as_declared: int | None) -> tuple[list[int], int]:
         members = self._members
         fixed, movable = self._split(runtime_sorts)
-        movable.sort(key=lambda index: -members[index].alignment)
+        if len(movable) < 2 and as_declared is not None:
+            return [], as_declared
+        movable.sort(key=[-member.alignment for member in members].__getitem__)
         order = fixed + movable
         placement = self._calculator.rearranged(self._shape, order, layout)
         size = self._visible_size(placement.size)
-        if len(movable) > 1 and size > self.least_possible and self._end(order, placement) > self._packed_end:
-            order = self._tightest(fixed, movable, layout) or order
-            size = self._visible_size(self._calculator.rearranged(self._shape, order, layout).size)
+        is_loose = size > self.least_possible and placement.offsets[-1] + members[order[-1]].size > self._packed_end
+        if is_loose and len(movable) > 1 and (tightest := self._tightest(fixed, movable, layout)):
+            return tightest[0], self._visible_size(tightest[1].size)
         return order, size
 
     def _split(self, runtime_sorts: bool) -> tuple[list[int], list[int]]:
@@ -91,7 +95,7 @@ class _Search:
             goes_first = [member.kind != "struct" for member in members]
         return [index for index in indexes if goes_first[index]], [index for index in indexes if not goes_first[index]]
 
-    def _tightest(self, fixed: list[int], movable: list[int], layout: LayoutKind) -> list[int] | None:
+    def _tightest(self, fixed: list[int], movable: list[int], layout: LayoutKind) -> tuple[list[int], Placement] | None:
         """For each set of fields keeps the order that ends first, since ending earlier never hurts what follows."""
         alike: dict[object, list[int]] = {}
         for index in movable:
@@ -100,22 +104,19 @@ class _Search:
         groups = list(alike.values())
         if len(groups) == 1 or prod(len(group) + 1 for group in groups) * len(self._members) > _SEARCH_BUDGET:
             return None
-        orders = {(0,) * len(groups): (0, fixed)}
+        orders: dict[tuple[int, ...], tuple[int, list[int], Placement | None]] = {(0,) * len(groups): (0, fixed, None)}
         for _ in movable:
-            longer: dict[tuple[int, ...], tuple[int, list[int]]] = {}
-            for used, (_, order) in orders.items():
+            shorter, orders = orders, {}
+            for used, (_, order, _) in shorter.items():
                 for at, group in enumerate(groups):
                     if used[at] < len(group):
                         key, tried = (*used[:at], used[at] + 1, *used[at + 1 :]), [*order, group[used[at]]]
-                        end = self._end(tried, self._calculator.rearranged(self._shape, tried, layout))
-                        if key not in longer or end < longer[key][0]:
-                            longer[key] = (end, tried)
-            orders = longer
-        return next(iter(orders.values()))[1]
-
-    def _end(self, order: list[int], placement: Placement) -> int:
-        members = self._members
-        return max([offset + members[index].size for index, offset in zip(order, placement.offsets, strict=True)])
+                        placement = self._calculator.rearranged(self._shape, tried, layout)
+                        end = placement.offsets[-1] + self._members[tried[-1]].size
+                        if key not in orders or end < orders[key][0]:
+                            orders[key] = (end, tried, placement)
+        ((_, order, best),) = orders.values()
+        return (order, best) if best else None
 
     def _visible_size(self, field_bytes: int) -> int:
         if self._shape.kind == "struct":

@@ -41,7 +41,7 @@ class Baseline(Struct):
     document: Document | None = None
 
     def locate(self, name: str = "") -> Location | None:
-        return self.document and self.document.locate("type" if name else "", name)
+        return self.document.locate("type" if name else "", name) if self.document else None
 
 
 def read_baseline(path: Path) -> Baseline:

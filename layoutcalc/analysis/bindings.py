@@ -193,10 +193,11 @@ def _cure_for_type(ours: _Ours, theirs: CField) -> str | None:
         if element.size == 1:
             return "a .NET bool marshals as 4 bytes and C's is 1; add [MarshalAs(UnmanagedType.U1)], or use byte"
         because = "marshals as" if ours.owner.is_marshaled else "is passed, with runtime marshalling disabled, as"
-        return f"this bool {because} {width} and C's {element.type} takes {element.size}; use {_INTEGERS.get(element.size)}"
+        integer = _INTEGERS.get(element.size, "an integer of that size")
+        return f"this bool {because} {width} and C's {element.type} takes {element.size}; use {integer}"
     if "wchar_t" in element.aliases:
         cure = "use uint, and convert from UTF-32" if element.size == 4 else "use char with CharSet.Unicode"
-        return f"wchar_t is 2 bytes on Windows and 4 on Linux and macOS, while a .NET char is at most 2; here, {cure}"
+        return f"wchar_t is 2 bytes on Windows and 4 on Linux and macOS, but a char is at most 2; here, {cure}"
     if form.startswith("char"):
         return f"C's characters take {element.size}; use CharSet.{'Unicode' if element.size == 2 else 'Ansi, or byte'}"
     if element.kind == "pointer" or any(

@@ -137,7 +137,7 @@ def _widest_gap(layout: Layout) -> Cause:
     start, length = max(gaps(layout.fields, layout.size), key=lambda gap: gap[1])
     before = next((slot for slot in layout.fields if slot.end == start), None)
     place = f"after {_describe(before)}" if before else "at the start"
-    return before and field_name(before.name), f"the widest gap, {length}, is {place}; try `show --optimize`"
+    return field_name(before.name) if before else None, f"the widest gap, {length}, is {place}; try `show --optimize`"
 
 
 def _most_aligned(layout: Layout) -> Cause:

@@ -61,8 +61,8 @@ def snapshot(result: TypeLayout, framework_details: bool = False) -> Snapshot:
         size=managed.size,
         alignment=None if kind == "class" else managed.alignment,
         heap_size=managed.heap_size if kind == "class" else None,
-        native_size=native and native.size,
-        blittable=native and native.blittable,
+        native_size=native.size if native else None,
+        blittable=native.blittable if native else None,
         fields=tuple(_fields(managed, native, "", 0, 0, framework_details)),
     )
 
@@ -78,11 +78,16 @@ def _fields(
         taken[name] = taken.get(name, 0) + 1
         name += f"#{taken[name]}" if taken[name] > 1 else ""
         offset, native_offset = origin + slot.offset, native_origin + (twin.offset if twin else 0)
-        native_figures = (native_offset, twin.size, _native_type(twin, managed)) if twin else (None, None, None)
-        yield FieldSnapshot(name, slot.type_name, offset, slot.size, *native_figures, is_detail)
+        if twin:
+            figures = (slot.size, native_offset, twin.size, _native_type(twin, managed))
+            yield FieldSnapshot(name, slot.type_name, offset, *figures, is_detail)
+        else:
+            yield FieldSnapshot(name, slot.type_name, offset, slot.size, is_framework_detail=is_detail)
         inner = slot.inner
         if inner and not inner.definition.buffer_length and (framework_details or not _is_plain_framework_type(inner)):
-            yield from _fields(inner, twin and twin.inner, f"{name}.", offset, native_offset, framework_details)
+            yield from _fields(
+                inner, twin.inner if twin else None, f"{name}.", offset, native_offset, framework_details
+            )
 
 
 def _is_plain_framework_type(layout: Layout) -> bool:
@@ -135,10 +140,9 @@ def _field_changes(
         old, new = getattr(one, what), getattr(two, what)
         if what.startswith("native") and (not both_marshal or old is None or new is None):
             continue
-        if what.endswith("offset") and parent in before and parent in after:
-            # A nested field that only moves with its struct is no news.
-            if old - (getattr(before[parent], what) or 0) == new - (getattr(after[parent], what) or 0):
-                continue
+        is_nested_offset = what.endswith("offset") and parent in before and parent in after
+        if is_nested_offset and new - old == (getattr(after[parent], what) or 0) - (getattr(before[parent], what) or 0):
+            continue  # a nested field that only moves with its struct is no news
         yield Change(two.name, what, old, new)
 
 

@@ -68,5 +68,8 @@ def run() -> NoReturn:
     try:
         # On Windows click would expand the `*` of a --type pattern against file names.
         main.main(prog_name="layoutcalc", windows_expand_args=False)
-    finally:
+    except SystemExit as leaving:
+        # Its traceback holds that graph. A frozen cycle is never freed, which saves a tenth of a large run.
+        leaving.__dict__["itself"] = leaving
         gc.freeze()
+        raise

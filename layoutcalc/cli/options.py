@@ -18,7 +18,9 @@ Paths = Sequence[Path]
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _platform_option(name: str, known: Iterable[str], check: Callable[[Strings], Strings], default: str) -> Any:
+def _platform_option(
+    name: str, known: Iterable[str], check: Callable[[Strings], Strings], default: str
+) -> Callable[[Command], Command]:
     return click.option(
         f"--{name}",
         f"{name}s",

@@ -37,7 +37,7 @@ def print_lines(lines: Iterable[str], output: Path | None = None) -> None:
         click.echo("\n".join(batch), color=sys.stdout.isatty())
 
 
-def emit(content: Iterable[str] | Iterable[bytes], output: Path | None = None) -> None:
+def emit(content: Iterable[str | bytes], output: Path | None = None) -> None:
     """Writes a file format: in UTF-8 whatever the console's encoding, to standard output or to a file."""
     pieces = (piece if isinstance(piece, bytes) else piece.encode(errors="backslashreplace") for piece in content)
     if output:

@@ -1,5 +1,6 @@
 """`layoutcalc report`."""
 
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,12 @@ from layoutcalc.cli.output import emit, finish, print_lines, run_jobs, screen
 from layoutcalc.render import report as render
 from layoutcalc.render.html import as_html
 
-_FILE_FORMATS = {"json": render.as_json, "csv": render.as_csv, "markdown": render.as_markdown, "html": as_html}
+_FILE_FORMATS: dict[str, Callable[[render.Report], Iterable[str | bytes]]] = {
+    "json": render.as_json,
+    "csv": render.as_csv,
+    "markdown": render.as_markdown,
+    "html": as_html,
+}
 _COUNT = click.IntRange(0)
 
 

@@ -65,7 +65,7 @@ class Header:
 
     def record(self, name: str) -> CField | None:
         entry = self._records.get(re.sub(r"^\s*(struct|union)\s+", "", name))
-        return entry and self._field(entry.name, entry, 0)
+        return self._field(entry.name, entry, 0) if entry else None
 
     def _resolve(self, entry: Entry | None) -> tuple[Entry | None, list[str]]:
         aliases = []

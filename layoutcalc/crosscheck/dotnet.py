@@ -59,7 +59,7 @@ def find_toolchain(runtime: Runtime, roots: Sequence[Path]) -> Toolchain:
     sdk = newest(each for each, _ in compilers)
     if sdk is None:
         raise InputError.of("no .NET SDK was found", _INSTALL)
-    compiler = [dict(compilers)[sdk] / "dotnet", "exec", sdk / "Roslyn/bincore/csc.dll"]
+    compiler: list[str | Path] = [dict(compilers)[sdk] / "dotnet", "exec", sdk / "Roslyn/bincore/csc.dll"]
     if runtime.engine == "mono":
         if mono := shutil.which("mono"):
             return Toolchain(runtime, compiler, [mono], Path(mono).resolve().parent.parent / "lib/mono/4.5")

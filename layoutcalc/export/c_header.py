@@ -16,8 +16,8 @@ _TYPES: dict[Form, str] = {
     "decimal": "dotnet_decimal", "variant": "dotnet_variant",
 }  # fmt: skip
 _HELPERS: dict[Form, str] = {
-    "decimal": "typedef struct { uint16_t reserved; uint8_t scale, sign; uint32_t high; uint64_t low; } dotnet_decimal;",
-    "variant": "typedef struct { uint16_t type, reserved[3]; union { int64_t value; void *record[2]; }; } dotnet_variant;",
+    "decimal": "uint16_t reserved; uint8_t scale, sign; uint32_t high; uint64_t low;",
+    "variant": "uint16_t type, reserved[3]; union { int64_t value; void *record[2]; };",
 }
 _RESERVED = re.compile(
     "|".join(
@@ -157,8 +157,9 @@ def _condition(target: Target) -> str:
 
 
 def _body(plan: NativePlan) -> Iterator[str]:
-    for form, helper in _HELPERS.items():
+    for form, members in _HELPERS.items():
         if plan.uses(form):
+            helper = f"typedef struct {{ {members} }} {_TYPES[form]};"
             yield from ("", f"#ifndef DOTNET_{form.upper()}_", f"#define DOTNET_{form.upper()}_", helper, "#endif")
     for aggregate in plan.aggregates:
         yield from ("", *_declaration(aggregate))

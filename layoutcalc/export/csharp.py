@@ -106,8 +106,10 @@ _KEYWORDS = frozenset(
         "extension",
     ]
 )
-_NAMES_IN_USE = ("System", "Microsoft", "StructLayout", "StructLayoutAttribute", "LayoutKind", "CharSet", "FieldOffset")
-_NAMES_IN_USE += ("FieldOffsetAttribute", "MarshalAs", "MarshalAsAttribute", "UnmanagedType", "nint", "nuint")
+_NAMES_IN_USE = (
+    "System", "Microsoft", "StructLayout", "StructLayoutAttribute", "LayoutKind", "CharSet", "FieldOffset",
+    "FieldOffsetAttribute", "MarshalAs", "MarshalAsAttribute", "UnmanagedType", "nint", "nuint",
+)  # fmt: skip
 _HANDLE_ARGUMENTS = {
     "System.Runtime.InteropServices.SafeHandle": "default, true",
     "System.Runtime.InteropServices.CriticalHandle": "default",

@@ -9,17 +9,14 @@ from layoutcalc.model.names import spell, with_arguments
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
     INT,
-    PRIMITIVES,
     Link,
     TypeDef,
     TypeRef,
 )
+from layoutcalc.sources.spec.field_syntax import RESERVED_WORDS
 
 Table = dict[str, Any]
 
-_RESERVED = {*PRIMITIVES, "decimal", "dynamic", "delegate", "ref", "readonly", "global", "in", "out", "fixed"}
-_RESERVED |= {"static", "const", "public", "private", "protected", "internal", "volatile", "unsafe", "new"}
-_RESERVED |= {"required", "event"}
 _PLAIN_NAME = re.compile(r"[^\W\d]\w*(`[1-9]\d*)?([.+][^\W\d]\w*(`[1-9]\d*)?)*")
 
 
@@ -94,7 +91,7 @@ class SpecTables:
                 name += "_"
             taken.add(name)
             type = self._type(buffer.fields[0].type if buffer else field.type, owner)
-            options = {"offset": field.offset, "fixed": buffer and buffer.buffer_length}
+            options: Table = {"offset": field.offset, "fixed": buffer.buffer_length if buffer else None}
             if marshal := field.marshal:
                 options |= {"marshal": marshal.kind, "size_const": marshal.count, "array_sub_type": marshal.element}
             table = {key: value for key, value in options.items() if value is not None}
@@ -107,7 +104,7 @@ def _quoted(name: str) -> str:
 
 
 def _identifier(name: str) -> str:
-    return name if name.isidentifier() and name not in _RESERVED else _quoted(name)
+    return name if name.isidentifier() and name not in RESERVED_WORDS else _quoted(name)
 
 
 def _written(name: str, arguments: Sequence[str]) -> str:
@@ -115,6 +112,6 @@ def _written(name: str, arguments: Sequence[str]) -> str:
     arity = sum(int(count) for count in re.findall(r"`(\d+)", name))
     segments = re.split(r"[.+]", re.sub(r"`\d+", "", name))
     is_plain = _PLAIN_NAME.fullmatch(name) and all(each.isidentifier() for each in segments)
-    if is_plain and arity == len(arguments) and segments[0] not in _RESERVED:
+    if is_plain and arity == len(arguments) and segments[0] not in RESERVED_WORDS:
         return with_arguments(name, arguments)
     return _quoted(name) + (f"<{', '.join(arguments)}>" if arguments else "")

@@ -17,8 +17,7 @@ def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform) ->
         position = round_up(position, 8 if needs_eight_bytes else pointer)
 
     offsets = [0] * len(shapes)
-    order = sorted([(*_placement_order(shape), index) for index, shape in enumerate(shapes)])
-    waiting = [key[-1] for key in order]
+    waiting = sorted(range(len(shapes)), key=list(map(_placement_order, shapes)).__getitem__)
     if position % pointer:
         position = _fill_gap(shapes, waiting, offsets, position)
 
@@ -58,9 +57,9 @@ def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform) ->
     return Placement("auto", offsets, round_up(end, alignment), alignment, needs_eight_bytes=needs_eight_bytes)
 
 
-def _placement_order(shape: Shape) -> tuple[int, bool]:
+def _placement_order(shape: Shape) -> int:
     """Scalars by falling size, references first among equals; structs last, as declared."""
-    return (0, False) if shape.kind == "struct" else (-shape.size, shape.kind != "reference")
+    return 0 if shape.kind == "struct" else -2 * shape.size - (shape.kind == "reference")
 
 
 def _start(base: Shape | None, platform: Platform) -> int:

@@ -40,7 +40,7 @@ _PARAMETERS_ONLY = frozenset(
     }
 )
 _USE_A_POINTER = "hold it as nint, and convert it yourself"
-_LARGEST_CONVERTED_STRUCT = 65_520
+LARGEST_CONVERTED_STRUCT = 65_520
 
 
 class ClrMarshaler(Marshaler):
@@ -189,12 +189,3 @@ def place(
     placement = place_like_c(definition, fields, base, definition.pack or platform.runtime.default_pack)
     placement.alignment = hardware_alignment(definition, platform) or placement.alignment
     return placement
-
-
-def check_converted_struct(managed_size: int) -> None:
-    """A type that is converted field by field cannot hold a very large struct."""
-    if managed_size > _LARGEST_CONVERTED_STRUCT:
-        raise cannot_marshal(
-            f"a struct of more than {_LARGEST_CONVERTED_STRUCT:,} bytes cannot be part of a type that is not blittable",
-            "make the outer type blittable",
-        )

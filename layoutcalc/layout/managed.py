@@ -10,7 +10,7 @@ from layoutcalc.layout.memo import Arguments, Memo, check_limits
 from layoutcalc.layout.shapes import Placement, Request, Shape
 from layoutcalc.model import limits
 from layoutcalc.model.errors import Failure, NoLayout, cannot_load, unknown
-from layoutcalc.model.layouts import Layout, Slot, padding, round_up
+from layoutcalc.model.layouts import Layout, Slot
 from layoutcalc.model.names import field_name, short_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
@@ -43,7 +43,8 @@ class ManagedCalculator:
         self.platform = platform
         self._place = _PLACEMENT_RULES[platform.runtime.engine]
         self._instances = Memo(self._work_out, _CONTAINS_ITSELF)
-        pointer = platform.target.pointer
+        pointer = self._pointer = platform.target.pointer
+        self._smallest_object = platform.runtime.collector.smallest_object_pointers * pointer
         self._reference = Shape("reference", pointer, pointer, has_references=True)
         self._as_field: dict[TypeRef, Shape] = {STRING: self._reference, OBJECT: self._reference}
         for primitive in PRIMITIVES.values():
@@ -58,13 +59,12 @@ class ManagedCalculator:
         """What a field, local or array element of this type takes. Raises NoLayout."""
         shape = self._as_field.get(type)
         if shape is None:
-            shape = self._as_field[type] = self._size_field(type)
+            shape = self._as_field[type] = self._first_use(type)
         return shape
 
     def heap_size(self, field_bytes: int) -> int:
-        pointer = self.platform.target.pointer
-        smallest = self.platform.runtime.collector.smallest_object_pointers * pointer
-        return max(smallest, round_up(2 * pointer + field_bytes, pointer))
+        size = 2 * self._pointer + field_bytes + -field_bytes % self._pointer
+        return size if size > self._smallest_object else self._smallest_object
 
     def rearranged(self, shape: Shape, order: Sequence[int], layout: LayoutKind) -> Placement:
         """Where some or all of a type's own fields would lie if they were declared in another order."""
@@ -97,7 +97,7 @@ class ManagedCalculator:
         if has_references:
             blittable = False
         elif blittable:
-            for field, type, shape in zip(definition.fields, types, shapes, strict=True):
+            for field, type, shape in zip(definition.fields, types, shapes):
                 if (field.marshal or not shape.blittable) and not is_blittable(
                     field, type, shape, definition, self.platform.target
                 ):
@@ -109,7 +109,7 @@ class ManagedCalculator:
         needs_eight_bytes = size == 8 and self.platform.target.needs_eight_byte_alignment
         return Shape("scalar", size, size, blittable, needs_eight_bytes=needs_eight_bytes, is_simple=True)
 
-    def _size_field(self, type: TypeRef) -> Shape:
+    def _first_use(self, type: TypeRef) -> Shape:
         pointer, runtime = self.platform.target.pointer, self.platform.runtime
         named = type.generic if isinstance(type, Instance) else type
         if isinstance(named, Array) or (isinstance(named, Link) and named.is_reference):
@@ -136,15 +136,16 @@ class ManagedCalculator:
         return shape
 
     def _work_out(self, definition: TypeDef, arguments: Arguments) -> Shape:
-        self._check_declaration(definition, arguments)
+        if arguments or definition.parameters or definition.unknown_because or definition.inline_array is not None:
+            self._check_declaration(definition, arguments)
         base = None if definition.base is None else self._base(substitute(definition.base, arguments))
         types = [field.type for field in definition.fields]
         if arguments:
             types = [substitute(type, arguments) for type in types]
-        known = self._as_field.get
-        shapes = [
-            known(type) or self._first_use(field, type) for field, type in zip(definition.fields, types, strict=True)
-        ]
+        try:
+            shapes = list(map(self._as_field.__getitem__, types))
+        except KeyError:
+            shapes = list(map(self._size_of_field, definition.fields, types))
         request = self._request(definition, types, shapes, base)
         if definition.kind == "enum":
             return self._enum(request, types)
@@ -185,7 +186,7 @@ class ManagedCalculator:
             raise NoLayout(Failure(base.kind, f"base class {short_name(type)}: {base.reason}", base.hint))
         return base
 
-    def _first_use(self, field: Field, type: TypeRef) -> Shape:
+    def _size_of_field(self, field: Field, type: TypeRef) -> Shape:
         try:
             return self.as_field(type)
         except NoLayout as stop:
@@ -198,7 +199,7 @@ class ManagedCalculator:
         shape = self._scalar(value.size, value.blittable)
         slot = Slot(definition.fields[0], types[0], 0, value.size, value.size)
         shape.layout = Layout(
-            definition, definition, "auto", value.size, value.size, [slot], 0, None, self.heap_size(value.size)
+            definition, definition, "auto", value.size, value.size, [slot], None, self.heap_size(value.size)
         )
         return shape
 
@@ -210,17 +211,18 @@ class ManagedCalculator:
             slots += base.layout.fields
             depth, leaves_assembly = base.depth, _leaves_assembly(base, definition)
             expanded_fields += base.expanded_fields
-        placed = zip(definition.fields, types, request.shapes, placement.offsets, strict=True)
-        for field, field_type, shape, offset in placed:
-            inner = None
+        append = slots.append
+        for field, field_type, shape, offset in zip(definition.fields, types, request.shapes, placement.offsets):
+            append(Slot(field, field_type, offset, shape.size, shape.alignment))
+            if shape.kind == "scalar" or shape.kind == "reference":
+                continue
             if shape.is_ref_like and not definition.is_ref:
                 raise cannot_load(f"only a ref struct can hold `{field_name(field.name)}`", field=field.name)
             if shape.kind == "struct":
-                inner = shape.layout
-                depth = max(depth, shape.depth)
+                slots[-1].inner = shape.layout
+                depth = shape.depth if shape.depth > depth else depth
                 expanded_fields += shape.expanded_fields
                 leaves_assembly = leaves_assembly or _leaves_assembly(shape, definition)
-            slots.append(Slot(field, field_type, offset, shape.size, shape.alignment, inner))
         if depth >= limits.NESTING or expanded_fields > limits.EXPANDED_FIELDS:
             check_limits(definition, depth + 1, expanded_fields)
         if count := definition.inline_array or definition.buffer_length:
@@ -228,7 +230,7 @@ class ManagedCalculator:
 
         is_struct = definition.kind == "struct"
         heap_size = self.heap_size(placement.size)
-        size = placement.size if is_struct else heap_size - 2 * self.platform.target.pointer
+        size = placement.size if is_struct else heap_size - 2 * self._pointer
         layout = Layout(
             definition,
             type,
@@ -236,7 +238,6 @@ class ManagedCalculator:
             size,
             placement.alignment,
             slots,
-            padding(slots, size),
             base.layout if base else None,
             None if definition.is_ref else heap_size,
             placement.dropped_because,

@@ -12,7 +12,7 @@ from layoutcalc.layout.memo import Arguments, Memo, check_limits
 from layoutcalc.layout.native_fields import NativeField
 from layoutcalc.layout.shapes import Placement, Shape
 from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal
-from layoutcalc.model.layouts import Layout, Slot, padding
+from layoutcalc.model.layouts import Layout, Slot
 from layoutcalc.model.names import field_name, short_name
 from layoutcalc.model.types import BOOL, CHAR, MarshalAs, TypeDef, TypeRef
 
@@ -94,26 +94,29 @@ class NativeCalculator:
         assert shape.layout and shape.request
         managed, definition, runtime = shape.layout, shape.layout.definition, self._platform.runtime
         if blittable:
-            placement.offsets = [slot.offset for slot in managed.own_fields]
+            if managed.base:
+                placement.offsets = [slot.offset for slot in managed.own_fields]
             as_managed = runtime.blittable_marshals_to_managed_size or definition.inline_array
             placement.size = shape.size if as_managed else place_as_c_would(shape.request, runtime).size
             return
         if runtime.marshals_packed_inline_arrays_whole or not (definition.pack or definition.size):
             placement.size *= definition.inline_array or 1
-        for slot in managed.own_fields:
-            if slot.inner:
-                try:
-                    clr_marshaler.check_converted_struct(slot.inner.size)
-                except NoLayout as stop:
-                    raise in_field(stop.failure, slot.field, slot.type) from None
+        for slot in managed.own_fields if shape.size > clr_marshaler.LARGEST_CONVERTED_STRUCT else ():
+            if slot.inner and slot.inner.size > clr_marshaler.LARGEST_CONVERTED_STRUCT:
+                limit = f"{clr_marshaler.LARGEST_CONVERTED_STRUCT:,} bytes"
+                failure = Failure("marshal", f"a type that is not blittable cannot hold a struct of more than {limit}")
+                raise in_field(failure, slot.field, slot.type)
 
     def _why_not_blittable(self, shape: Shape, base: NativeField | None) -> str | None:
         assert shape.layout
         managed = shape.layout
         if base and base.inner and not base.inner.blittable:
             return base.inner.not_blittable_because
-        for slot, member in zip(managed.own_fields, shape.members, strict=True):
-            if not is_blittable(slot.field, slot.type, member, managed.definition, self._platform.target):
+        for slot, member in zip(managed.own_fields, shape.members):
+            may_differ = slot.field.marshal or not member.blittable
+            if may_differ and not is_blittable(
+                slot.field, slot.type, member, managed.definition, self._platform.target
+            ):
                 return f"`{field_name(slot.name)}` {_conversion(slot, member)}"
         return "it has auto layout" if managed.definition.layout == "auto" else None
 
@@ -128,7 +131,7 @@ class NativeCalculator:
         definition, size = managed.definition, placement.size
         slots = list(base.inner.fields) if base and base.inner else []
         depth, expanded_fields = (base.depth, base.expanded_fields) if base else (0, 0)
-        for slot, field, offset in zip(managed.own_fields, fields, placement.offsets, strict=True):
+        for slot, field, offset in zip(managed.own_fields, fields, placement.offsets):
             slots.append(
                 Slot(slot.field, slot.type, offset, field.size, field.alignment, field.inner, field.count, field.form)
             )
@@ -136,7 +139,8 @@ class NativeCalculator:
                 depth = max(depth, field.depth)
                 expanded_fields += field.expanded_fields
         expanded_fields += len(fields)
-        check_limits(definition, depth + 1, expanded_fields)
+        if depth:
+            check_limits(definition, depth + 1, expanded_fields)
         if size > _LARGEST_NATIVE_TYPE:
             raise cannot_marshal(f"its native form would take {size:,} bytes, more than the runtime allows")
         if definition.inline_array or definition.buffer_length:
@@ -151,7 +155,6 @@ class NativeCalculator:
             size,
             placement.alignment,
             slots,
-            padding(slots, size),
             base.inner if base else None,
             not_blittable_because=why_not,
         )

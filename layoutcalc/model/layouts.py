@@ -1,6 +1,7 @@
 """Computed layouts. The managed and the native view share one shape."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -16,6 +17,8 @@ Form = Literal[
     "decimal", "currency", "date", "variant", "struct",
 ]  # fmt: skip
 """What C sees in a field, or in each element of it."""
+
+_size_of = attrgetter("size")
 
 
 class Slot(Struct, eq=False, gc=False):
@@ -65,7 +68,6 @@ class Layout(Struct, eq=False, gc=False):
     alignment: int
     fields: Sequence[Slot]
     """Inherited fields first, then in declaration order."""
-    padding: int
     base: "Layout | None" = None
     heap_size: int | None = None
     """Managed layouts only: one instance or box. A ref struct has none."""
@@ -75,6 +77,13 @@ class Layout(Struct, eq=False, gc=False):
     """Native layouts only."""
     is_marshaled: bool = True
     """False for managed bytes that are handed to C as they are."""
+
+    @property
+    def padding(self) -> int:
+        """The bytes that no field covers."""
+        if self.strategy == "explicit" or self.base:
+            return sum([length for _, length in gaps(self.fields, self.size)])
+        return self.size - sum(map(_size_of, self.fields))  # nothing can overlap
 
     @property
     def arguments(self) -> tuple[TypeRef, ...]:
@@ -112,13 +121,6 @@ def gaps(fields: Sequence[Slot], size: int) -> list[tuple[int, int]]:
     if size > covered:
         found.append((covered, size - covered))
     return found
-
-
-def padding(fields: Sequence[Slot], size: int) -> int:
-    total = 0
-    for _, length in gaps(fields, size):
-        total += length
-    return total
 
 
 def round_up(value: int, multiple: int) -> int:

@@ -102,7 +102,7 @@ def _entry(result: Allocation) -> dict[str, object]:
     }
     if result.error:
         return entry | {"error": result.error}
-    optional = {
+    optional: dict[str, object] = {
         "notes": result.notes or None,
         "longest": result.longest,
         "first_large_item": result.first_large_item,

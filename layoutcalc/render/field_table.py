@@ -84,7 +84,7 @@ def _rows(views: Sequence[Layout | None], origins: Sequence[int], depth: int, de
         slots = [view.fields[index] if view else None for view in views]
         slot = first.fields[index]
         starts = [origin + (each.offset if each else 0) for origin, each in zip(origins, slots, strict=True)]
-        spans = [each and (start, each.size) for start, each in zip(starts, slots, strict=True)]
+        spans = [(start, each.size) if each else None for start, each in zip(starts, slots, strict=True)]
         row = _Row(spans, field_name(slot.name), slot.type_name, " " if depth else letter(index), depth)
         if slot.count and first is views[0]:
             row.name += f"[{slot.count}]"
@@ -94,10 +94,10 @@ def _rows(views: Sequence[Layout | None], origins: Sequence[int], depth: int, de
             row.remark = f"from {owners[index]}"
         furthest = slot if furthest is None or slot.end > furthest.end else furthest
         yield row
-        nested = [each and each.nested for each in slots]
+        nested = [each.nested if each else None for each in slots]
         if depth < deepest and any(each and _is_worth_opening(each) for each in nested):
             yield from _rows(nested, starts, depth + 1, deepest)
-        yield from padding_at([each and each.end for each in slots])
+        yield from padding_at([each.end if each else None for each in slots])
 
 
 def _is_worth_opening(layout: Layout) -> bool:

@@ -90,7 +90,12 @@ class _Entries:
     def _fields(self, layout: Layout) -> list[_Field]:
         return [
             _Field(
-                slot.field.name, slot.type_name, slot.offset, slot.size, slot.count, slot.inner and self._inner(slot)
+                slot.field.name,
+                slot.type_name,
+                slot.offset,
+                slot.size,
+                slot.count,
+                self._inner(slot) if slot.inner else None,
             )
             for slot in layout.fields
         ]
@@ -110,7 +115,9 @@ def _error(failure: Failure) -> dict[str, str]:
 
 
 def _advice(advice: Advice | None) -> dict[str, object] | None:
-    return advice and {
+    if advice is None:
+        return None
+    return {
         "order": [slot.name for slot in advice.order],
         "auto_layout": advice.use_auto_layout,
         "size": advice.size,

@@ -33,7 +33,7 @@ class Report(Struct):
         return [
             f"{count(totals.types, noun)}{f' on {name_platforms(self.platforms)}' if self.platforms else ''}{shown}",
             f"{count(totals.size, 'byte')} of fields, {totals.padding:,} of them padding{share}",
-            f"a better field order would save {count(totals.savings, 'byte')} in {count(totals.types_with_savings, noun)}",
+            f"reordering fields would save {count(totals.savings, 'byte')} in {count(totals.types_with_savings, noun)}",
             f"{totals.blittable:,} blittable, {totals.problems:,} with problems",
         ]
 

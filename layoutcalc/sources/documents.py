@@ -13,14 +13,14 @@ from layoutcalc.model.errors import InputError, Location
 
 _STRING = r'''"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*\''''
 _KEY = r"""[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
-_HEADER = re.compile(rf"^[ \t]*\[\[?[ \t]*({_KEY})[ \t]*(?:\.[ \t]*({_KEY}))?[ \t]*[\].]", re.MULTILINE)
+_HEADER = re.compile(rf"\n[ \t]*\[\[?[ \t]*({_KEY})[ \t]*(?:\.[ \t]*({_KEY}))?[ \t]*[\].]")
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|(#[^\n]*)", re.DOTALL)
 _TOKEN = re.compile(rf"{_STRING}|[\[\]{{}},]|[^\s\[\]{{}},]+", re.DOTALL)
 _PARSER_PLACE = re.compile(r" (?:for key `.*` )?at line (\d+) column \d+")
 _SYNTAX_HINTS = (
     (r"\\", "a backslash starts an escape in \"...\"; use forward slashes, or single quotes"),
     (r"[\u201c\u201d\u2018\u2019]", "use straight quotes"),
-    (r"^\s*\[[^\"']*[^\w\s.\[\]-]|^\s*\[[^\"']*[^\x00-\x7f]", 'put a name with such characters in quotes: [struct."Pair<T>"]'),
+    (r"^\s*\[[^\"']*[^\w\s.\[\]-]|^\s*\[[^\"']*[^\x00-\x7f]", 'put such a name in quotes: [struct."Pair<T>"]'),
     (r"^\s*//", "a TOML comment starts with #"),
 )  # fmt: skip
 
@@ -52,8 +52,11 @@ class Document:
     def headers(self) -> dict[tuple[str, str], int]:
         """Where each `[section.name]` first stands. The parser keeps no order between sections."""
         found: dict[tuple[str, str], int] = {}
-        for header in _HEADER.finditer(self.text):
-            found.setdefault((_unquote(header[1]), _unquote(header[2] or "")), header.start(1))
+        for header in _HEADER.finditer(f"\n{self.text}"):
+            key = (header[1], header[2] or "")
+            if key[0][0] in "\"'" or key[1][:1] in "\"'":
+                key = (_unquote(key[0]), _unquote(key[1]))
+            found.setdefault(key, header.start(1) - 1)
         return found
 
     def position(self, section: str = "", name: str = "") -> int:

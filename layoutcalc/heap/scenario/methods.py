@@ -27,7 +27,7 @@ class Local(Struct):
         if self.index not in frame.cells:
             frame.cells[self.index] = machine.new_cell(self.name, self.type, frame, self.offset)
         cell = frame.cells[self.index]
-        return cell.value if self.by_reference else cell  # type: ignore[no-any-return]
+        return cell.value if self.by_reference else cell
 
 
 class Step(Struct):

@@ -39,7 +39,7 @@ class Region(Struct, omit_defaults=True):
 
 
 class Picture:
-    """With `most`, each list shows only its newest entries, so that drawing a step takes no longer as the heap grows."""
+    """With `most`, lists show only their newest entries, so that a step takes no longer to draw as the heap grows."""
 
     def __init__(self, machine: Machine, most: int | None) -> None:
         self._machine = machine

@@ -111,7 +111,7 @@ class StatementCompiler(ExpressionCompiler):
             if has_value and type and tokens.accept("stackalloc"):
                 return self._stackalloc(name, type)
             value = self.expression() if has_value else None
-            type = type or (value and value.type)
+            type = type or (value.type if value else None)
             if type is None or type is VOID:
                 raise InputError.of(f"the type of `{name}` cannot be inferred", "write the type in place of `var`")
         finally:

@@ -98,8 +98,8 @@ class _PeFile:
             if root + start + size > len(data):
                 raise ValueError("it is cut short")
             places[name.decode("ascii").replace("#-", "#~")] = (root + start, size)
-        wanted = (places.get(name, (0, 0)) + (name,) for name in ("#~", "#Strings", "#Blob"))
-        return {name: data[start : start + size] for start, size, name in wanted}
+        wanted = {name: places.get(name, (0, 0)) for name in ("#~", "#Strings", "#Blob")}
+        return {name: data[start : start + size] for name, (start, size) in wanted.items()}
 
     def _composite(self, header: int) -> str | None:
         (count,) = struct.unpack_from("<I", self._data, header + 12)

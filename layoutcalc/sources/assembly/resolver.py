@@ -41,9 +41,9 @@ class Assemblies:
         for _ in range(_MOST_FORWARDS):
             home = self._choose(referrer, assembly, platform)
             if home is None:
-                if self._catalogue_serves(referrer, assembly, platform):
-                    if definition := catalogue().definition(name, platform):
-                        return definition
+                is_framework = self._catalogue_serves(referrer, assembly, platform)
+                if is_framework and (definition := catalogue().definition(name, platform)):
+                    return definition
                 home = self._installed(assembly, platform)
             if home is None:
                 break

@@ -30,15 +30,12 @@ CATALOGUE_FILE = Path(__file__).with_name("catalogue.toml")
 _AMENDMENTS_FILE = Path(__file__).with_name("amendments.toml")
 _CATALOGUE_KEYS = ("on", "kind", "parameters", "hidden", "easy_base")
 _ORIGIN = Location("the framework")
-_USINGS = tuple(
-    f"System{namespace}."
-    for namespace in (
-        "", ".Collections.Generic", ".Numerics", ".Runtime.InteropServices", ".Runtime.Intrinsics", ".Text",
-        ".Threading", ".Threading.Tasks", ".Buffers", ".Collections", ".Collections.Concurrent",
-        ".Collections.Immutable", ".Collections.Frozen", ".Collections.ObjectModel", ".IO",
-        ".Runtime.CompilerServices", ".Net",
-    )
-) + ("Microsoft.Win32.SafeHandles.",)  # fmt: skip
+_SYSTEM_NAMESPACES = (
+    "Collections.Generic", "Numerics", "Runtime.InteropServices", "Runtime.Intrinsics", "Text", "Threading",
+    "Threading.Tasks", "Buffers", "Collections", "Collections.Concurrent", "Collections.Immutable",
+    "Collections.Frozen", "Collections.ObjectModel", "IO", "Runtime.CompilerServices", "Net",
+)  # fmt: skip
+_USINGS = ("System.", *(f"System.{namespace}." for namespace in _SYSTEM_NAMESPACES), "Microsoft.Win32.SafeHandles.")
 
 Entry = dict[str, Any]
 

@@ -22,7 +22,7 @@ from layoutcalc.model.types import (
     TypeRef,
 )
 from layoutcalc.sources.buffers import BUFFER_ELEMENTS, make_buffer, mark_if_buffer
-from layoutcalc.sources.spec.field_syntax import parse_declaration
+from layoutcalc.sources.spec.field_syntax import RESERVED_WORDS, parse_declaration
 from layoutcalc.sources.spec.schema import ClassTable, EnumTable, FieldsTable, FieldTable, NamedTable, StructTable
 from layoutcalc.sources.spec.syntax import Names, parse_type
 from layoutcalc.sources.tables import read_table
@@ -47,6 +47,8 @@ class Builder:
 
     def declare(self, name: str, parameters: tuple[str, ...], kind: Kind, table: NamedTable, origin: Origin) -> TypeDef:
         definition = TypeDef(name, kind, self._module(table), origin, parameters=parameters)
+        if name.isidentifier() and name not in RESERVED_WORDS:
+            self._types.setdefault(name, definition)  # saves parsing the name when it is first used
         if isinstance(table, FieldsTable):
             definition.layout = table.layout or ("sequential" if kind == "struct" else "auto")
             definition.pack, definition.size = table.pack, table.size

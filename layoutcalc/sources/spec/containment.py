@@ -17,6 +17,8 @@ def find_cycles(definitions: Iterable[TypeDef], framework: FrameworkIndex) -> li
     limits.make_room_for_nesting()
     search = _Search(framework)
     for definition in definitions:
+        if definition.kind != "struct" and definition.base is None:
+            continue
         try:
             search.parameters_held_by(definition)
         except _TooDeep:

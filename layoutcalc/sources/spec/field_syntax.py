@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from layoutcalc.model.errors import InputError
-from layoutcalc.model.types import TypeRef
+from layoutcalc.model.types import PRIMITIVES, TypeRef
 from layoutcalc.sources.spec.syntax import Names, Tokens, TypeParser
 
 _STATIC = ("static", "const")
@@ -20,6 +20,10 @@ _NO_EFFECT = (
     "required",
     "event",
 )
+RESERVED_WORDS = frozenset(
+    [*PRIMITIVES, *_STATIC, *_NO_EFFECT, "fixed", "decimal", "dynamic", "delegate", "ref", "global", "in", "out"]
+)
+"""A name that is one of these must be written in single quotes."""
 _ACCESSORS = ("get", "set", "init", "private", "protected", "internal", "readonly", ";")
 _FORM = 'write a field as in C#: "int count"'
 

@@ -45,7 +45,7 @@ class TableOrigin(Struct, gc=False):
     def _index_of(self, field: str) -> int:
         table = self.document.data[self.section][self.key]
         declares = re.compile(rf"[\s,*@'\]>?)]{re.escape(field)}'?\s*($|[;,=\[{{])")
-        items = next((value for key, value in table.items() if fold(key) == "fields"), [])
+        items: list[Any] = next((value for key, value in table.items() if fold(key) == "fields"), [])
         for index, item in enumerate(items):
             if declares.search(item) if isinstance(item, str) else field in item.values():
                 return index

@@ -169,7 +169,7 @@ class TypeParser:
         while tokens.peek() not in ("<", ""):  # the calling convention
             tokens.take()
         tokens.expect("<")
-        signature = []
+        signature: list[TypeRef] = []
         while not signature or tokens.accept(","):
             by_reference = tokens.accept("in", "out")
             type = self.type(allow_void=True)
