@@ -11,7 +11,7 @@ import click
 
 from layoutcalc import __version__
 from layoutcalc.cli.output import BAD_INPUT, print_problems
-from layoutcalc.model.errors import InputError
+from layoutcalc.model.errors import InputError, did_you_mean
 
 _COMMANDS = ("show", "check", "report", "diff", "alloc", "simulate", "export", "verify", "targets", "schema")
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -28,6 +28,12 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"layoutcalc.cli.{cmd_name}").command
         return command
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in _COMMANDS and not ctx.resilient_parsing and not args[0].startswith("-"):
+            hint = did_you_mean(args[0], _COMMANDS, f"the commands are {', '.join(_COMMANDS)}")
+            raise InputError.of(f"unknown command `{args[0]}`", hint)
+        return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -152,5 +152,5 @@ def _compile_error(output: str, header: Path, target: Target, is_host: bool) -> 
     hint = "pass what it needs with -I, -D or --cflag"
     if not is_host:
         hint += f"; for {target.name}'s system headers, use --cflag=--sysroot=FOLDER"
-    place = Location(first[1], int(first[2])) if first else Location(str(header))
+    place = Location(first[1], int(first[2])) if first and first[1] != "<stdin>" else Location(str(header))
     return InputError.of(f"does not compile for {target.name}: {cause}", hint, place)

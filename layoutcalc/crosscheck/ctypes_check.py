@@ -80,8 +80,9 @@ class CtypesCheck:
         definition = layout.definition
         _refuse_what_c_lacks(layout, platform)
         members = [self._member(slot, platform) for slot in layout.own_fields]
-        if definition.buffer_length or definition.inline_array:
-            return _Built(members[0] * (definition.buffer_length or definition.inline_array), [0])
+        if length := definition.buffer_length or definition.inline_array:
+            elements = members[0] * length
+            return _Built(self._aggregate(ctypes.Structure, (elements,), definition.pack)[0], [0])
         base = self._build(layout.base, platform) if layout.base else None
         inherited = [base.type] if base and not base.is_empty else []
         if definition.layout == "explicit":
@@ -96,7 +97,7 @@ class CtypesCheck:
                 raise _NotCheckable(f"C would round Size = {definition.size} of {short_name(layout.type)} up")
             type = self._aggregate(ctypes.Union, (type, ctypes.c_uint8 * size))[0]
         if ctypes.sizeof(type) == 0:
-            return _Built(ctypes.c_uint8 * (platform.runtime.engine == "clr"), offsets, is_empty=True)
+            return _Built(ctypes.c_uint8, offsets, is_empty=True)
         return _Built(type, offsets)
 
     def _member(self, slot: Slot, platform: Platform) -> CType:
@@ -132,8 +133,8 @@ def _refuse_what_c_lacks(layout: Layout, platform: Platform) -> None:
         reason = "is a hardware type, which ctypes lacks"
     elif definition.buffer_length and not layout.blittable:
         reason = "is a fixed buffer of converted elements, which keeps its managed size"
-    elif definition.inline_array and definition.size:
-        reason = "is an inline array with a Size"
+    elif definition.inline_array and (definition.size or (definition.pack and not layout.blittable)):
+        reason = "is an inline array with a Pack or Size, which runtimes treat in ways of their own"
     elif definition.layout == "explicit" and (definition.kind == "class" or runtime.engine == "mono"):
         reason = "has Explicit layout, which the runtime does not round as C does"
     elif layout.base and not (runtime.engine == "clr" and runtime.inherits_sequential_alignment):

@@ -25,24 +25,26 @@ class Toolchain(Struct):
     launcher: Sequence[str | Path]
     library: Path
 
-    def compile(self, source: Path, output: Path, is_program: bool = False) -> None:
+    def compile(self, source: Path, output: Path, is_program: bool = False, references: Sequence[Path] = ()) -> None:
         if self.runtime.engine == "mono":
-            references = [self.library / f"{name}.dll" for name in _MONO_LIBRARY]
+            framework = [self.library / f"{name}.dll" for name in _MONO_LIBRARY]
         else:
             patterns = ("System*.dll", "Microsoft.Win32.*.dll")
-            references = [each for glob in patterns for each in self.library.glob(glob) if ".Native." not in each.name]
+            framework = [each for glob in patterns for each in self.library.glob(glob) if ".Native." not in each.name]
         flags = ["-nologo", "-unsafe", "-optimize", "-deterministic", "-warn:0", "-utf8output", "-codepage:65001"]
         flags += [f"-t:{'exe' if is_program else 'library'}", f'-out:"{output}"', f'"{source}"']
         arguments = output.with_suffix(".rsp")
-        arguments.write_text("\n".join([*flags, *(f'-r:"{each}"' for each in references)]), encoding="utf-8")
+        arguments.write_text(
+            "\n".join([*flags, *(f'-r:"{each}"' for each in (*framework, *references))]), encoding="utf-8"
+        )
         done = _run([*self.compiler, f"@{arguments}"])
         if done.returncode:
             first = (done.stdout + done.stderr).strip().partition("\n")[0]
             raise InputError.of(f"the C# compiler refused {source.name}: {first.rpartition('): ')[2]}")
         if is_program:
-            framework = {"name": "Microsoft.NETCore.App", "version": self.library.name}
+            wanted = {"name": "Microsoft.NETCore.App", "version": self.library.name}
             settings = {"System.Globalization.Invariant": True, "System.GC.Concurrent": False}
-            options = {"runtimeOptions": {"framework": framework, "configProperties": settings}}
+            options = {"runtimeOptions": {"framework": wanted, "configProperties": settings}}
             output.with_suffix(".runtimeconfig.json").write_text(json.dumps(options))
 
     def run(self, program: Path, *arguments: str | Path) -> subprocess.CompletedProcess[str]:

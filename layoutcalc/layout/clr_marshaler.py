@@ -8,7 +8,7 @@ from layoutcalc.layout.in_order import place_like_c
 from layoutcalc.layout.memo import Arguments
 from layoutcalc.layout.native_fields import NUMBER_FORMS, Marshaler, NativeField, element_count, require_kind
 from layoutcalc.layout.shapes import Placement
-from layoutcalc.model.errors import cannot_marshal
+from layoutcalc.model.errors import cannot_marshal, unknown
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
     BOOL,
@@ -113,14 +113,17 @@ class ClrMarshaler(Marshaler):
     def _class(self, definition: TypeDef, arguments: Arguments, kind: str | None) -> NativeField:
         if arguments:
             raise cannot_marshal("a generic class, interface or delegate cannot be marshaled", _USE_A_POINTER)
-        if self.is_delegate(definition):
-            if kind == "IDispatch" or kind == "Interface":
+        if kind == "Interface" and not self.is_delegate(definition):
+            self._windows_only(kind)
+        elif kind == "SafeArray" and definition.is_core("System.Array"):
+            self._windows_only(kind)
+        elif self.is_delegate(definition):
+            require_kind(kind, "FunctionPtr", "IDispatch")
+            if kind == "IDispatch":
                 self._windows_only(kind)
-            else:
-                require_kind(kind, "FunctionPtr")
         elif self.is_handle(definition):
             require_kind(kind)
-        elif definition.layout != "auto" and kind != "Interface":
+        elif definition.layout != "auto":
             require_kind(kind, "Struct", "Interface")
             return self.inline(definition, arguments)
         else:
@@ -133,6 +136,14 @@ class ClrMarshaler(Marshaler):
             return self._element(element, marshal.element, wide).times(element_count(marshal))
         require_kind(marshal.kind if marshal else None, "ByValArray", "SafeArray")
         self._windows_only("an array without ByValArray", "add MarshalAs ByValArray with a SizeConst")
+        closed = close(element, self.platform)
+        if (
+            closed
+            and closed[0].kind == "struct"
+            and closed[0].layout == "auto"
+            and not closed[0].is_core("System.DateTime")
+        ):
+            raise unknown("a SAFEARRAY of an auto struct is refused by some runtimes, and crashes others")
         self._element(element, None, wide)
         return self.pointer
 

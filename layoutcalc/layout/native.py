@@ -67,7 +67,7 @@ class NativeCalculator:
         why_not = None if shape.blittable else self._why_not_blittable(shape, base)
         size_as_base = placement.size
         if self._is_clr:
-            self._follow_managed(shape, placement, why_not is None)
+            self._follow_managed(shape, fields, placement, why_not is None)
         result = self._build(managed, fields, base, placement, why_not)
         result.size_as_base = size_as_base
         return result
@@ -89,7 +89,9 @@ class NativeCalculator:
         self._fields[slot.type, slot.field.marshal, wide] = field
         return field
 
-    def _follow_managed(self, shape: Shape, placement: Placement, blittable: bool) -> None:
+    def _follow_managed(
+        self, shape: Shape, fields: Sequence[NativeField], placement: Placement, blittable: bool
+    ) -> None:
         """A blittable type is copied or pinned as it is, so the oddities of its managed layout show through."""
         assert shape.layout and shape.request
         managed, definition, runtime = shape.layout, shape.layout.definition, self._platform.runtime
@@ -99,8 +101,9 @@ class NativeCalculator:
             as_managed = runtime.blittable_marshals_to_managed_size or definition.inline_array
             placement.size = shape.size if as_managed else place_as_c_would(shape.request, runtime).size
             return
-        if runtime.marshals_packed_inline_arrays_whole or not (definition.pack or definition.size):
-            placement.size *= definition.inline_array or 1
+        is_whole = runtime.marshals_packed_inline_arrays_whole or not (definition.pack or definition.size)
+        if definition.inline_array and is_whole:
+            placement.size = fields[0].size * definition.inline_array
         for slot in managed.own_fields if shape.size > clr_marshaler.LARGEST_CONVERTED_STRUCT else ():
             if slot.inner and slot.inner.size > clr_marshaler.LARGEST_CONVERTED_STRUCT:
                 limit = f"{clr_marshaler.LARGEST_CONVERTED_STRUCT:,} bytes"

@@ -19,10 +19,10 @@ def check_alignment(fields: Sequence[Field], shapes: Sequence[Shape], start: int
     pointer = platform.target.pointer
     for field, shape in zip(fields, shapes, strict=True):
         offset = start + (field.offset or 0)
-        if shape.has_references or (shape.is_ref_like and platform.runtime.ref_structs_align_to_pointer):
-            misaligned = offset % pointer != 0
+        if shape.is_ref_like and not platform.runtime.ref_structs_align_to_pointer:
+            misaligned = any(at % pointer for at, _, _ in _tracked(shape, offset))
         else:
-            misaligned = shape.is_ref_like and any(at % pointer for at, _, _ in _tracked(shape, offset))
+            misaligned = (shape.has_references or shape.is_ref_like) and offset % pointer != 0
         if misaligned:
             name = field_name(field.name)
             what = f"`{name}`, which holds a reference," if shape.kind == "struct" else f"reference `{name}`"
@@ -54,7 +54,11 @@ def check_overlap(fields: Sequence[Field], shapes: Sequence[Shape]) -> None:
 
 
 def _runs(shape: Shape, offset: int) -> Iterator[Run]:
-    """What each byte of a field holds. A struct's padding counts as plain."""
+    """What each byte of a field holds. A struct's padding counts as plain, but a ref struct's as unused."""
+    if shape.is_ref_like and shape.layout and not shape.layout.definition.inline_array:
+        for slot, member in zip(shape.layout.fields, shape.members):
+            yield from _runs(member, offset + slot.offset)
+        return
     position = offset
     for start, end, content in sorted(_tracked(shape, offset)):
         if start > position:

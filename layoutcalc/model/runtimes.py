@@ -62,6 +62,7 @@ class Runtime(Struct, frozen=True, kw_only=True):
     blittable_stays_sequential: bool = False
     """A blittable class keeps Sequential order even on an Explicit base."""
     ref_structs_align_to_pointer: bool = False
+    """In Explicit layout it is a ref struct's own offset that must be aligned, not those of the `ref`s inside it."""
     default_pack: int = 64
     largest_field_offset: int = 134_217_720
     has_ref_fields: bool = True
@@ -96,6 +97,7 @@ _NET9 = replace(
     largest_field_offset=134_217_721,
     refuses_size_on_inline_arrays=False,
     blittable_stays_sequential=True,
+    ref_structs_align_to_pointer=True,
     marshals_packed_inline_arrays_whole=False,
     blittable_marshals_to_managed_size=False,
 )
@@ -123,7 +125,6 @@ _NET6 = replace(
     empty_base_takes_a_byte=True,
     inherits_sequential_alignment=False,
     packed_fallback_stays_eight_aligned=False,
-    ref_structs_align_to_pointer=True,
     default_pack=32,
     has_ref_fields=False,
     has_inline_arrays=False,

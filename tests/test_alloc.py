@@ -1,0 +1,136 @@
+import ctypes
+import platform
+
+import pytest
+
+import layoutcalc
+from tests.support import SPECS, on_linux_x64, recorded_platforms, rows
+from tests.tools.record_growth import record_growth
+
+FRAMEWORK = layoutcalc.load()
+
+
+def allocate(expression, target="linux-x64", runtime="net10.0", **options):
+    (result,) = FRAMEWORK.allocations(expression, target=target, runtime=runtime, **options)
+    return result
+
+
+def differences(recorded, target, runtime):
+    for row in recorded:
+        result = allocate(row["expression"], target, runtime, grow=row.get("grow", False))
+        if (result.bytes + result.garbage, result.heap) != (row["bytes"], row.get("heap", result.heap)):
+            yield row, result.bytes + result.garbage, result.heap
+
+
+@pytest.mark.parametrize(("name", "runtime", "target"), list(recorded_platforms("alloc", "growth")))
+def test_allocations_agree_with_recordings(recordings, name, runtime, target):
+    recorded = rows(recordings / name / f"{runtime}_{target}.jsonl")
+    assert len(recorded) > 100
+    assert list(differences(recorded, target, runtime)) == []
+
+
+@on_linux_x64
+def test_growth_agrees_with_the_installed_runtime(dotnet, tmp_path):
+    assert list(differences(record_growth(dotnet, tmp_path), "linux-x64", "net10.0")) == []
+
+
+@pytest.mark.parametrize(
+    ("expression", "target", "runtime", "longest"),
+    [
+        ("byte[max]", "linux-x64", "net10.0", 84_975),
+        ("byte[max]", "win-x86", "net10.0", 84_987),
+        ("string(max)", "linux-x64", "net10.0", 42_485),
+        ("double[max]", "win-x86", "net9.0", 999),
+        ("double[max]", "win-x86", "net10.0", 10_623),
+        ("byte[1,max]", "linux-x64", "net10.0", 84_959),
+        ("List<int>(max)", "linux-x64", "net10.0", 21_243),
+        ("ArrayPool<byte>(max)", "linux-x64", "net10.0", 65_536),
+    ],
+)
+def test_the_longest_that_stays_small(expression, target, runtime, longest):
+    assert allocate(expression, target, runtime).longest == longest
+
+
+def test_growth_names_the_first_large_step():
+    grown = allocate("Dictionary<int, int>(5000)", grow=True)
+    assert grown.first_large_item == allocate("Dictionary<int, int>(max)").first_large_item == 4_050
+    assert [each.capacity for each in grown.resizes[:3]] == [3, 7, 17]
+    assert len(allocate("StringBuilder(2000000000)", grow=True).resizes) == 10
+
+
+def test_routing():
+    pooled = allocate("ArrayPool<byte>.Shared.Rent(81920)")
+    assert (pooled.parts[0].data, pooled.heap) == (131_072, "loh")
+    assert allocate("byte[100000]", loh_threshold=200_000).heap == "soh"
+    assert allocate("pinned byte[10]").heap == "poh"
+    assert [allocate('"text"', runtime=each).heap for each in ("net8.0", "net6.0")] == ["frozen", "soh"]
+    assert allocate("literal(40000)").heap == "soh"
+    assert allocate('"\U0001f600"').parts[0].data == 6
+    assert "does not fit" in allocate("stackalloc byte[2000000]", "win-x64").notes[0]
+    assert "23.8%" in allocate("stackalloc byte[2000000]").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("expression", "options", "reason"),
+    [
+        ("byte[-1]", {}, "OverflowException"),
+        ("byte[2147483592]", {}, "OutOfMemoryException"),
+        ("byte[70000,70000]", {}, "4,294,967,295"),
+        ("string(1073741792)", {}, "1,073,741,791"),
+        ("long[300000000]", {"target": "win-x86"}, "32-bit"),
+        ("long[300000000]", {"target": "win-x64", "runtime": "net48"}, "gcAllowVeryLargeObjects"),
+        ("Span<byte>[1]", {}, "ref struct"),
+        ("box(string)", {}, "never boxed"),
+        ("stackalloc string[1]", {}, "unmanaged"),
+        ("pinned byte[1]", {"target": "win-x64", "runtime": "net48"}, "no pinned"),
+        ("byte[1]", {"loh_threshold": 1000}, "can only raise"),
+        ("AllocHGlobal(1)", {"target": "osx-arm64"}, "not modelled"),
+    ],
+)
+def test_what_the_runtime_refuses_is_refused(expression, options, reason):
+    assert reason in allocate(expression, **options).error
+
+
+def test_an_element_that_is_too_large_is_refused(cli, write):
+    run = cli("alloc", "Huge[1]", "int[1]", "--from", write("[struct.Huge]\nsize = 65536"), "--format", "json")
+    assert run.code == 2
+    assert "at most 65,535 bytes" in run.err
+    assert ["error" in each for each in run.json["allocations"]] == [True, False]
+
+
+def test_count_sets_struct_class_and_box_side_by_side(cli):
+    arguments = ("alloc", "Student", "--from", SPECS / "textbook.toml", "--count", "1000", "--target", "win-x64")
+    (entry,) = cli(*arguments, "--format", "json").json["allocations"]
+    assert {way["as"]: way["bytes"] for way in entry["ways"]} == {"struct": 24_024, "class": 48_024, "boxed": 48_024}
+    assert "24,024" in cli(*arguments).out
+
+
+def test_json_echoes_the_expression_and_its_parts_add_up(cli):
+    (entry,) = cli("alloc", "new int [3] [5]", "--target", "win-x86", "--format", "json").json["allocations"]
+    assert (entry["expression"], entry["bytes"], entry["heap"]) == ("new int [3] [5]", 120, "soh")
+    assert [(each["header"], each["length"], each["data"], each["count"]) for each in entry["parts"]] == [
+        (8, 4, 12, 1),
+        (8, 4, 20, 3),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("size", "block", "size_class"), [(0, 16, 1), (16, 24, 2), (1016, 1024, 127), (1017, 1032, None)]
+)
+def test_the_windows_heap_model(size, block, size_class):
+    result = allocate(f"Marshal.AllocHGlobal({size})", "win-x86")
+    assert (result.bytes, result.size_class) == (block, size_class)
+
+
+@on_linux_x64
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs glibc")
+@pytest.mark.parametrize("size", [0, 1, 24, 25, 100, 1032, 1033, 100_000, 64 << 20])
+def test_glibc_blocks_are_as_measured(size):
+    libc = ctypes.CDLL(None)
+    libc.malloc.restype, libc.malloc_usable_size.restype = ctypes.c_void_p, ctypes.c_size_t
+    pointers = [ctypes.c_void_p(libc.malloc(ctypes.c_size_t(size))) for _ in range(64 if size < 1 << 20 else 1)]
+    usable = min(map(libc.malloc_usable_size, pointers))  # a reused chunk may be larger than was asked for
+    for pointer in pointers:
+        libc.free(pointer)
+    (block,) = allocate(f"AllocHGlobal({size})").parts
+    assert block.data + block.rounding == usable

@@ -1,0 +1,132 @@
+import pytest
+
+from layoutcalc.model.platforms import TARGETS
+from tests.conftest import program
+from tests.support import on_linux_x64
+
+UNIX = {name for name, target in TARGETS.items() if not target.is_windows}
+SYSTEM_BINDINGS = """
+[struct.Stat]
+size = 144
+fields = [
+  "ulong Device, Inode, Links", "uint Mode, User, Group", "ulong SpecialDevice", "long Size, BlockSize, Blocks",
+  "long AccessSeconds, AccessNanos, WriteSeconds, WriteNanos, ChangeSeconds, ChangeNanos",
+]
+[struct.epoll_event]
+pack = 4
+fields = ["uint events", "ulong data"]
+[struct.Address6]
+fields = ["ushort sin6_family, sin6_port", "uint sin6_flowinfo", "fixed byte sin6_addr[16]", "uint sin6_scope_id"]
+[expect.Address6]
+c_type = "struct sockaddr_in6"
+"""
+
+
+@pytest.fixture
+def check(cli, write, clang):
+    def run(fields, members, *options, keys="", before=""):
+        header = write(
+            f"#include <stdbool.h>\n#include <stdint.h>\n#include <wchar.h>\n{before}\ntypedef struct {{ {members} }} It;",
+            "it.h",
+        )
+        spec = write(
+            f"[struct.It]\n{keys}\nfields = {fields.split('; ')}\n[struct.Inner]\nfields = ['bool on', 'int n']"
+        )
+        done = cli("check", spec, "--header", header, "--format", "json", *(options or ("--target", "all")))
+        assert done.code == bool(done.json["failures"]), done.err
+        return done.json["failures"]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("fields", "members", "keys", "before", "targets", "cure"),
+    [
+        ("bool on; int n", "bool on; int n;", "", "", set(TARGETS), "UnmanagedType.U1"),
+        ("int a; int b", "long a; int b;", "", "", UNIX - {"linux-arm"}, "CLong"),
+        ("long a", "long a;", "", "", set(TARGETS) - UNIX | {"linux-arm"}, "CLong"),
+        ("char a; int b", "wchar_t a; int b;", "charset = 'unicode'", "", UNIX, "wchar_t"),
+        ("byte a; int b", "uint8_t a; int32_t b;", "", "#pragma pack(1)", set(TARGETS), "Pack = 1"),
+        ("int a; byte b", "int32_t a; uint8_t b;", "", "#pragma pack(1)", set(TARGETS), "Pack = 1"),
+        ("byte a; int b", "uint8_t a; int32_t b;", "pack = 1", "", set(TARGETS), "remove Pack"),
+        ("int a", "void *a;", "", "", set(TARGETS) - {"win-x86", "linux-arm"}, "nint"),
+        ("int b; int a", "int a, b;", "", "", set(TARGETS), "out of order"),
+        ("int a", "float a;", "", "", set(TARGETS), "floating-point"),
+        ("fixed byte a[6]; int b", "char a[8]; int b;", "", "", set(TARGETS), "8 elements"),
+        ("byte a; int c", "char a, b; int c;", "", "", set(TARGETS), "add the field"),
+        ("Inner x", "struct { bool flag; int count; } y;", "", "", set(TARGETS), "U1"),
+    ],
+)
+def test_a_mismatch_is_caught_on_just_the_targets_where_it_is_one(check, fields, members, keys, before, targets, cure):
+    failures = check(fields, members, keys=keys, before=before)
+    assert {each["target"] for each in failures} == targets
+    assert all(cure in each["details"][0] for each in failures)
+
+
+@pytest.mark.parametrize(
+    ("fields", "members", "keys"),
+    [
+        ("[MarshalAs(U1)] bool on; CLong n; nuint size", "bool on; long n; size_t size;", ""),
+        ("bool on; char c", "bool on; uint16_t c;", "runtime_marshalling = false"),
+        ("uint Flags; float X; float Y", "unsigned a:3, b:20; float at[2];", ""),
+        ("Guid id", "struct { uint32_t a; uint16_t b, c; uint8_t d[8]; } id;", ""),
+        ("int kind; long value", "int kind; union { int i; int64_t l; };", ""),
+        ("[MarshalAs(ByValTStr, SizeConst = 8)] string name; string more", "char name[8]; const char *more;", ""),
+        ("int count", "int count; char data[];", ""),
+    ],
+)
+def test_a_correct_binding_passes(check, fields, members, keys):
+    assert check(fields, members, keys=keys) == []
+
+
+def test_include_folders_and_defines_pass_through(check, write):
+    write("typedef WIDTH number;", "include/number.h")
+    assert check("short a", "number a;", "-I", "include", "-DWIDTH=short", before='#include "number.h"') == []
+
+
+def test_the_text_shows_both_sides(cli, write, clang):
+    spec = write('[struct.S]\nfields = ["bool on", "short n"]')
+    shown = cli("check", spec, "--header", write("struct S { _Bool on; short n; };", "s.h")).out
+    assert "`on` (bool, 4 at offset 0) diverges from C's `on` (_Bool, 1 at offset 0)" in shown
+    assert shown.splitlines()[-1].split() == ["4", "2", "short", "n", "2", "2", "short", "n"]
+
+
+@on_linux_x64
+@pytest.mark.parametrize("compiler", ["clang", "gcc"])
+def test_real_system_headers(cli, write, compiler):
+    header = write("#include <sys/stat.h>\n#include <sys/epoll.h>\n#include <netinet/in.h>", "system.h")
+    options = ("--header", header, "--cc", program(compiler))
+    passed = cli("check", write(SYSTEM_BINDINGS), *options)
+    assert (passed.code, passed.out, passed.err) == (0, "", "ok: 3 types on linux-x64 net10.0\n")
+    assert "set Pack = 4" in cli("check", write(SYSTEM_BINDINGS.replace("pack = 4", "")), *options).out
+    assert cli("check", write(SYSTEM_BINDINGS.replace("Inode, Links", "Inode")), *options).code == 1
+    assert cli("check", "spec.toml", *options, "--target", "linux-arm64").code == 2
+
+
+def test_exported_headers_match_their_own_types(cli, write, clang, recordings):
+    for name in ("marshaling", "explicit", "modern", "packing"):
+        spec = recordings / f"random-1/{name}.toml"
+        header = write(cli("export", spec, "--to", "c").out, "exported.h")
+        found = cli("check", spec, "--header", header, "--format", "json").json["failures"]
+        assert [each["message"] for each in found if each["check"] == "header"] == []
+
+
+def test_it_never_passes_by_comparing_nothing(cli, write, clang):
+    header = write("struct Unrelated { int a; };", "other.h")
+    assert cli("check", write("[struct.S]"), "--header", header).code == 1
+    assert (
+        "did you mean `Unrelated`"
+        in cli("check", write("[struct.S]\n[expect.S]\nc_type = 'Unrelate'"), "--header", header).out
+    )
+    assert (
+        "broken.h:1: does not compile"
+        in cli("check", "spec.toml", "--header", write("struct S { nope a; };", "broken.h")).err
+    )
+
+
+def test_without_a_compiler_it_says_what_to_install(cli, write, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.delenv("CC", raising=False)
+    run = cli("check", write("[struct.S]"), "--header", write("", "s.h"))
+    assert run.code == 2
+    assert "install clang" in run.err

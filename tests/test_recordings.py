@@ -1,0 +1,75 @@
+"""Every rule, against what real runtimes answered."""
+
+from collections import Counter
+from functools import cache
+
+import msgspec
+import pytest
+
+import layoutcalc
+from layoutcalc import Failure
+from layoutcalc.crosscheck.ctypes_check import CtypesCheck
+from layoutcalc.crosscheck.live import Answer, disagreements
+from layoutcalc.model.platforms import choose_platforms
+from tests.support import HOST, recorded_platforms, rows
+
+SETS = ("random-1", "random-2", "reports", "corners")
+HONEST_REFUSALS = ("is meaningless", "illegal alignment", "crashes others")
+load = cache(layoutcalc.load)
+
+
+def compare(folder, runtime, target, suffix):
+    """The disagreements, the refusals, and how many types there were."""
+    wrong, refused, results = [], [], {}
+    recorded = [row for row in rows(folder / f"{runtime}_{target}.jsonl") if "trouble" not in row]
+    for file in {row["file"] for row in recorded}:
+        types = load(folder / f"{file}{suffix}")
+        results |= {(file, each.name): each for each in types.layouts(target=target, runtime=runtime)}
+    for row in recorded:
+        result = results[row["file"], row["name"]]
+        if isinstance(result.native, Failure) and result.native.kind == "unknown":
+            refused.append(result.native.reason)
+        if not (isinstance(result.managed, Failure) and result.managed.kind == "unknown"):
+            wrong += [
+                f"{row['file']} {row['name']}: {it}" for it in disagreements(result, msgspec.convert(row, Answer))
+            ]
+    return wrong, refused, len(recorded)
+
+
+@pytest.mark.parametrize(("name", "runtime", "target"), list(recorded_platforms(*SETS)))
+def test_layouts_agree(recordings, name, runtime, target):
+    wrong, refused, total = compare(recordings / name, runtime, target, ".dll" if name == "reports" else ".toml")
+    assert wrong == []
+    assert total > 70
+    assert [each for each in refused if not any(words in each for words in HONEST_REFUSALS)] == []
+    assert len(refused) <= (0.03 * total if runtime == "mono" or name == "corners" else 0)
+
+
+@pytest.mark.parametrize(("name", "runtime", "target"), list(recorded_platforms("random-1")))
+def test_assemblies_agree(recordings, name, runtime, target):
+    assert compare(recordings / name, runtime, target, ".dll")[0] == []
+
+
+def test_a_platform_is_called_measured_only_with_recordings():
+    measured = {
+        (each.runtime.name, each.target.name) for each in choose_platforms(["all"], ["all"]) if each.is_measured
+    }
+    assert measured == {(runtime, target) for _, runtime, target in recorded_platforms("random-1")}
+
+
+@pytest.mark.parametrize("runtime", ["net10.0", "net8.0", "net6.0", "mono"])
+def test_ctypes_never_differs(recordings, runtime):
+    check, verdicts = CtypesCheck(), Counter()
+    for spec in recordings.glob("*/*.toml"):
+        for result in load(spec).layouts(target=HOST, runtime=runtime):
+            if not isinstance(result.native, Failure):
+                verdict = check.check(result)
+                assert verdict.verdict != "differs", (spec.name, result.name, verdict.reason)
+                verdicts[verdict.verdict] += 1
+    assert verdicts["agrees"] > 3 * verdicts["not checkable"]
+
+
+def test_ctypes_notices_a_wrong_offset():
+    result = layoutcalc.loads('[struct.S]\nfields = ["byte a", "int b"]').layout("S")
+    result.native.fields[1].offset = 1
+    assert CtypesCheck().check(result).reason == "ctypes puts `b` at 4, not 1"

@@ -1,0 +1,175 @@
+import json
+import re
+import tomllib
+
+import pytest
+
+from tests.support import SPECS, on_linux_x64
+
+SCENARIOS = SPECS / "scenarios"
+NODE = '[class.Node]\nfields = ["Node next", "int value"]\n[struct.Pair]\nfields = ["int a", "Node b"]\n'
+HARNESS = """
+using System;
+static class Assert {
+    static void Holds(bool it, string what) { if (!it) { Console.WriteLine("FAILED " + what); } count++; }
+    public static int count;
+    public static void True(bool it) => Holds(it, "True");
+    public static void False(bool it) => Holds(!it, "False");
+    public static void Null(object it) => Holds(it == null, "Null");
+    public static void Same(object a, object b) => Holds(ReferenceEquals(a, b), "Same");
+    public static void NotSame(object a, object b) => Holds(!ReferenceEquals(a, b), "NotSame");
+    public static void Equal(long a, long b) => Holds(a == b, a == b ? null : $"Equal({a}, {b})");
+    public static void Throws<T>(Action act) where T : Exception {
+        try { act(); Holds(false, "Throws"); } catch (T) { Holds(true, null); }
+    }
+}
+%s
+static class Program {
+    %s
+    // Optimized at once, so that no hidden temporary keeps an object alive.
+    [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.AggressiveOptimization)]
+    static void Main() { GC.Collect(); %s Console.WriteLine(Assert.count); }
+}"""
+
+
+def as_csharp(scenario):
+    """The scenario's own statements. Its variables are kept alive to the end, as the simulator keeps them."""
+    types = [
+        f"{kind} {name} {{ {' '.join(f'public {field};' for field in table['fields'])} }}"
+        for kind in ("class", "struct")
+        for name, table in scenario.get(kind, {}).items()
+    ]
+    methods = [
+        f"[System.Runtime.CompilerServices.MethodImpl(8)] static {signature} {{ {'; '.join(table['steps'])}; }}"
+        for signature, table in scenario.get("method", {}).items()
+    ]
+    steps = [re.sub(r"^\w+: ", "", step) for step in scenario["steps"]]
+    locals = [found[1] for step in steps if (found := re.match(r"[\w\[\]]+ (\w+) =", step))]
+    body = "".join(f"{step};\n" for step in [*steps, *(f"GC.KeepAlive({name})" for name in locals)])
+    return HARNESS % ("\n".join(types), "\n".join(methods), body)
+
+
+@on_linux_x64
+@pytest.mark.parametrize(
+    "path", [each for each in sorted(SCENARIOS.iterdir()) if each.stem != "budget"], ids=lambda it: it.stem
+)
+def test_the_same_assertions_hold_as_csharp_on_the_real_runtime(cli, dotnet, write, path):
+    scenario, program = tomllib.loads(path.read_text()), write(b"", "scenario.dll").absolute()
+    dotnet.compile(write(as_csharp(scenario), "Scenario.cs").absolute(), program, is_program=True)
+    done = dotnet.run(program)
+    assert cli("simulate", path).code == 0
+    if path.stem == "overflow":  # a real one cannot be caught
+        assert (done.stdout, done.stderr[:14]) == ("", "Stack overflow")
+    else:
+        assert done.stdout == f"{sum(step.startswith('Assert') for step in scenario['steps'])}\n"
+
+
+@pytest.fixture
+def simulate(cli, write):
+    def run(*steps, settings="", methods="", options=()):
+        text = f"{settings}\nsteps = {json.dumps(steps, indent=1)}\n{NODE}{methods}"
+        return cli("simulate", write(text), "--format", "json", *(options or ("--target", "linux-x64")))
+
+    return run
+
+
+def region(run, name):
+    return next(each for each in run.json["simulations"][0]["regions"] if each["name"] == name).get("items", [])
+
+
+def test_allocation_bumps_and_compaction_slides_and_updates(simulate):
+    steps = ["var a = new Node()", "var b = new Node { next = new Node() }"]
+    assert [each["address"] for each in region(simulate(*steps), "generation 0")] == [
+        0x10000000,
+        0x10000020,
+        0x10000040,
+    ]
+    after = simulate(*steps, "a = null", "GC.Collect(0)")
+    moved, following = region(after, "generation 1")
+    assert (moved["number"], moved["address"]) == (2, 0x10000000)
+    assert moved["members"][0]["points_to"] == following["address"] == 0x10000020
+
+
+def test_a_large_hole_is_reused(cli):
+    run = cli("simulate", SCENARIOS / "large_objects.toml", "--format", "json")
+    placed = [(each["label"], each["address"] - 0x50000000) for each in region(run, "large object heap")]
+    assert placed == [("byte[100000]", 0), ("(hole)", 100_024), ("byte[84976]", 200_024)]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        # An old object keeps a young one alive, even when it is garbage itself.
+        ["var old = new Node()", "GC.Collect(0)", "old.next = new Node()", "var w = new WeakReference(old.next)",
+         "old = null", "GC.Collect(0)", "Assert.True(w.IsAlive)", "GC.Collect()", "Assert.False(w.IsAlive)"],
+        # A cycle does not.
+        ["var a = new Node()", "a.next = a", "var w = new WeakReference(a)", "a = null", "GC.Collect(0)",
+         "Assert.Null(w.Target)"],
+        # A reference inside a struct, a box or an array is followed.
+        ["Pair[] pairs = new Pair[3]", "pairs[2].b = new Node()", "object box = pairs[2]",
+         "var w = new WeakReference(pairs[2].b)", "pairs = null", "GC.Collect()", "Assert.Same(w.Target, ((Pair)box).b)"],
+        # A ref into an object is a root.
+        ["var n = new Node()", "var w = new WeakReference(n)", "Survive(ref n.value, ref n, w)", "GC.Collect()",
+         "Assert.False(w.IsAlive)"],
+        ["byte b = 255", "b++", "Assert.Equal(0, b)", "Assert.Equal(-3, -7 / 2)", "Assert.True(1 + 2 * 3 == 7 && !false)"],
+        ["Node n = null", "Assert.Throws<NullReferenceException>(() => n.value = 1)",
+         "Assert.Throws<OverflowException>(() => new int[-1])",
+         "Assert.Throws<StackOverflowException>(() => { Span<byte> s = stackalloc byte[9000000]; })"],
+    ],
+)  # fmt: skip
+def test_programs_that_pass(simulate, steps):
+    survive = '["owner = null", "GC.Collect()", "Assert.True(w.IsAlive)"]'
+    run = simulate(
+        *steps, methods=f'[method."void Survive(ref int it, ref Node owner, WeakReference w)"]\nsteps = {survive}'
+    )
+    assert (run.code, run.err) == (0, "")
+
+
+def test_a_budget_collection_spares_an_object_that_is_still_being_built(simulate):
+    run = simulate(
+        "var n = new Node { next = new Node { value = 7 } }",
+        "Assert.Equal(7, n.next.value)",
+        settings="gen0_budget = 40",
+    )
+    assert run.code == 0
+    assert [each["number"] for each in region(run, "generation 1")] == [1]
+
+
+def test_a_wrong_assertion_or_an_exception_exits_1(simulate):
+    run = simulate("int a = 1", "Assert.Equal(2, a)", "int[] none = new int[0]", "none[0] = 1", "a = 3")
+    steps = run.json["simulations"][0]["steps"]
+    assert (run.code, len(steps)) == (1, 4)
+    assert (steps[1]["failures"], steps[1]["line"]) == (["expected 2, but it is 1"], 4)
+    assert steps[3]["failures"][0].startswith("unhandled IndexOutOfRangeException")
+
+
+@pytest.mark.parametrize("runtime", ["net6.0", "net48", "mono"])
+def test_other_runtimes_keep_literals_on_the_collected_heap(simulate, runtime):
+    steps = ['var w = new WeakReference("kept")', "GC.Collect()", "GC.Collect()", "Assert.True(w.IsAlive)"]
+    check = "Assert.Equal(GC.MaxGeneration, GC.GetGeneration(w.Target))"
+    assert simulate(*steps, check, options=("--runtime", runtime, "--target", "win-x64")).code == 0
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ("Nod n = new Node()", "did you mean `Node`"),
+        ("count = 1", "`count` is not declared"),
+        ("new Node().valeu = 1", "did you mean `value`"),
+        ('int n = "text"', "string cannot be converted to int"),
+        ("int n = new object()", "only by a cast"),
+        ("GC.Colect()", "did you mean `GC.Collect`"),
+        ("while (true) { }", "past the limit"),
+    ],
+)
+def test_a_bad_step_is_bad_input(simulate, step, message):
+    run = simulate("int fine = 0", step)
+    assert run.code == 2
+    assert run.err.startswith("spec.toml:4: ") and message in run.err
+
+
+@pytest.mark.parametrize("path", sorted(SCENARIOS.iterdir()), ids=lambda it: it.stem)
+def test_the_drawing_fits_80_columns(cli, path):
+    shown = cli("simulate", path).out
+    assert max(map(len, shown.splitlines())) <= 80
+    assert all(name in shown for name in ("stack of main", "generation 2", "loader heap", "intern pool"))

@@ -1,0 +1,69 @@
+"""Records what collections really allocate as they grow, into tests/recordings/growth.tar.xz.
+
+python -m tests.tools.record_growth SDK_ROOT RUNTIME=ROOT...
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from layoutcalc.crosscheck.dotnet import find_toolchain
+from layoutcalc.model.platforms import host_target
+from layoutcalc.model.runtimes import RUNTIMES
+from tests.tools.record import pack
+
+ADD_ONE = {
+    "List<int>": "Add(i)",
+    "List<Guid>": "Add(default)",
+    "Stack<byte>": "Push(1)",
+    "Queue<long>": "Enqueue(i)",
+    "Dictionary<int, int>": "Add(i, i)",
+    "Dictionary<long, string>": "Add(i, null)",
+    "HashSet<long>": "Add(i)",
+    "StringBuilder": "Append('x')",
+}
+COUNTS = (0, 1, 4, 5, 17, 1000, 4049, 4050, 100_000)
+PROGRAM = """
+using System; using System.Collections.Generic; using System.Linq; using System.Text;
+static class Growth {
+    static object kept;
+    static void Record(Func<object> make) => Console.WriteLine(Enumerable.Range(0, 3).Min(_ => {
+        var before = GC.GetAllocatedBytesForCurrentThread();
+        kept = make();
+        return GC.GetAllocatedBytesForCurrentThread() - before;
+    }));
+    static void Main() { %s }
+}"""
+
+
+def cases():
+    """An expression, whether it is grown, and the C# that does the same."""
+    for type, add in ADD_ONE.items():
+        for count in (*COUNTS, *([6_000_000] if type == "Dictionary<int, int>" else [])):
+            code = f"{{ var it = new {type}(); for (int i = 0; i < {count}; i++) it.{add}; return it; }}"
+            yield f"{type}({count})", True, code
+        for capacity in ("", 0, 1, 5000):
+            yield f"{type}({capacity})", False, f"new {type}({capacity})"
+    yield "string(0)", False, "new string('x', 0)"
+    yield "int[7][3]", False, "{ var it = new int[7][]; for (int i = 0; i < 7; i++) it[i] = new int[3]; return it; }"
+
+
+def record_growth(toolchain, folder):
+    source, program = folder / "Growth.cs", folder / "growth.dll"
+    source.write_text(PROGRAM % "\n".join(f"Record(() => {code});" for _, _, code in cases()))
+    toolchain.compile(source, program, is_program=True)
+    figures = toolchain.run(program).stdout.split()
+    return [
+        {"expression": expression, "grow": grow, "bytes": int(figure)}
+        for (expression, grow, _), figure in zip(cases(), figures, strict=True)
+    ]
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, _, root in (each.partition("=") for each in sys.argv[2:]):
+            rows = record_growth(find_toolchain(RUNTIMES[name], [Path(root), Path(sys.argv[1])]), Path(scratch))
+            lines = "".join(f"{json.dumps(row)}\n" for row in rows)
+            Path(scratch, f"{name}_{host_target().name}.jsonl").write_text(lines)
+        pack("growth", Path(scratch).glob("*.jsonl"))
