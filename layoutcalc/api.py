@@ -1,6 +1,8 @@
 """Loads types and lays them out. The commands go through the same calls as a Python program does."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -46,7 +48,8 @@ class Types:
     def layouts(self, types: Words = (), *, target: Words = (), runtime: Words = ()) -> list[TypeLayout]:
         """One result for each type and platform. With no `types`, every type that the files declare."""
         earlier = len(self.problems)
-        results = [result for job in self.jobs(types, target, runtime) for result in self.run(job)]
+        with _no_collections():
+            results = [result for job in self.jobs(types, target, runtime) for result in self.run(job)]
         if self.problems[earlier:]:
             raise InputError(*self.problems[earlier:])
         return results
@@ -120,9 +123,7 @@ class Types:
             self.problems += error.problems
 
     def calculator(self, platform: Platform) -> Calculator:
-        if platform not in self._calculators:
-            self._calculators[platform] = Calculator(platform)
-        return self._calculators[platform]
+        return self._calculators.get(platform) or self._calculators.setdefault(platform, Calculator(platform))
 
     def platforms(self, source: Source, target: Words = (), runtime: Words = ()) -> list[Platform]:
         """Those asked for, else the spec's, else this machine and the assembly's target framework."""
@@ -178,8 +179,21 @@ def loads(spec: str) -> Types:
 
 def load_what_can_be(inputs: Sequence[PathArgument], references: Iterable[PathArgument] = ()) -> Types:
     loader = Loader(references)
-    sources = loader.load(inputs) if inputs else [loader.from_text("", "framework")]
+    with _no_collections():
+        sources = loader.load(inputs) if inputs else [loader.from_text("", "framework")]
     return Types(sources, loader.problems)
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """This work makes many objects and no garbage, and Python's collector would spend a third of the time on it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _listed(words: Words) -> list[str]:

@@ -11,7 +11,8 @@ from tests.support import HOST, SPECS
 
 AWKWARD = """
 [struct."Net.class"]
-fields = ["int @int, register, lambda, linux, NULL, __x, _fields_, from_buffer, größe", "long @class", "byte '1 2', '1_2'"]
+fields = ["int @int, register, lambda, linux, NULL, __x, _fields_, from_buffer, größe",
+  "long @class", "byte '1 2', '1_2'"]
 [struct."Other.class"]
 fields = ["Net.class first", "'a*/b' second"]
 [struct."'a*/b'"]

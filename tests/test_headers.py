@@ -5,6 +5,7 @@ from tests.conftest import program
 from tests.support import on_linux_x64
 
 UNIX = {name for name, target in TARGETS.items() if not target.is_windows}
+INCLUDES = "#include <stdbool.h>\n#include <stdint.h>\n#include <wchar.h>\n"
 SYSTEM_BINDINGS = """
 [struct.Stat]
 size = 144
@@ -26,7 +27,7 @@ c_type = "struct sockaddr_in6"
 def check(cli, write, clang):
     def run(fields, members, *options, keys="", before=""):
         header = write(
-            f"#include <stdbool.h>\n#include <stdint.h>\n#include <wchar.h>\n{before}\ntypedef struct {{ {members} }} It;",
+            f"{INCLUDES}{before}\ntypedef struct {{ {members} }} It;",
             "it.h",
         )
         spec = write(

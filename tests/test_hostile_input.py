@@ -10,13 +10,9 @@ import pytest
 from layoutcalc.model import limits
 
 NAMES = ["[bold]x[/bold]", "<b>&amp;</b>", "=1+1", "a|b`c*", "x\x1b[31m\n::error::y", 'q"uo\\te', "\u202ertl", "*/ ??/"]
-NAMED_SPEC = (
-    "".join(
-        f"[struct.{json.dumps(f'{chr(39)}{name}{chr(39)}')}]\nfields = [{{ name = {json.dumps(name)}, type = 'bool' }}]\n"
-        for name in NAMES
-    )
-    + '[expect."*"]\nsize = 0'
-)
+NAMED_TYPE = "[struct.%s]\nfields = [{ name = %s, type = 'bool' }]\n"
+NAMED_SPEC = "".join(NAMED_TYPE % (json.dumps(f"'{name}'"), json.dumps(name)) for name in NAMES)
+NAMED_SPEC += '[expect."*"]\nsize = 0'
 
 
 def chain(depth, fields):

@@ -107,11 +107,13 @@ def test_a_large_hole_is_reused(cli):
          "Assert.Null(w.Target)"],
         # A reference inside a struct, a box or an array is followed.
         ["Pair[] pairs = new Pair[3]", "pairs[2].b = new Node()", "object box = pairs[2]",
-         "var w = new WeakReference(pairs[2].b)", "pairs = null", "GC.Collect()", "Assert.Same(w.Target, ((Pair)box).b)"],
+         "var w = new WeakReference(pairs[2].b)", "pairs = null", "GC.Collect()",
+         "Assert.Same(w.Target, ((Pair)box).b)"],
         # A ref into an object is a root.
         ["var n = new Node()", "var w = new WeakReference(n)", "Survive(ref n.value, ref n, w)", "GC.Collect()",
          "Assert.False(w.IsAlive)"],
-        ["byte b = 255", "b++", "Assert.Equal(0, b)", "Assert.Equal(-3, -7 / 2)", "Assert.True(1 + 2 * 3 == 7 && !false)"],
+        ["byte b = 255", "b++", "Assert.Equal(0, b)", "Assert.Equal(-3, -7 / 2)",
+         "Assert.True(1 + 2 * 3 == 7 && !false)"],
         ["Node n = null", "Assert.Throws<NullReferenceException>(() => n.value = 1)",
          "Assert.Throws<OverflowException>(() => new int[-1])",
          "Assert.Throws<StackOverflowException>(() => { Span<byte> s = stackalloc byte[9000000]; })"],

@@ -1,11 +1,10 @@
 """A row for each type, with totals, filters and an order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from layoutcalc.analysis.advice import Advice
-from layoutcalc.model.errors import Failure
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import is_compiler_made
 
@@ -18,14 +17,14 @@ class Row(Struct, gc=False):
     kind: str
     target: str
     runtime: str
-    size: int | None
-    heap_size: int | None
-    native_size: int | None
-    padding: int | None
-    savings: int | None
+    size: int | None = None
+    heap_size: int | None = None
+    native_size: int | None = None
+    padding: int | None = None
+    savings: int | None = None
     """The bytes that a better field order would save."""
-    blittable: bool | None
-    problem: str | None
+    blittable: bool | None = None
+    problem: str | None = None
 
 
 class Ranked(Struct, gc=False):
@@ -67,12 +66,12 @@ class Filter(Struct, kw_only=True):
 
 def rank(result: TypeLayout, advice: Advice | None) -> Ranked:
     managed, native, definition, platform = result.managed, result.native, result.definition, result.platform
-    identity = (result.name, definition.module.name, definition.kind, platform.target.name, platform.runtime.name)
-    if isinstance(managed, Failure):
-        row = Row(*identity, None, None, None, None, None, None, f"{managed.verdict}: {managed.reason}")
+    row = Row(result.name, definition.module.name, definition.kind, platform.target.name, platform.runtime.name)
+    if not isinstance(managed, Layout):
+        row.problem = f"{managed.verdict}: {managed.reason}"
     else:
-        savings = advice.saves if advice else 0
-        row = Row(*identity, managed.size, managed.heap_size, None, managed.padding, savings, None, None)
+        row.size, row.heap_size, row.padding = managed.size, managed.heap_size, managed.padding
+        row.savings = advice.saves if advice else 0
         if isinstance(native, Layout):
             row.native_size, row.blittable = native.size, native.blittable
         elif native.kind == "unknown" or (definition.layout != "auto" and _is_meant_for_interop(managed)):
@@ -97,8 +96,9 @@ def totals(rows: Sequence[Row]) -> Totals:
     )
 
 
-def sort_key(key: str) -> Callable[[Ranked], tuple[object, ...]]:
-    """Figures fall and names rise. Ties go to the type with more padding."""
+def sort(ranked: list[Ranked], key: str) -> None:
+    """Figures fall and names rise. Ties go to the type with more padding, then to the one declared first."""
     if key == "name":
-        return lambda each: (each.row.name,)
-    return lambda each: (-(getattr(each.row, key) or 0), -(each.row.padding or 0), each.row.name)
+        ranked.sort(key=lambda each: each.row.name)
+    else:
+        ranked.sort(key=lambda each: -((getattr(each.row, key) or 0) << 32) - (each.row.padding or 0))

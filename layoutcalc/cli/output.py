@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
 
@@ -88,10 +88,11 @@ def finish(*loaded: Types, findings: bool = False) -> None:
 
 def run_jobs(types: Types, jobs: list[Job], progress: bool = False) -> Iterator[TypeLayout]:
     """With `progress`, a bar appears on a terminal once the work has taken a while."""
-    results = (result for job in jobs for result in types.run(job))
-    if not (progress and sys.stderr.isatty()):
-        yield from results
-        return
+    results = chain.from_iterable(map(types.run, jobs))
+    return _with_progress(results, jobs) if progress and sys.stderr.isatty() else results
+
+
+def _with_progress(results: Iterator[TypeLayout], jobs: list[Job]) -> Iterator[TypeLayout]:
     deadline, done = monotonic() + _SECONDS_BEFORE_PROGRESS, 0
     for done, result in enumerate(results, 1):  # noqa: B007
         yield result

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from layoutcalc.analysis.ranking import SORT_KEYS, Filter, rank, sort_key, totals
+from layoutcalc.analysis.ranking import SORT_KEYS, Filter, rank, sort, totals
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Strings
 from layoutcalc.cli.output import emit, finish, print_lines, run_jobs, screen
@@ -25,7 +25,9 @@ _COUNT = click.IntRange(0)
 @click.command("report", short_help="Many types, a row each, ranked.")
 @options.inputs()
 @options.selection
-@click.option("--sort", type=click.Choice(SORT_KEYS, case_sensitive=False), default="savings", help="Default: savings.")
+@click.option(
+    "--sort", "sort_by", type=click.Choice(SORT_KEYS, case_sensitive=False), default="savings", help="Default: savings."
+)
 @click.option("--top", type=_COUNT, metavar="N", help="Only the first N rows. The totals still cover all.")
 @click.option("--kind", "kinds", multiple=True, type=click.Choice(["struct", "class", "enum"], case_sensitive=False))
 @click.option("--min-size", type=_COUNT, default=0, metavar="BYTES")
@@ -42,7 +44,7 @@ def command(
     targets: Strings,
     runtimes: Strings,
     references: Paths,
-    sort: str,
+    sort_by: str,
     top: int | None,
     form: str,
     output: Path | None,
@@ -61,7 +63,7 @@ def command(
     ranked = [rank(result, types.advice(result)) for result in run_jobs(types, jobs, progress=True)]
     if (wanted := Filter(**filters)) != Filter():
         ranked = [each for each in ranked if wanted.passes(each.row)]
-    ranked.sort(key=sort_key(sort))
+    sort(ranked, sort_by)
     platforms = list(dict.fromkeys(platform for job in jobs for platform in job.platforms))
     report = render.Report(ranked[:top], totals([each.row for each in ranked]), platforms)
     if form == "text":

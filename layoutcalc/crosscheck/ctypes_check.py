@@ -91,7 +91,7 @@ class CtypesCheck:
         else:
             type, offsets = self._aggregate(ctypes.Structure, (*inherited, *members), definition.pack)
             offsets = base.offsets + offsets[1:] if base and inherited else offsets
-        if definition.size:
+        if definition.size and definition.layout != "auto":
             size = definition.size + sum(map(ctypes.sizeof, inherited))
             if size < ctypes.sizeof(type) or size % ctypes.alignment(type):
                 raise _NotCheckable(f"C would round Size = {definition.size} of {short_name(layout.type)} up")

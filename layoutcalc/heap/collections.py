@@ -46,6 +46,10 @@ class Collection:
         self._name = _generic_name(type)
         self._object = sizes.instance(type)
         self._elements = [slot.type.element for slot in sizes.layout(type).fields if isinstance(slot.type, Array)]
+        self._waste_per_resize = 0
+        if self._name == _DICTIONARY and sizes.collector.dictionary_resize_boxes_a_key and isinstance(type, Instance):
+            key = type.arguments[0]
+            self._waste_per_resize = 0 if sizes.value(key).kind == "reference" else sizes.box(key).bytes
         self._is_hashed = self._name in (_DICTIONARY, _SET)
 
     def with_capacity(self, capacity: int | None) -> list[Block]:
@@ -67,8 +71,10 @@ class Collection:
         for full, capacity in self._capacities():
             if full >= items:
                 break
-            garbage, storage = sum(block.bytes for block in storage), self._storage(capacity)
-            resizes.append(Resize(full + 1, capacity, sum(block.bytes for block in storage), garbage, heap_of(storage)))
+            waste = self._waste_per_resize if storage else 0
+            garbage, storage = waste + sum(block.bytes for block in storage), self._storage(capacity)
+            allocated = waste + sum(block.bytes for block in storage)
+            resizes.append(Resize(full + 1, capacity, allocated, garbage, heap_of(storage)))
         else:
             raise Refused("the collection cannot grow that far", "OutOfMemoryException")
         return [self._object, *storage], resizes

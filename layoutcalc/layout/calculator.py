@@ -1,7 +1,9 @@
 """The one way in to the calculators."""
 
 from layoutcalc.layout.managed import ManagedCalculator
+from layoutcalc.layout.memo import Arguments
 from layoutcalc.layout.native import NativeCalculator
+from layoutcalc.layout.shapes import Shape
 from layoutcalc.layout.unmarshaled import unmarshaled
 from layoutcalc.model.errors import Failure, Location, NoLayout
 from layoutcalc.model.layouts import Layout, TypeLayout
@@ -19,19 +21,23 @@ class Calculator:
         self.native = NativeCalculator(self.managed)
 
     def lay_out(self, type: NamedType) -> TypeLayout:
+        if isinstance(type, TypeDef):
+            return self._both_views(type.name, type, (), type)
         named, arguments = (type.generic, type.arguments) if isinstance(type, Instance) else (type, ())
-        name = full_name(type) if arguments else named.name
         try:
-            definition = named.find(self.platform)
+            return self._both_views(full_name(type), named.find(self.platform), arguments, type)
         except NoLayout as stop:
-            absent = TypeDef(named.name, "struct", Module(name=""), Location(name))
-            return TypeLayout(name, absent, type, self.platform, stop.failure, stop.failure)
+            absent = TypeDef(named.name, "struct", Module(name=""), Location(full_name(type)))
+            return TypeLayout(full_name(type), absent, type, self.platform, stop.failure, stop.failure)
+
+    def _both_views(self, name: str, definition: TypeDef, arguments: Arguments, type: NamedType) -> TypeLayout:
         shape = self.managed.instance(definition, arguments)
-        if isinstance(shape, Failure):
+        if not isinstance(shape, Shape):
             return TypeLayout(name, definition, type, self.platform, shape, shape)
         assert shape.layout
-        native = self.native.layout(definition, arguments)
-        return TypeLayout(name, definition, type, self.platform, shape.layout, native)
+        return TypeLayout(
+            name, definition, type, self.platform, shape.layout, self.native.layout(definition, arguments)
+        )
 
 
 def as_c_sees_it(result: TypeLayout) -> Layout | Failure:

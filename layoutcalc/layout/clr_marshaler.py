@@ -113,10 +113,9 @@ class ClrMarshaler(Marshaler):
     def _class(self, definition: TypeDef, arguments: Arguments, kind: str | None) -> NativeField:
         if arguments:
             raise cannot_marshal("a generic class, interface or delegate cannot be marshaled", _USE_A_POINTER)
-        if kind == "Interface" and not self.is_delegate(definition):
-            self._windows_only(kind)
-        elif kind == "SafeArray" and definition.is_core("System.Array"):
-            self._windows_only(kind)
+        is_safe_array = kind == "SafeArray" and definition.is_core("System.Array")
+        if (kind == "Interface" and not self.is_delegate(definition)) or is_safe_array:
+            self._windows_only(f"MarshalAs {kind}")
         elif self.is_delegate(definition):
             require_kind(kind, "FunctionPtr", "IDispatch")
             if kind == "IDispatch":

@@ -42,7 +42,8 @@ class ManagedCalculator:
     def __init__(self, platform: Platform) -> None:
         self.platform = platform
         self._place = _PLACEMENT_RULES[platform.runtime.engine]
-        self._instances = Memo(self._work_out, _CONTAINS_ITSELF)
+        self.instance = Memo(self._work_out, _CONTAINS_ITSELF).get
+        """A struct's value, or the fields of one object of a class."""
         pointer = self._pointer = platform.target.pointer
         self._smallest_object = platform.runtime.collector.smallest_object_pointers * pointer
         self._reference = Shape("reference", pointer, pointer, has_references=True)
@@ -50,10 +51,6 @@ class ManagedCalculator:
         for primitive in PRIMITIVES.values():
             if primitive not in (VOID, STRING, OBJECT):
                 self._as_field[primitive] = self._scalar(primitive.size or pointer, primitive not in (BOOL, CHAR))
-
-    def instance(self, definition: TypeDef, arguments: Arguments) -> Shape | Failure:
-        """A struct's value, or the fields of one object of a class."""
-        return self._instances.get(definition, arguments)
 
     def as_field(self, type: TypeRef) -> Shape:
         """What a field, local or array element of this type takes. Raises NoLayout."""
@@ -125,7 +122,7 @@ class ManagedCalculator:
             raise cannot_load(f"a field cannot have the type {short_name(type)}")
         if not closed[0].is_value_type:
             return self._reference
-        shape = self._instances.get(*closed)
+        shape = self.instance(*closed)
         if isinstance(shape, Failure):
             raise NoLayout(shape)
         if shape.alignment & (shape.alignment - 1):
@@ -179,7 +176,7 @@ class ManagedCalculator:
             closed = close(type, self.platform)
             if closed is None or closed[0].kind != "class":
                 raise cannot_load("it is not a class")
-            base = self._instances.get(*closed)
+            base = self.instance(*closed)
         except NoLayout as stop:
             base = stop.failure
         if isinstance(base, Failure):

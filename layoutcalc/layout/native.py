@@ -14,7 +14,7 @@ from layoutcalc.layout.shapes import Placement, Shape
 from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal
 from layoutcalc.model.layouts import Layout, Slot
 from layoutcalc.model.names import field_name, short_name
-from layoutcalc.model.types import BOOL, CHAR, MarshalAs, TypeDef, TypeRef
+from layoutcalc.model.types import BOOL, CHAR, TypeDef, TypeRef
 
 _ENGINES = {
     "clr": (clr_marshaler.ClrMarshaler, clr_marshaler.place),
@@ -33,13 +33,14 @@ class NativeCalculator:
         marshaler, self._place = _ENGINES[self._platform.runtime.engine]
         self.marshaler = marshaler(self._platform, self._inline)
         self._types = Memo(self._work_out, self.marshaler.contains_itself)
-        self._fields: dict[tuple[TypeRef, MarshalAs | None, bool], NativeField] = {}
+        self._unattributed: dict[bool, dict[TypeRef, NativeField]] = {False: {}, True: {}}
+        """Fields that have no MarshalAs, under a narrow and a wide CharSet."""
 
     def layout(self, definition: TypeDef, arguments: Arguments) -> Layout | Failure:
         if definition.layout == "auto":
             return _ENUM if definition.kind == "enum" else AUTO_LAYOUT
         result = self._types.get(definition, arguments)
-        if isinstance(result, Failure):
+        if not isinstance(result, NativeField):
             return result
         assert result.inner
         return result.inner
@@ -54,15 +55,15 @@ class NativeCalculator:
 
     def _work_out(self, definition: TypeDef, arguments: Arguments) -> NativeField:
         shape = self._managed.instance(definition, arguments)
-        if isinstance(shape, Failure):
+        if not isinstance(shape, Shape):
             raise NoLayout(shape)
         managed = shape.layout
         assert managed
         base = self._base(managed.base) if managed.base else None
         own = managed.own_fields
         wide = is_wide(definition, self._platform.target)
-        known = self._fields.get
-        fields = [known((slot.type, slot.field.marshal, wide)) or self._first_use(slot, wide) for slot in own]
+        known = self._unattributed[wide].get
+        fields = [(not slot.field.marshal and known(slot.type)) or self._marshal(slot, wide) for slot in own]
         placement = self._place(definition, fields, base, self._platform)
         why_not = None if shape.blittable else self._why_not_blittable(shape, base)
         size_as_base = placement.size
@@ -81,12 +82,13 @@ class NativeCalculator:
             raise NoLayout(Failure(failure.kind, reason, failure.hint)) from None
         return replace(marshaled, size=marshaled.size_as_base)
 
-    def _first_use(self, slot: Slot, wide: bool) -> NativeField:
+    def _marshal(self, slot: Slot, wide: bool) -> NativeField:
         try:
             field = self.marshaler.field(slot.type, slot.field.marshal, wide)
         except NoLayout as stop:
             raise in_field(stop.failure, slot.field, slot.type) from None
-        self._fields[slot.type, slot.field.marshal, wide] = field
+        if slot.field.marshal is None:
+            self._unattributed[wide][slot.type] = field
         return field
 
     def _follow_managed(
@@ -135,11 +137,12 @@ class NativeCalculator:
         slots = list(base.inner.fields) if base and base.inner else []
         depth, expanded_fields = (base.depth, base.expanded_fields) if base else (0, 0)
         for slot, field, offset in zip(managed.own_fields, fields, placement.offsets):
+            inner = field.inner
             slots.append(
-                Slot(slot.field, slot.type, offset, field.size, field.alignment, field.inner, field.count, field.form)
+                Slot(slot.field, slot.type, offset, field.size, field.alignment, inner, field.count, field.form)
             )
-            if field.inner:
-                depth = max(depth, field.depth)
+            if inner is not None:
+                depth = field.depth if field.depth > depth else depth
                 expanded_fields += field.expanded_fields
         expanded_fields += len(fields)
         if depth:

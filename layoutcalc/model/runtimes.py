@@ -25,6 +25,8 @@ class Collector(Struct, frozen=True, kw_only=True):
     largest_element: int | None = 65_535
     largest_object: int | None = None
     largest_hash_table: int = 2_147_483_587
+    dictionary_resize_boxes_a_key: bool = False
+    """Its JIT keeps the box in `default(TKey) == null`."""
     largest_pooled_array: int = 2**30
     """The longest that ArrayPool.Shared rounds up to a power of two."""
     stack_bytes: tuple[int, int, int] = (1536 * 1024, 8 * 1024 * 1024, 1536 * 1024)
@@ -173,6 +175,7 @@ _MONO = Runtime(
         has_pinned_heap=False,
         freezes_literals=False,
         oldest_generation=1,
+        dictionary_resize_boxes_a_key=True,
         largest_pooled_array=2**20,
         stack_bytes=(1024 * 1024, 2 * 1024 * 1024, 2 * 1024 * 1024),
         longest_array=2**31 - 1,

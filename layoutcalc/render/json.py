@@ -1,6 +1,7 @@
 """The JSON that commands print. Its keys are a public contract: docs/commands.md lists them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -13,6 +14,7 @@ from layoutcalc.model.layouts import Layout, Slot, TypeLayout
 
 SCHEMA = 1
 
+_BATCH = 16
 _encode = msgspec.json.Encoder().encode
 
 
@@ -28,9 +30,9 @@ class _Field(Struct, omit_defaults=True, gc=False):
 def document(key: str, items: Iterable[object], **head: object) -> Iterator[bytes]:
     """`{"schema": 1, key: [...]}` in pieces, with an item on each line."""
     yield _encode({"schema": SCHEMA, **head, key: []})[:-2]
-    separator = b"\n"
-    for item in items:
-        yield separator + _encode(item)
+    separator, remaining = b"\n", iter(items)
+    while batch := b",\n".join(map(_encode, islice(remaining, _BATCH))):
+        yield separator + batch
         separator = b",\n"
     yield b"\n]}\n"
 

@@ -61,8 +61,8 @@ class Document:
 
     def position(self, section: str = "", name: str = "") -> int:
         """Where a table begins, whether it has a header of its own or is written inline."""
-        if (section, name) in self.headers:
-            return self.headers[section, name]
+        if (position := self.headers.get((section, name))) is not None:
+            return position
         start = self.headers.get((section, "")) or self._find(section, 0)
         return self._find(name, start)
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
+
+from msgspec.structs import replace
 
 from layoutcalc.model.errors import InputError, Origin
 from layoutcalc.model.names import short_name
@@ -14,6 +16,7 @@ from layoutcalc.model.types import (
     Field,
     Instance,
     Kind,
+    LayoutKind,
     Link,
     MarshalAs,
     Module,
@@ -46,63 +49,43 @@ class Builder:
         self._types: dict[str, TypeRef] = {}
 
     def declare(self, name: str, parameters: tuple[str, ...], kind: Kind, table: NamedTable, origin: Origin) -> TypeDef:
-        definition = TypeDef(name, kind, self._module(table), origin, parameters=parameters)
+        definition = TypeDef(name, kind, self._plain_module, origin, "auto", (), None, parameters)
         if name.isidentifier() and name not in RESERVED_WORDS:
             self._types.setdefault(name, definition)  # saves parsing the name when it is first used
-        if isinstance(table, FieldsTable):
-            definition.layout = table.layout or ("sequential" if kind == "struct" else "auto")
-            definition.pack, definition.size = table.pack, table.size
-            if table.charset and table.charset != "none":
-                definition.charset = table.charset
-            if table.opaque:
-                definition.unknown_because = "its fields are not known"
-        if isinstance(table, StructTable):
-            definition.inline_array, definition.is_ref = table.inline_array, table.ref
+        if table.assembly:
+            definition.module = replace(definition.module, name=table.assembly)
+        if kind == "struct":
+            struct = cast(StructTable, table)
+            _set_options(definition, struct, "sequential")
+            definition.inline_array, definition.is_ref = struct.inline_array, struct.ref
+        elif kind == "class":
+            class_table = cast(ClassTable, table)
+            _set_options(definition, class_table, "auto")
+            if class_table.ready_to_run:
+                definition.module = replace(definition.module, ready_to_run=True)
         return definition
 
-    def fill(self, definition: TypeDef, table: NamedTable, names: Names, complain: Complain) -> None:
-        if isinstance(table, EnumTable):
+    def fill(self, definition: TypeDef, table: Any, names: Names, complain: Complain) -> None:
+        """Takes the table that the type was declared with."""
+        if definition.kind == "struct":
+            if self._fill_fields(definition, table.fields, names, complain):
+                _finish_struct(definition, table, complain)
+        elif definition.kind == "class":
+            if table.base is not None:
+                self._fill_base(definition, table.base, names, complain)
+            self._fill_fields(definition, table.fields, names, complain)
+        elif definition.kind == "enum":
             self._fill_enum(definition, table, complain)
-        if not isinstance(table, FieldsTable):
-            return
-        if isinstance(table, ClassTable) and table.base is not None:
-            self._fill_base(definition, table.base, names, complain)
-        complete = self._fill_fields(definition, table.fields, names, complain)
-        if definition.inline_array and complete:
-            if len(definition.fields) != 1:
-                complain(
-                    "inline_array", "an inline array has exactly one instance field", "wrap the fields in a struct"
-                )
-            if definition.layout == "explicit":
-                complain("inline_array", "an inline array cannot have explicit layout", "remove `layout`")
-        has_attribute = table.layout or table.pack or table.size or table.charset
-        if not definition.fields and definition.kind == "struct" and not has_attribute:
-            definition.size = 1  # as the compiler declares it
-        if definition.size:
-            mark_if_buffer(definition)
-
-    def _module(self, table: NamedTable) -> Module:
-        plain = self._plain_module
-        marshalling, composite = (
-            (table.runtime_marshalling, table.composite) if isinstance(table, FieldsTable) else (True, None)
-        )
-        ready_to_run = isinstance(table, ClassTable) and table.ready_to_run
-        if marshalling and not (table.assembly or composite or ready_to_run):
-            return plain
-        return Module(
-            name=table.assembly or plain.name,
-            ready_to_run=ready_to_run,
-            composite=composite,
-            runtime_marshalling=marshalling,
-            in_catalogue=plain.in_catalogue,
-        )
 
     def _type(self, text: str, owner: TypeDef, names: Names) -> TypeRef:
         if owner.parameters:
             return parse_type(text, names, owner.parameters)
-        if text not in self._types:
-            self._types[text] = parse_type(text, names)
-        return self._types[text]
+        return self._types.get(text) or self._remember(text, parse_type(text, names))
+
+    def _remember(self, text: str, type: TypeRef) -> TypeRef:
+        if not isinstance(type, ByRef):  # which not every owner may have
+            self._types[text] = type
+        return type
 
     def _fill_enum(self, definition: TypeDef, table: EnumTable, complain: Complain) -> None:
         word = table.underlying.strip().lower().removeprefix("system.")
@@ -140,7 +123,7 @@ class Builder:
                 # Nearly every field is a type that has been seen before, a space and a name.
                 type_text, _, name = item.rpartition(" ")
                 type = known.get(type_text)
-                if type and name.isidentifier() and name not in taken and not isinstance(type, ByRef):
+                if type and name.isidentifier() and name not in taken:
                     taken.add(name)
                     fields.append(Field(name, type))
                     continue
@@ -166,8 +149,31 @@ class Builder:
         type, raw_tables = parse_declaration(item, names, owner.parameters)
         type_text, _, name = item.rpartition(" ")
         if raw_tables == [{"type": "", "name": name}] and not owner.parameters:
-            self._types[type_text] = type
+            self._remember(type_text, type)
         return [(_field_table(raw, complain), type) for raw in raw_tables]
+
+
+def _set_options(definition: TypeDef, table: FieldsTable, default_layout: LayoutKind) -> None:
+    definition.layout, definition.pack, definition.size = table.layout or default_layout, table.pack, table.size
+    if table.charset and table.charset != "none":
+        definition.charset = table.charset
+    if table.opaque:
+        definition.unknown_because = "its fields are not known"
+    if table.composite or not table.runtime_marshalling:
+        module = definition.module
+        definition.module = replace(module, composite=table.composite, runtime_marshalling=table.runtime_marshalling)
+
+
+def _finish_struct(definition: TypeDef, table: StructTable, complain: Complain) -> None:
+    if definition.inline_array:
+        if len(definition.fields) != 1:
+            complain("inline_array", "an inline array has exactly one instance field", "wrap the fields in a struct")
+        if definition.layout == "explicit":
+            complain("inline_array", "an inline array cannot have explicit layout", "remove `layout`")
+    if definition.size:
+        mark_if_buffer(definition)
+    elif not (definition.fields or table.layout or table.pack or table.charset):
+        definition.size = 1  # as the compiler declares an empty struct that has no StructLayout
 
 
 def _field_table(raw: dict[str, Any], complain: ComplainOfField) -> FieldTable:

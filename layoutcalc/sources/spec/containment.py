@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from layoutcalc.model import limits
 from layoutcalc.model.errors import Problem
 from layoutcalc.model.names import display_name, without_arity
-from layoutcalc.model.types import Instance, Link, Parameter, Primitive, TypeDef, TypeRef
+from layoutcalc.model.types import Instance, Link, Parameter, TypeDef, TypeRef
 from layoutcalc.sources.framework.index import FrameworkIndex
+
+_MAY_HOLD_MORE = (TypeDef, Instance, Parameter)
 
 
 class _TooDeep(Exception):
@@ -34,6 +36,7 @@ class _Search:
     def __init__(self, framework: FrameworkIndex) -> None:
         self.problems: list[Problem] = []
         self._framework = framework
+        self._held_by_use: dict[TypeRef, tuple[int, ...]] = {}
         self._held: dict[TypeDef, frozenset[int]] = {}
         self._path: dict[TypeDef, str | None] = {}
         """The types being searched, each with the field that is being followed, or None for its base."""
@@ -49,13 +52,16 @@ class _Search:
             raise _TooDeep
         held: list[int] = []
         self._path[definition] = None
-        base = definition.base.generic if isinstance(definition.base, Instance) else definition.base
-        if isinstance(base, TypeDef):
-            self.parameters_held_by(base)
+        if (base := definition.base) is not None:
+            named = base.generic if isinstance(base, Instance) else base
+            if isinstance(named, TypeDef):
+                self.parameters_held_by(named)
         for field in definition.fields if definition.kind == "struct" else ():
-            if not isinstance(field.type, Primitive):
+            if field.type.__class__ in _MAY_HOLD_MORE:
                 self._path[definition] = field.name
-                held += self._parameters_in(field.type)
+                if field.type not in self._held_by_use:
+                    self._held_by_use[field.type] = tuple(self._parameters_in(field.type))
+                held += self._held_by_use[field.type]
         del self._path[definition]
         self._held[definition] = frozenset(held)
         return self._held[definition]
