@@ -49,7 +49,7 @@ def read_baseline(path: Path) -> Baseline:
     version = document.data.get("baseline_version")
     if version is None:
         raise InputError.of("is not a baseline", "name another file, or delete this one", Location(str(path)))
-    if version != VERSION:
+    if isinstance(version, int) and version != VERSION:
         place = document.locate("", "", "baseline_version")
         raise InputError.of(
             f"has format version {version}, and this release reads {VERSION}", "upgrade layoutcalc", place

@@ -71,6 +71,8 @@ def rank(result: TypeLayout, advice: Advice | None) -> Ranked:
         row.problem = f"{managed.verdict}: {managed.reason}"
     else:
         row.size, row.heap_size, row.padding = managed.size, managed.heap_size, managed.padding
+        if not managed.fields and is_compiler_made(result.name):
+            row.padding = 0  # the compiler's field-less structs hold constant data
         row.savings = advice.saves if advice else 0
         if isinstance(native, Layout):
             row.native_size, row.blittable = native.size, native.blittable

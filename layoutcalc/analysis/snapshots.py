@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout
 from layoutcalc.model.names import field_name
+from layoutcalc.model.types import Kind
 
 TypeKey = tuple[str, str]
 """A type's name and its assembly's."""
@@ -32,7 +33,7 @@ class FieldSnapshot(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
 
 class Snapshot(Struct, frozen=True, omit_defaults=True):
-    kind: str
+    kind: Kind
     loads: bool = True
     size: int | None = None
     alignment: int | None = None

@@ -165,8 +165,8 @@ class ClrMarshaler(Marshaler):
             return self._element(definition.fields[0].type, kind, wide)
         if definition.kind == "struct":
             return self._struct_element(definition, arguments, kind)
-        if self.is_handle(definition):
-            raise cannot_marshal("an array of handles cannot be marshaled", "use an array of nint")
+        if arguments or self.is_handle(definition):
+            raise cannot_marshal("an array of handles or of a generic class cannot be marshaled", "use an array of nint")
         self._windows_only("an array of classes", "make the element a struct")
         return self.pointer
 

@@ -21,6 +21,8 @@ _SYNTAX_HINTS = (
     (r"\\", "a backslash starts an escape in \"...\"; use forward slashes, or single quotes"),
     (r"[\u201c\u201d\u2018\u2019]", "use straight quotes"),
     (r"^\s*\[[^\"']*[^\w\s.\[\]-]|^\s*\[[^\"']*[^\x00-\x7f]", 'put such a name in quotes: [struct."Pair<T>"]'),
+    (r"^\s*```", "remove the Markdown fence"),
+    (r"[\xa0\u2000-\u200b\u202f\u3000\ufeff]", "this line has a non-breaking or invisible space; retype its spaces"),
     (r"^\s*//", "a TOML comment starts with #"),
 )  # fmt: skip
 
