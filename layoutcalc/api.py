@@ -1,17 +1,18 @@
-"""Loads types and lays them out. The commands go through the same calls as a Python program does."""
+"""Loads types and lays them out. The commands are built on it too."""
 
 import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
 from layoutcalc.analysis.advice import Advice, advise
 from layoutcalc.layout.calculator import Calculator
-from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.errors import InputError, Problem
 from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.names import is_compiler_made
 from layoutcalc.model.platforms import Platform, choose_platforms, host_target, runtime_names, target_names
 from layoutcalc.model.runtimes import nearest_runtime
 from layoutcalc.model.types import NamedType
@@ -33,6 +34,25 @@ class Job(Struct):
     types: Sequence[NamedType]
     platforms: Sequence[Platform]
 
+    def on(self, platforms: Sequence[Platform]) -> "Job":
+        return Job(self.source, self.types, platforms)
+
+
+class Choice(NamedTuple):
+    """What `--type`, `--target` and `--runtime` ask for."""
+
+    patterns: Sequence[str]
+    targets: Sequence[str]
+    runtimes: Sequence[str]
+
+    def follows(self, name: str) -> bool:
+        """Whether a type is followed from one build to the next, as a compiler-made one is only when named."""
+        return not is_compiler_made(name) or any(map(is_compiler_made, self.patterns))
+
+
+def platforms_of(jobs: Iterable[Job]) -> list[Platform]:
+    return list(dict.fromkeys(platform for job in jobs for platform in job.platforms))
+
 
 class Types:
     """Loaded specs and assemblies."""
@@ -48,7 +68,7 @@ class Types:
     def layouts(self, types: Words = (), *, target: Words = (), runtime: Words = ()) -> list[TypeLayout]:
         """One result for each type and platform. With no `types`, every type that the files declare."""
         earlier = len(self.problems)
-        with _no_collections():
+        with _python_gc_paused():
             results = [result for job in self.jobs(types, target, runtime) for result in self.run(job)]
         if self.problems[earlier:]:
             raise InputError(*self.problems[earlier:])
@@ -57,7 +77,7 @@ class Types:
     def layout(self, type: str, *, target: str = "", runtime: str = "") -> TypeLayout:
         """The one type with this name, on one platform."""
         results = self.layouts(type, target=target, runtime=runtime)
-        if len(results) > 1:
+        if len(results) != 1:
             found = ", ".join(f"{each.name} on {each.platform}" for each in results[:4])
             raise InputError.of(f"`{type}` has {len(results)} layouts: {found}", "name one type, target and runtime")
         return results[0]
@@ -83,9 +103,10 @@ class Types:
         from layoutcalc.heap.sizes import HeapSizes
 
         parsed = parse_expression(expression, self._all_names)
-        sizes = (
-            HeapSizes(self.calculator(each), loh_threshold) for each in self.platforms(self.sources[0], target, runtime)
-        )
+        if grow and count is not None:
+            raise InputError.of("growing a collection and counting instances do not go together", "use one of them")
+        platforms = [each for source in self.sources for each in self.platforms(source, target, runtime)]
+        sizes = (HeapSizes(self.calculator(each), loh_threshold) for each in dict.fromkeys(platforms))
         return [Allocator(each, stack_size).allocate(parsed, grow, count) for each in sizes]
 
     def has(self, pattern: str) -> bool:
@@ -94,6 +115,13 @@ class Types:
             return bool(select(self.sources, pattern))
         except InputError:
             return False
+
+    def require(self, pattern: str) -> None:
+        """Raises InputError, with a suggestion, unless the pattern picks a type."""
+        select(self.sources, pattern)
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
 
     def jobs(self, types: Words = (), target: Words = (), runtime: Words = ()) -> list[Job]:
         chosen: dict[Source, dict[NamedType, None]] = {source: {} for source in self.sources}
@@ -122,6 +150,9 @@ class Types:
         except InputError as error:
             self.problems += error.problems
 
+    def run_on(self, jobs: Iterable[Job], platform: Platform) -> list[TypeLayout]:
+        return [result for job in jobs for result in self.run(job.on([platform]))]
+
     def calculator(self, platform: Platform) -> Calculator:
         return self._calculators.get(platform) or self._calculators.setdefault(platform, Calculator(platform))
 
@@ -136,14 +167,13 @@ class Types:
         except InputError as error:
             if spec is None or not spec.runtimes or asked_runtimes or asked_targets:
                 raise
-            place: Location = spec.document.locate("", "", "runtimes")
-            raise InputError.of(error.problems[0].message, error.problems[0].hint, place) from None
+            raise error.at(spec.document.locate("", "", "runtimes")) from None
         for platform in platforms:
             if not targets and platform.target != host_target():
-                self.notes[f"{platform.runtime.name} does not run on this machine; using {platform.target.name}"] = None
+                self.note(f"{platform.runtime.name} does not run on this machine; using {platform.target.name}")
             for core in source.assemblies:
                 if core.module.is_core_library and not is_built_for(core, platform):
-                    self.notes[f"{core.path} is not the build that runs on {platform}, whose types may differ"] = None
+                    self.note(f"{core.path} is not the build that runs on {platform}, whose types may differ")
         return platforms
 
     @cached_property
@@ -159,7 +189,7 @@ class Types:
             if assembly.framework:
                 nearest = nearest_runtime(assembly.framework).name
                 if nearest != assembly.framework:
-                    self.notes[f"{assembly.framework} is not modelled; using the nearest that is, {nearest}"] = None
+                    self.note(f"{assembly.framework} is not modelled; using the nearest that is, {nearest}")
                 return (nearest,)
         return ()
 
@@ -179,13 +209,13 @@ def loads(spec: str) -> Types:
 
 def load_what_can_be(inputs: Sequence[PathArgument], references: Iterable[PathArgument] = ()) -> Types:
     loader = Loader(references)
-    with _no_collections():
+    with _python_gc_paused():
         sources = loader.load(inputs) if inputs else [loader.from_text("", "framework")]
     return Types(sources, loader.problems)
 
 
 @contextmanager
-def _no_collections() -> Iterator[None]:
+def _python_gc_paused() -> Iterator[None]:
     """This work makes many objects and no garbage, and Python's collector would spend a third of the time on it."""
     was_enabled = gc.isenabled()
     gc.disable()

@@ -111,3 +111,23 @@ def test_a_stored_baseline_of_format_1_still_passes(cli):
     stored = ROOT / "tests/stored"
     assert cli("check", stored / "spec-1.toml", "--baseline", stored / "baseline-1.toml").code == 0
     assert cli("simulate", stored / "scenario-1.toml").code == 0
+
+
+def test_disabling_runtime_marshalling_is_drift(cli, write):
+    spec = '[struct.S]\nfields = ["bool a, b", "int n"]'
+    write(spec)
+    cli(*CHECK, "--update")
+    write(f"{spec}\nruntime_marshalling = false")
+    assert "runtime marshalling yes -> no" in cli(*CHECK).out
+
+
+def test_a_part_cannot_be_moved_to_other_platforms(cli, written):
+    before = written.read_bytes()
+    assert cli(*CHECK, "--update", "--type", "Nudge", "--target", "win-x64").code == 2
+    assert written.read_bytes() == before
+
+
+def test_remembered_platforms_are_narrowed_not_multiplied(cli, write):
+    write(NUDGE)
+    assert cli(*CHECK, "--update", "--target", "all", "--runtime", "all").code == 0
+    assert [cli(*CHECK, *each).code for each in ((), ("--target", "linux-x64"), ("--runtime", "mono"))] == [0, 0, 0]

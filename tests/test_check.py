@@ -100,3 +100,11 @@ def test_github_and_junit(cli, write):
     suite = ElementTree.parse("out.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
     assert suite.find("testcase/failure").get("message") == "size is 24, expected 16"
+
+
+def test_bad_input_is_no_pass_in_any_format(cli, write):
+    inputs = (write(PACKET), write("[struct", "bad.toml"))
+    assert cli("check", *inputs, "--format", "json").json["passed"] is False
+    assert cli("check", "bad.toml", "--format", "github").out.startswith("::error file=bad.toml,line=1")
+    assert 'failures="1"' in cli("check", *inputs, "--format", "junit").out
+    assert cli("check", "spec.toml", "-I", "include").code == 2

@@ -5,6 +5,8 @@ from tests.conftest import program
 from tests.support import on_linux_x64
 
 UNIX = {name for name, target in TARGETS.items() if not target.is_windows}
+EXPLICIT = "layout = 'explicit'"
+UNION_FIELDS = "[FieldOffset(0)] int tag; [FieldOffset(%d)] int i; [FieldOffset(8)] double d"
 INCLUDES = "#include <stdbool.h>\n#include <stdint.h>\n#include <wchar.h>\n"
 SYSTEM_BINDINGS = """
 [struct.Stat]
@@ -55,6 +57,21 @@ def check(cli, write, clang):
         ("int a", "float a;", "", "", set(TARGETS), "floating-point"),
         ("fixed byte a[6]; int b", "char a[8]; int b;", "", "", set(TARGETS), "8 elements"),
         ("byte a; int c", "char a, b; int c;", "", "", set(TARGETS), "add the field"),
+        ("fixed bool v[4]", "bool v[4];", "", "", set(TARGETS), "only the first element"),
+        ("string name", "char name[8];", "", "", set(TARGETS), "in place"),
+        ("string name", "const wchar_t *name;", "", "", set(TARGETS), "1-byte characters"),
+        ("[MarshalAs(ByValTStr, SizeConst = 8)] string s", "char *s;", "", "", set(TARGETS), "holds a pointer"),
+        ("fixed char v[16]", "char v[16];", "charset = 'unicode'", "", set(TARGETS), "use byte"),
+        ("byte a; byte b; int n", "unsigned a:1, b:1; int n;", "", "", set(TARGETS), "bit fields"),
+        ("byte bits; int n", "unsigned a:4, c:12; int n;", "", "", set(TARGETS), "add the field"),
+        ("fixed double m[2]", "float m[4];", "", "", set(TARGETS), "takes 4, not 8"),
+        ("double p", "struct { float x, y; } p;", "", "", set(TARGETS), "several members"),
+        ("int y; int x", "struct { int x, y; } at;", "", "", set(TARGETS), "out of order"),
+        ("int m_height; int m_width", "int width, height;", "", "", set(TARGETS), "out of order"),
+        ("double d; int a; int b", "double d; int a;", "", "", set(TARGETS), "fills a gap"),
+        ("int i; float f", "union { int i; float f; };", "", "", set(TARGETS), "union"),
+        ("byte a; float v", "char a; _Alignas(16) float v;", "", "", set(TARGETS), "aligns it further"),
+        (UNION_FIELDS % 4, "int tag; union { int i; double d; } u;", EXPLICIT, "", set(TARGETS), "FieldOffset to 8"),
         ("Inner x", "struct { bool flag; int count; } y;", "", "", set(TARGETS), "U1"),
     ],
 )
@@ -74,6 +91,10 @@ def test_a_mismatch_is_caught_on_just_the_targets_where_it_is_one(check, fields,
         ("int kind; long value", "int kind; union { int i; int64_t l; };", ""),
         ("[MarshalAs(ByValTStr, SizeConst = 8)] string name; string more", "char name[8]; const char *more;", ""),
         ("int count", "int count; char data[];", ""),
+        ("int count; fixed byte data[1]", "int count; char data[];", ""),
+        ("double d; int a; int padding", "double d; int a;", ""),
+        (UNION_FIELDS % 8, "int tag; union { int i; double d; } u;", EXPLICIT),
+        ("[FieldOffset(0)] int a; [FieldOffset(4)] int b; [FieldOffset(0)] long all", "int a, b;", EXPLICIT),
     ],
 )
 def test_a_correct_binding_passes(check, fields, members, keys):
@@ -131,3 +152,13 @@ def test_without_a_compiler_it_says_what_to_install(cli, write, monkeypatch):
     run = cli("check", write("[struct.S]"), "--header", write("", "s.h"))
     assert run.code == 2
     assert "install clang" in run.err
+
+
+def test_types_that_the_header_lacks_are_listed_or_fail(cli, write, clang):
+    header = write(
+        "#include <stdio.h>\ntypedef struct { FILE *f; } log_t;\n#ifdef _WIN32\nstruct W { int a; };\n#endif", "a.h"
+    )
+    spec = write("[struct.Log]\nfields = ['nint f']\n[struct.W]\nfields = ['int a']")
+    options = ("--header", header, "--target", "win-x64,osx-x64", "--format", "json")
+    assert cli("check", spec, *options).json["notes"] == ["not in the header, so not compared: W (on osx-x64)"]
+    assert [each["type"] for each in cli("check", spec, *options, "--type", "*").json["failures"]] == ["W"]

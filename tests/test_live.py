@@ -2,8 +2,8 @@
 
 import re
 
-from layoutcalc.cli import verify
 from layoutcalc.crosscheck.live import Answer, disagreements
+from layoutcalc.workflows import verification
 from tests.support import HOST, SPECS, struct
 from tests.test_recordings import compare
 from tests.tools import generate
@@ -43,6 +43,6 @@ def test_a_disagreement_is_spelled_out():
 
 
 def test_verify_says_what_it_needs_and_what_it_does(cli, monkeypatch):
-    monkeypatch.setattr(verify, "dotnet_roots", list)
+    monkeypatch.setattr(verification, "dotnet_roots", list)
     assert "install the .NET SDK" in cli("verify", SPECS / "valve.toml").err
     assert "Alone among the commands, this one loads the assembly" in cli("verify", "--help").prose

@@ -30,7 +30,7 @@ def test_totals_come_first_and_cover_rows_that_top_hides(cli, write):
     lines = cli("report", write(TYPES), "--top", "1").out.splitlines()
     assert lines[0] == "5 types on linux-x64 net10.0, of which the first 1 are shown"
     assert lines[2] == "reordering fields would save 8 bytes in 1 type"
-    assert lines[-1].split() == ["24", "40", "24", "14", "8", "no", "Loose"]
+    assert lines[-3].split() == ["24", "40", "24", "14", "(8)", "no", "Loose"]
 
 
 def test_sorting_and_filters(cli, write):
@@ -47,7 +47,7 @@ def test_csv_and_markdown_hold_the_same_rows(cli, write):
     assert [row["name"] for row in table] == names(cli)
     assert (table[0]["savings"], table[0]["blittable"]) == ("8", "false")
     assert (
-        "| Loose | linux-x64 net10.0 | 24 | 40 | 24 | 14 | 8 | no |"
+        "| Loose | linux-x64 net10.0 | 24 | 40 | 24 | 14 | (8) | no |"
         in cli("report", "spec.toml", "--format", "markdown").out
     )
 

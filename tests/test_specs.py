@@ -138,3 +138,13 @@ def test_all_errors_of_a_file_come_at_once(write):
 
 def test_a_file_that_is_not_utf8_is_named(cli, write):
     assert "spec.toml: is not UTF-8 text" in cli("show", write(CLEAN.encode("utf-16"))).err
+
+
+def test_a_comment_never_becomes_a_name():
+    assert [slot.name for slot in struct("int a // a; int b // c; int c // d").managed.fields] == ["a", "b", "c"]
+    other = '[struct.Other]\nfields = ["int x // x"]'
+    assert struct("int x // count", others=other).managed.fields[0].name == "x"
+
+
+def test_a_nested_type_does_not_hide_the_frameworks():
+    assert struct("Guid id", others='[struct."Outer+Guid"]').managed.size == 16

@@ -89,7 +89,7 @@ class _Search:
         members, indexes = self._members, range(len(self._members))
         if not runtime_sorts:
             return [], list(indexes)
-        if self._calculator.platform.runtime.engine == "mono":
+        if not self._calculator.platform.runtime.sorts_fields_by_size:
             goes_first = [self._shape.kind == "class" and member.has_references for member in members]
         else:
             goes_first = [member.kind != "struct" for member in members]

@@ -67,7 +67,7 @@ def read_baseline(path: Path) -> Baseline:
         if not platforms:
             raise ValueError("it lists no platforms")
     except (ValueError, msgspec.ValidationError, InputError) as error:
-        cause = error.problems[0].message if isinstance(error, InputError) else error
+        cause = error.message if isinstance(error, InputError) else error
         place = document.locate("type" if name else "", name)
         raise InputError.of(f"the baseline is damaged: {cause}", _REWRITE, place) from None
     return Baseline(snapshots, file.select, document)

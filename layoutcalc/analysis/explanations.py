@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from layoutcalc.layout.calculator import as_c_sees_it, passes_managed_bytes
-from layoutcalc.model.layouts import Layout, Slot, TypeLayout
-from layoutcalc.model.names import field_name
+from layoutcalc.model.layouts import Layout, Slot, TypeLayout, round_up
+from layoutcalc.model.names import field_name, some_of
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import BOOL, CHAR, Array, Pointer
 
@@ -21,39 +21,38 @@ def explain(result: TypeLayout) -> list[str]:
         seen = as_c_sees_it(result)
         outcome = "passes the managed bytes" if isinstance(seen, Layout) else f"refuses it ({seen.reason})"
         lines.append(f"the assembly disables runtime marshalling, so P/Invoke {outcome}; only Marshal uses `native`")
-    if isinstance(native, Layout):
+    elif isinstance(native, Layout):
         lines += _conversions(native)
     return lines
 
 
 def _names(slots: Sequence[Slot]) -> str:
-    names = [f"`{field_name(slot.name)}`" for slot in slots[:_MOST_NAMES]]
-    return ", ".join(names) + (f" and {len(slots) - _MOST_NAMES} more" if len(slots) > _MOST_NAMES else "")
+    return some_of([f"`{field_name(slot.name)}`" for slot in slots], _MOST_NAMES)
 
 
 def _order(layout: Layout, platform: Platform) -> Iterator[str]:
     definition, own, base = layout.definition, layout.own_fields, layout.base
-    is_mono = platform.runtime.engine == "mono"
+    sorts = platform.runtime.sorts_fields_by_size
     ignored = [name for name, value in (("Pack", definition.pack), ("Size", definition.size)) if value]
     if layout.dropped_because:
         dropped = (
             "Sequential is" if not ignored else f"{', '.join(['Sequential', *ignored[:-1]])} and {ignored[-1]} are"
         )
         yield f"{layout.dropped_because}, so {dropped} ignored in managed memory"
-    elif layout.strategy == "auto" and ignored and not is_mono:
+    elif layout.strategy == "auto" and ignored and sorts:
         yield f"auto layout ignores {' and '.join(ignored)}"
     if layout.strategy == "auto" and any(one.offset > two.offset for one, two in pairwise(own)):
-        if is_mono:
-            yield "Mono puts a class's references first, and the other fields in order"
+        if not sorts:
+            yield f"{platform.runtime.title} puts a class's references first, and the other fields in order"
         else:
             yield "auto layout sorts fields by size, largest first; references lead their size, and structs come last"
     if not (base and own):
         return
     if layout.strategy == "explicit" and (moved := own[0].offset - (own[0].field.offset or 0)):
         yield f"the runtime adds {moved} to each declared offset for the base class"
-    elif layout.strategy == "auto" and not is_mono:
+    elif layout.strategy == "auto" and sorts:
         base_end = max((slot.end for slot in base.fields), default=0)
-        boundary = base_end + -base_end % platform.target.pointer
+        boundary = round_up(base_end, platform.target.pointer)
         if fillers := [slot for slot in own if slot.offset < boundary]:
             yield f"the gap after the base class's fields is filled with {_names(fillers)}"
         elif boundary > base_end and definition.module.ready_to_run:

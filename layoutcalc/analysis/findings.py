@@ -4,12 +4,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from layoutcalc.model.errors import Failure, Location
+from layoutcalc.model.errors import Failure, Location, Problem
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.names import display_name
 from layoutcalc.model.platforms import Platform
 
-Check = Literal["load", "ctypes", "expect", "baseline", "header"]
+Check = Literal["input", "load", "ctypes", "expect", "baseline", "header"]
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -57,4 +57,11 @@ def without_layout(result: TypeLayout, failure: Failure, check: Check, location:
     message = f"{failure.verdict}: {failure.reason}"
     return about(
         result, check, message, failure.hint, field=failure.field, location=location, expected="a layout", actual="none"
+    )
+
+
+def bad_input(problem: Problem) -> Finding:
+    details = (problem.hint,) if problem.hint else ()
+    return Finding(
+        check="input", subject="bad input", message=problem.message, location=problem.location, details=details
     )

@@ -17,12 +17,15 @@ class Row(Struct, gc=False):
     kind: str
     target: str
     runtime: str
+    measured: bool
     size: int | None = None
     heap_size: int | None = None
     native_size: int | None = None
     padding: int | None = None
     savings: int | None = None
     """The bytes that a better field order would save."""
+    interop_contract: bool | None = None
+    """Given with savings: whether the type can be marshaled, so that native code may rely on its order."""
     blittable: bool | None = None
     problem: str | None = None
 
@@ -64,20 +67,28 @@ class Filter(Struct, kw_only=True):
         )
 
 
-def rank(result: TypeLayout, advice: Advice | None) -> Ranked:
+def row_of(result: TypeLayout, advice: Advice | None) -> Ranked:
     managed, native, definition, platform = result.managed, result.native, result.definition, result.platform
-    row = Row(result.name, definition.module.name, definition.kind, platform.target.name, platform.runtime.name)
+    row = Row(
+        result.name,
+        definition.module.name,
+        definition.kind,
+        platform.target.name,
+        platform.runtime.name,
+        platform.is_measured,
+    )
     if not isinstance(managed, Layout):
         row.problem = f"{managed.verdict}: {managed.reason}"
     else:
         row.size, row.heap_size, row.padding = managed.size, managed.heap_size, managed.padding
         if not managed.fields and is_compiler_made(result.name):
             row.padding = 0  # the compiler's field-less structs hold constant data
-        row.savings = advice.saves if advice else 0
+        row.savings, row.interop_contract = (advice.saves, advice.is_interop_contract) if advice else (0, None)
         if isinstance(native, Layout):
             row.native_size, row.blittable = native.size, native.blittable
         elif native.kind == "unknown" or (definition.layout != "auto" and _is_meant_for_interop(managed)):
-            row.problem = f"{'its native form ' * (native.kind == 'unknown')}{native.verdict}: {native.reason}"
+            subject = "its native form " if native.kind == "unknown" else ""
+            row.problem = f"{subject}{native.verdict}: {native.reason}"
     return Ranked(row, result, advice)
 
 
@@ -103,4 +114,4 @@ def sort(ranked: list[Ranked], key: str) -> None:
     if key == "name":
         ranked.sort(key=lambda each: each.row.name)
     else:
-        ranked.sort(key=lambda each: -((getattr(each.row, key) or 0) << 32) - (each.row.padding or 0))
+        ranked.sort(key=lambda each: (getattr(each.row, key) or 0, each.row.padding or 0), reverse=True)

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from layoutcalc.layout.calculator import passes_managed_bytes
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout
 from layoutcalc.model.names import field_name
 from layoutcalc.model.types import Kind
@@ -14,7 +15,7 @@ TypeKey = tuple[str, str]
 Old = TypeVar("Old")
 New = TypeVar("New")
 
-_FIGURES = ("kind", "size", "alignment", "heap_size", "native_size", "blittable")
+_FIGURES = ("kind", "size", "alignment", "heap_size", "native_size", "blittable", "runtime_marshalling")
 _FIELD_FIGURES = ("type", "offset", "size", "native_offset", "native_size", "native_type")
 
 
@@ -42,6 +43,8 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
     """Of a class. A struct's box follows from its size."""
     native_size: int | None = None
     blittable: bool | None = None
+    runtime_marshalling: bool = True
+    """False where disabling it changes what C sees."""
     fields: tuple[FieldSnapshot, ...] = ()
 
 
@@ -64,6 +67,7 @@ def snapshot(result: TypeLayout, framework_details: bool = False) -> Snapshot:
         heap_size=managed.heap_size if kind == "class" else None,
         native_size=native.size if native else None,
         blittable=native.blittable if native else None,
+        runtime_marshalling=not (native and not native.blittable and passes_managed_bytes(result)),
         fields=tuple(_fields(managed, native, "", 0, 0, framework_details)),
     )
 

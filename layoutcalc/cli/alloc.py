@@ -35,7 +35,7 @@ def command(
     targets: Strings,
     runtimes: Strings,
     references: Paths,
-    form: str,
+    output_format: str,
 ) -> None:
     """Say what an allocation costs and which heap it goes to.
 
@@ -54,8 +54,6 @@ def command(
       layoutcalc alloc 'Dictionary<int, int>(5000)' --grow
       layoutcalc alloc Student --from specs/textbook.toml --count 1000
     """
-    if grow and count is not None:
-        raise click.UsageError("Use --grow or --count, not both.")
     types = load(*inputs, references=references)
     results: list[Allocation] = []
     for expression in expressions:
@@ -71,7 +69,7 @@ def command(
             )
         except InputError as error:
             types.problems += error.problems
-    if form == "json" and results:
+    if output_format == "json" and results:
         emit(render.as_json(results))
     else:
         print_lines(render.as_text([each for each in results if not each.error], screen()))

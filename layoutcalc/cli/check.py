@@ -5,13 +5,15 @@ from pathlib import Path
 import click
 
 from layoutcalc.analysis.baseline import Baseline, read_baseline, write_baseline
+from layoutcalc.analysis.findings import bad_input
+from layoutcalc.api import Choice, Types, load_what_can_be
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Strings
 from layoutcalc.cli.output import emit, finish, note, print_lines, screen, write_file
-from layoutcalc.gate import Gate
-from layoutcalc.model.errors import Failure, InputError, Location
+from layoutcalc.model.errors import InputError, Location
 from layoutcalc.render import findings
 from layoutcalc.render.terminal import count, name_platforms
+from layoutcalc.workflows.gate import Headers, Outcome, check
 
 
 @click.command("check", short_help="A CI gate: expectations, baselines and C headers.")
@@ -39,7 +41,7 @@ def command(
     defines: Strings,
     flags: Strings,
     cc: str | None,
-    form: str,
+    output_format: str,
     output: Path | None,
 ) -> None:
     """Fail when a type misses an [expect] table, drifts from a baseline, differs from C, or cannot load.
@@ -47,36 +49,27 @@ def command(
     \b
     Examples:
       layoutcalc check specs/win32.toml
-      layoutcalc check Game.dll --baseline layouts.toml --update --target all
-      layoutcalc check Game.dll --baseline layouts.toml --format github
+      layoutcalc check Game.dll --baseline base.toml --update --target all
+      layoutcalc check Game.dll --baseline base.toml --format github
       layoutcalc check Interop.dll --header native.h -I include --target all
     """
     if update and not baseline_path:
         raise click.UsageError("--update needs --baseline FILE.")
-    types = options.load_inputs(inputs, references)
-    baseline = _read(baseline_path, update) if baseline_path else None
-    gate = Gate(types, patterns, targets, runtimes, baseline)
-    gate.check_types(every_type_counts=baseline_path is not None, has_header=bool(headers))
-    if headers:
-        _check_headers(
-            gate, headers, cc, [*(f"-I{each}" for each in folders), *(f"-D{each}" for each in defines), *flags]
-        )
+    arguments = [*(f"-I{each}" for each in folders), *(f"-D{each}" for each in defines), *flags]
+    if (arguments or cc) and not headers:
+        raise click.UsageError("Options for the C compiler need --header FILE.h.")
+    types = load_what_can_be(inputs, references)
+    outcome = Outcome([], [])
+    if types.sources:
+        baseline = _read(baseline_path, update) if baseline_path else None
+        c_side = Headers(headers, cc, arguments) if headers else None
+        outcome = check(types, Choice(patterns, targets, runtimes), baseline, update, c_side)
     if baseline_path and update:
-        _update(gate, baseline_path, is_input_whole=not types.problems)
-    elif baseline:
-        gate.check_baseline(baseline)
-    gate.findings = list(dict.fromkeys(gate.findings))
-    _print(gate, form, output)
-    if any(each.check == "baseline" for each in gate.findings):
-        note("if the change is intended, run the same command with --update")
-    if gate.findings or not types.problems:
-        platforms = name_platforms(list({each.platform: None for each in gate.checked.values()}))
-        checked = count(len({each.type for each in gate.checked.values()}), "type") + (platforms and f" on {platforms}")
-        if gate.findings:
-            note(f"{count(len(gate.findings), 'failure')} in {checked}")
-        elif not update:
-            note(f"ok: {checked}")
-    finish(types, findings=bool(gate.findings))
+        _write(outcome.baseline, baseline_path)
+    _print(outcome, types, output_format, output)
+    if outcome.findings or not (types.problems or update):
+        _summarize(outcome)
+    finish(types, findings=bool(outcome.findings))
 
 
 def _read(path: Path, update: bool) -> Baseline | None:
@@ -87,32 +80,33 @@ def _read(path: Path, update: bool) -> Baseline | None:
     raise InputError.of("there is no baseline here yet", "write it with --update", Location(str(path)))
 
 
-def _check_headers(gate: Gate, headers: Paths, cc: str | None, arguments: Strings) -> None:
-    from layoutcalc.crosscheck.c_compiler import CCompiler
-
-    for header in headers:
-        if not header.is_file():
-            raise InputError.of("is not a file", "--header takes the path of a C header", Location(str(header)))
-    gate.check_headers(CCompiler(cc, arguments), headers)
-
-
-def _update(gate: Gate, path: Path, is_input_whole: bool) -> None:
-    updated = gate.updated_baseline()
-    names = {key for each in updated.snapshots.values() for key in each}
-    failures = (each.managed for each in gate.checked.values() if isinstance(each.managed, Failure))
-    if not (names and is_input_whole) or any(each.kind == "unknown" for each in failures):
+def _write(baseline: Baseline | None, path: Path) -> None:
+    if baseline is None:
         note(f"{path} was not written, since it would lack types")
         return
-    write_file(path, write_baseline(updated).encode())
-    note(f"wrote {path}: {count(len(names), 'type')} on {name_platforms(list(updated.snapshots))}")
+    write_file(path, write_baseline(baseline).encode())
+    names = {key for each in baseline.snapshots.values() for key in each}
+    note(f"wrote {path}: {count(len(names), 'type')} on {name_platforms(list(baseline.snapshots))}")
 
 
-def _print(gate: Gate, form: str, output: Path | None) -> None:
-    if form == "json":
-        emit(findings.as_json(gate.findings, len(gate.checked)), output)
-    elif form == "github":
-        emit(findings.as_annotations(gate.findings), output)
-    elif form == "junit":
-        emit(findings.as_junit(gate.findings, gate.checked.values()), output)
+def _print(outcome: Outcome, types: Types, output_format: str, output: Path | None) -> None:
+    if output_format == "text":
+        print_lines(findings.as_text(outcome.findings, screen(output)), output)
+        return
+    # A program that reads only this output must not take bad input for a pass.
+    failures = [*map(bad_input, types.problems), *outcome.findings]
+    if output_format == "json":
+        emit(findings.as_json(failures, len(outcome.checked), types.notes), output)
+    elif output_format == "github":
+        emit(findings.as_annotations(failures), output)
     else:
-        print_lines(findings.as_text(gate.findings, screen(output)), output)
+        emit(findings.as_junit(failures, outcome.checked), output)
+
+
+def _summarize(outcome: Outcome) -> None:
+    if any(each.check == "baseline" for each in outcome.findings):
+        note("if the change is intended, run the same command with --update")
+    checked = count(len({each.type for each in outcome.checked}), "type")
+    if outcome.checked:
+        checked += f" on {name_platforms(list({each.platform: None for each in outcome.checked}))}"
+    note(f"{count(len(outcome.findings), 'failure')} in {checked}" if outcome.findings else f"ok: {checked}")

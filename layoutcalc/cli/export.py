@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from layoutcalc.api import Job, Types
+from layoutcalc.api import Job, platforms_of
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Strings
 from layoutcalc.cli.output import emit, finish, note
@@ -16,6 +16,7 @@ from layoutcalc.export.source import Exported
 from layoutcalc.export.toml import to_toml
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.names import is_glob
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import TypeRef
 
@@ -48,7 +49,7 @@ def command(
     """
     types = options.load_inputs(inputs, references)
     jobs = types.jobs(patterns, targets, runtimes)
-    platforms = list(dict.fromkeys(platform for job in jobs for platform in job.platforms))
+    platforms = platforms_of(jobs)
     if not jobs:
         raise InputError(*types.problems) if types.problems else InputError.of("there are no types to export")
     declared = _declared(jobs, whole=not patterns)
@@ -58,7 +59,7 @@ def command(
     elif language == "csharp":
         exported = CSharpWriter(declared, platforms[0]).write()
     else:
-        exported = _native(language, {platform: _results(types, jobs, platform) for platform in platforms})
+        exported = _native(language, {platform: types.run_on(jobs, platform) for platform in platforms})
     if types.problems:
         raise InputError(*types.problems)
     if exported.written:
@@ -67,21 +68,17 @@ def command(
         note(f"not exported: {name}: {reason}")
     if not (exported.written or exported.refused):
         note("nothing was exported: framework types and enums need no declaration here")
-    were_named = any("*" not in pattern for pattern in patterns)
+    were_named = not all(map(is_glob, patterns))
     finish(types, findings=not exported.written or bool(exported.refused and were_named))
 
 
 def _declared(jobs: Sequence[Job], whole: bool) -> list[TypeRef]:
     """A whole file is exported with its generic types, which have no layout of their own to select them by."""
     types: list[TypeRef] = [type for job in jobs for type in job.types]
-    for job in jobs if whole else ():
-        library = job.source.scope.own
-        types += [library.definition(name) for name in library.names if "`" in name and job.source.spec]
+    for spec in (job.source.spec for job in jobs):
+        if whole and spec:
+            types += [each for each in map(spec.definition, spec.names) if each.parameters]
     return types
-
-
-def _results(types: Types, jobs: Sequence[Job], platform: Platform) -> list[TypeLayout]:
-    return [result for job in jobs for result in types.run(Job(job.source, job.types, [platform]))]
 
 
 def _native(language: str, results: dict[Platform, list[TypeLayout]]) -> Exported:

@@ -61,7 +61,7 @@ def main() -> None:
     Examples:
       layoutcalc show Game.dll --type Particle
       layoutcalc diff Game.dll --target win-x64,win-x86
-      layoutcalc check Game.dll --baseline layouts.toml
+      layoutcalc check Game.dll --baseline layouts.baseline.toml
       layoutcalc alloc 'Dictionary<int, long>(3000)'
     """
 
@@ -75,7 +75,11 @@ def run() -> NoReturn:
         # On Windows click would expand the `*` of a --type pattern against file names.
         main.main(prog_name="layoutcalc", windows_expand_args=False)
     except SystemExit as leaving:
-        # Its traceback holds that graph. A frozen cycle is never freed, which saves a tenth of a large run.
-        leaving.__dict__["itself"] = leaving
-        gc.freeze()
+        _skip_freeing(leaving)
         raise
+
+
+def _skip_freeing(leaving: SystemExit) -> None:
+    """The traceback holds that graph. In a frozen cycle it is never freed, which saves a tenth of a large run."""
+    leaving.__dict__["cycle"] = leaving
+    gc.freeze()

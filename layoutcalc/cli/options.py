@@ -64,7 +64,7 @@ def selection(command: Command) -> Command:
 
 def formats(*names: str) -> Callable[[Command], Command]:
     choice = click.Choice(names, case_sensitive=False)
-    return click.option("--format", "form", type=choice, default=names[0], help=f"Default: {names[0]}.")
+    return click.option("--format", "output_format", type=choice, default=names[0], help=f"Default: {names[0]}.")
 
 
 def load_inputs(paths: Paths, references: Paths) -> Types:

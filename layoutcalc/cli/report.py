@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from layoutcalc.analysis.ranking import SORT_KEYS, Filter, rank, sort, totals
+from layoutcalc.analysis.ranking import SORT_KEYS, Filter, row_of, sort, totals
+from layoutcalc.api import platforms_of
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Strings
 from layoutcalc.cli.output import emit, finish, print_lines, run_jobs, screen
@@ -46,7 +47,7 @@ def command(
     references: Paths,
     sort_by: str,
     top: int | None,
-    form: str,
+    output_format: str,
     output: Path | None,
     **filters: Any,
 ) -> None:
@@ -60,14 +61,13 @@ def command(
     """
     types = options.load_inputs(inputs, references)
     jobs = types.jobs(patterns, targets, runtimes)
-    ranked = [rank(result, types.advice(result)) for result in run_jobs(types, jobs, progress=True)]
+    ranked = [row_of(result, types.advice(result)) for result in run_jobs(types, jobs, progress=True)]
     if (wanted := Filter(**filters)) != Filter():
         ranked = [each for each in ranked if wanted.passes(each.row)]
     sort(ranked, sort_by)
-    platforms = list(dict.fromkeys(platform for job in jobs for platform in job.platforms))
-    report = render.Report(ranked[:top], totals([each.row for each in ranked]), platforms)
-    if form == "text":
+    report = render.Report(ranked[:top], totals([each.row for each in ranked]), platforms_of(jobs))
+    if output_format == "text":
         print_lines(render.as_text(report, screen(output)), output)
     else:
-        emit(_FILE_FORMATS[form](report), output)
+        emit(_FILE_FORMATS[output_format](report), output)
     finish(types)

@@ -21,7 +21,7 @@ def command(
     references: Paths,
     optimize: bool,
     depth: int,
-    form: str,
+    output_format: str,
 ) -> None:
     """Show how types lie in managed memory, on the heap, and when marshaled.
 
@@ -38,7 +38,7 @@ def command(
     types = options.load_inputs(inputs, references)
     jobs = types.jobs(patterns, targets, runtimes)
     results, advise = run_jobs(types, jobs), types.advice if optimize else None
-    if form == "json":
+    if output_format == "json":
         from layoutcalc.render.json import types_document
 
         emit(types_document(results, advise))

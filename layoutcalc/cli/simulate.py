@@ -22,7 +22,9 @@ from layoutcalc.sources.inputs import Loader
 @options.runtime
 @options.reference
 @options.formats("text", "json")
-def command(path: Path, brief: bool, targets: Strings, runtimes: Strings, references: Paths, form: str) -> None:
+def command(
+    path: Path, brief: bool, targets: Strings, runtimes: Strings, references: Paths, output_format: str
+) -> None:
     """Run a scenario of C# statements, and draw where everything lives after each one.
 
     The exit status is 1 if one of its assertions fails or it throws.
@@ -38,7 +40,7 @@ def command(path: Path, brief: bool, targets: Strings, runtimes: Strings, refere
         Simulation(scenario, HeapSizes(types.calculator(platform), scenario.settings.loh_threshold), draws=not brief)
         for platform in types.platforms(scenario.source, targets, runtimes)
     ]
-    if form == "json":
+    if output_format == "json":
         emit(render.as_json(simulations))
     else:
         for number, simulation in enumerate(simulations):

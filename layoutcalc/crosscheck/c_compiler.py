@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -13,24 +13,15 @@ from msgspec import Struct
 
 from layoutcalc.crosscheck.debug_info import Entries, Entry, from_annotated_dwarf, from_llvm
 from layoutcalc.model.errors import InputError, Location
+from layoutcalc.model.names import fold
 from layoutcalc.model.platforms import Target, host_target
 
 _INSTALL = "install clang (`apt install clang`, `brew install llvm`, `winget install LLVM.LLVM`), or name it with --cc"
 _RECORDS = ("structure_type", "union_type", "class_type")
 _ALIASES = ("typedef", "const_type", "volatile_type", "restrict_type", "atomic_type")
-_HEADERS_WITHOUT_LAYOUT = (
-    "assert",
-    "ctype",
-    "errno",
-    "inttypes",
-    "math",
-    "stdio",
-    "stdlib",
-    "string",
-    "uchar",
-    "wchar",
-)
-_STAND_IN = "#include <stddef.h>\n#include <stdint.h>\n"
+_STOOD_IN_FOR = "assert ctype errno inttypes math signal stdio stdlib string sys/types time uchar unistd wchar"
+_STAND_IN = "#include <stddef.h>\n#include <stdint.h>\ntypedef struct layoutcalc_file FILE;\n"
+"""What every target has. A header that needs more, such as `time_t`, fails to compile."""
 
 
 class CField(Struct, eq=False):
@@ -45,6 +36,20 @@ class CField(Struct, eq=False):
     """The typedefs that its type goes through, ending in the basic type."""
     members: "Sequence[CField]" = ()
     """For an array, its first element."""
+    pointee: int | None = None
+    """For a pointer to a number or a character, the size of that."""
+
+    def __str__(self) -> str:
+        return f"{self.type}, {self.size} at offset {self.offset}"
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size
+
+    def named_members(self) -> "Iterator[CField]":
+        """Those of anonymous structs and unions count as the record's own."""
+        for member in self.members:
+            yield from [member] if member.name else member.named_members()
 
 
 class Header:
@@ -58,13 +63,17 @@ class Header:
             record = self._resolve(entry)[0] if entry.name and entry.tag in (*_RECORDS, "typedef") else None
             if record and record.tag in _RECORDS and record.size is not None:
                 self._records[entry.name] = entry
+        self._by_loose_name = {fold(name.removesuffix("_t")): entry for name, entry in self._records.items()}
 
     @property
     def names(self) -> Sequence[str]:
         return list(self._records)
 
-    def record(self, name: str) -> CField | None:
+    def record(self, name: str, loosely: bool = False) -> CField | None:
+        """`loosely` lets `JobInfo` find `job_info` or `job_info_t`."""
         entry = self._records.get(re.sub(r"^\s*(struct|union)\s+", "", name))
+        if entry is None and loosely:
+            entry = self._by_loose_name.get(fold(name.removesuffix("_t")))
         return self._field(entry.name, entry, 0) if entry else None
 
     def _resolve(self, entry: Entry | None) -> tuple[Entry | None, list[str]]:
@@ -91,7 +100,9 @@ class Header:
                 size, spelled = size * bound, f"{spelled}[{bound}]"
             return CField(name, aliases[0] or spelled, offset, size, "array", element.aliases, [element])
         if entry.tag in ("pointer_type", "reference_type"):
-            return CField(name, aliases[0] or "pointer", offset, self._pointer, "pointer", tuple(aliases))
+            target = self._resolve(self._entries.get(entry.type or ""))[0]
+            pointee = (target.size or 0) // 8 if target and target.tag == "base_type" else None
+            return CField(name, aliases[0] or "pointer", offset, self._pointer, "pointer", tuple(aliases), (), pointee)
         return CField(
             name, aliases[0] or "enum", offset, size, "float" if entry.is_float else "integer", tuple(aliases)
         )
@@ -111,13 +122,15 @@ class CCompiler:
         choices = [program] if program else ["clang", os.environ.get("CC") or "cc", "gcc"]
         found = next(filter(None, map(shutil.which, choices)), None)
         if found is None:
-            raise InputError.of(
-                f"--header needs a C compiler, and {program or 'none'} was{' not' * bool(program)} found", _INSTALL
-            )
+            absent = f"{program} was not found" if program else "none was found"
+            raise InputError.of(f"--header needs a C compiler, and {absent}", _INSTALL)
         self._program, self._arguments = found, arguments
         self._is_clang = "clang" in self._run(["--version"]).stdout
 
     def read(self, headers: Sequence[Path], target: Target) -> Header:
+        for header in headers:
+            if not header.is_file():
+                raise InputError.of("is not a file", "--header takes the path of a C header", Location(str(header)))
         is_host = target is host_target()
         if not (self._is_clang or is_host):
             raise InputError.of(
@@ -128,7 +141,8 @@ class CCompiler:
             flags += ["-emit-llvm", f"--target={target.triple}"] if self._is_clang else ["-gdwarf-5", "-dA"]
             if not is_host and not any("sysroot" in each for each in self._arguments):
                 # This machine's system headers would give this machine's answers.
-                for name in _HEADERS_WITHOUT_LAYOUT:
+                Path(scratch, "sys").mkdir()
+                for name in _STOOD_IN_FOR.split():
                     Path(scratch, f"{name}.h").write_text(_STAND_IN)
                 flags += ["-ffreestanding", "-nostdlibinc", "-idirafter", scratch]
             included = [word for header in headers for word in ("-include", str(header.absolute()))]

@@ -101,7 +101,7 @@ class CtypesCheck:
         return _Built(type, offsets)
 
     def _member(self, slot: Slot, platform: Platform) -> CType:
-        if slot.form == "variant" and platform.runtime.engine == "mono":
+        if slot.form == "variant" and not platform.runtime.marshals_unions_and_variants_like_c:
             raise _NotCheckable("Mono's VARIANT is not the one that C has")
         element = self._build(slot.inner, platform).type if slot.inner else self._forms[slot.form]
         marshal = slot.field.marshal
@@ -135,9 +135,11 @@ def _refuse_what_c_lacks(layout: Layout, platform: Platform) -> None:
         reason = "is a fixed buffer of converted elements, which keeps its managed size"
     elif definition.inline_array and (definition.size or (definition.pack and not layout.blittable)):
         reason = "is an inline array with a Pack or Size, which runtimes treat in ways of their own"
-    elif definition.layout == "explicit" and (definition.kind == "class" or runtime.engine == "mono"):
+    elif definition.layout == "explicit" and (
+        definition.kind == "class" or not runtime.marshals_unions_and_variants_like_c
+    ):
         reason = "has Explicit layout, which the runtime does not round as C does"
-    elif layout.base and not (runtime.engine == "clr" and runtime.inherits_sequential_alignment):
+    elif layout.base and not runtime.inherits_sequential_alignment:
         reason = f"has a base class, which {runtime.title} does not align as C does"
     elif layout.base and layout.base.definition.layout == "explicit":
         reason = "has an Explicit base class"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -27,6 +28,12 @@ class Answer(Struct, omit_defaults=True):
     load_error: bool = False
     trouble: str | None = None
     """Why the runtime gave no answer."""
+
+
+class Verified(Struct):
+    result: TypeLayout
+    verdict: Literal["agrees", "differs", "not checked"]
+    details: list[str]
 
 
 class Probe:
@@ -62,12 +69,13 @@ def reflection_name(name: str) -> str:
     return re.sub(r"[\\,\[\]&*]", r"\\\g<0>", name)
 
 
-def why_unchecked(result: TypeLayout, answer: Answer) -> str | None:
+def judge(result: TypeLayout, answer: Answer) -> Verified:
     if answer.trouble:
-        return f"the runtime answered with {answer.trouble}"
+        return Verified(result, "not checked", [f"the runtime answered with {answer.trouble}"])
     if isinstance(result.managed, Failure) and result.managed.kind == "unknown":
-        return result.managed.reason
-    return None
+        return Verified(result, "not checked", [result.managed.reason])
+    found = list(disagreements(result, answer))
+    return Verified(result, "differs" if found else "agrees", found)
 
 
 def disagreements(result: TypeLayout, answer: Answer) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from layoutcalc.model.errors import Location, NoLayout
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import Field, Instance, Link, Module, TypeDef, TypeRef, parts
+from layoutcalc.model.types import Field, Instance, Link, Module, TypeDef, TypeRef, head, parts
 
 
 class Closure:
@@ -23,7 +23,7 @@ class Closure:
             self._need(*self._pending.pop())
 
     def buffer(self, field: Field) -> TypeDef | None:
-        named = field.type.generic if isinstance(field.type, Instance) else field.type
+        named = head(field.type)
         definition = self.resolve(named) if isinstance(named, Link | TypeDef) and "<" in named.name else None
         return definition if definition and definition.buffer_length else None
 

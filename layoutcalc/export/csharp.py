@@ -8,6 +8,7 @@ from layoutcalc.model.names import display_name, field_name, short_name, spell, 
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
     INT,
+    NULLABLE,
     ByRef,
     Field,
     FunctionPointer,
@@ -17,95 +18,18 @@ from layoutcalc.model.types import (
     Pointer,
     TypeDef,
     TypeRef,
+    head,
     parts,
 )
 
-_KEYWORDS = frozenset(
-    [
-        "abstract",
-        "as",
-        "base",
-        "bool",
-        "break",
-        "byte",
-        "case",
-        "catch",
-        "char",
-        "checked",
-        "class",
-        "const",
-        "continue",
-        "decimal",
-        "default",
-        "delegate",
-        "do",
-        "double",
-        "else",
-        "enum",
-        "event",
-        "explicit",
-        "extern",
-        "false",
-        "finally",
-        "fixed",
-        "float",
-        "for",
-        "foreach",
-        "goto",
-        "if",
-        "implicit",
-        "in",
-        "int",
-        "interface",
-        "internal",
-        "is",
-        "lock",
-        "long",
-        "namespace",
-        "new",
-        "null",
-        "object",
-        "operator",
-        "out",
-        "override",
-        "params",
-        "private",
-        "protected",
-        "public",
-        "readonly",
-        "ref",
-        "return",
-        "sbyte",
-        "sealed",
-        "short",
-        "sizeof",
-        "stackalloc",
-        "static",
-        "string",
-        "struct",
-        "switch",
-        "this",
-        "throw",
-        "true",
-        "try",
-        "typeof",
-        "uint",
-        "ulong",
-        "unchecked",
-        "unsafe",
-        "ushort",
-        "using",
-        "virtual",
-        "void",
-        "volatile",
-        "while",
-        "record",
-        "file",
-        "required",
-        "scoped",
-        "extension",
-    ]
-)
+_KEYWORD_LIST = """
+    abstract as base bool break byte case catch char checked class const continue decimal default delegate do double
+    else enum event explicit extern false finally fixed float for foreach goto if implicit in int interface internal
+    is lock long namespace new null object operator out override params private protected public readonly ref return
+    sbyte sealed short sizeof stackalloc static string struct switch this throw true try typeof uint ulong unchecked
+    unsafe ushort using virtual void volatile while record file required scoped extension
+"""
+_KEYWORDS = frozenset(_KEYWORD_LIST.split())
 _NAMES_IN_USE = (
     "System", "Microsoft", "StructLayout", "StructLayoutAttribute", "LayoutKind", "CharSet", "FieldOffset",
     "FieldOffsetAttribute", "MarshalAs", "MarshalAsAttribute", "UnmanagedType", "nint", "nuint",
@@ -197,7 +121,7 @@ class CSharpWriter:
                 yield self._closure.resolve(type)
 
     def _named(self, type: TypeRef | None) -> TypeDef | None:
-        named = type.generic if isinstance(type, Instance) else type
+        named = None if type is None else head(type)
         return self._closure.resolve(named) if isinstance(named, Link | TypeDef) else None
 
     def _why_not(self, definition: TypeDef) -> str | None:
@@ -225,22 +149,25 @@ class CSharpWriter:
     def _declaration(self, definition: TypeDef, name: str) -> Iterator[str]:
         members = NameSpace(lambda _: False, [name.removeprefix("@")])
         parameters = [_escaped(members.claim(each)) for each in definition.parameters]
-        head = f"{name}<{', '.join(parameters)}>" if parameters else name
+        title = f"{name}<{', '.join(parameters)}>" if parameters else name
         base = self._named(definition.base)
         if definition.kind == "enum":
             underlying = definition.fields[0].type
             yield f"public enum {name}{'' if underlying is INT else f' : {short_name(underlying)}'} {{ }}"
             return
         if definition.kind == "delegate" or (base and base.name == "System.MulticastDelegate"):
-            yield f"public delegate void {head}();"
+            yield f"public delegate void {title}();"
             return
         fields = self._fields(definition)
         yield from _attributes(definition)
-        modifiers = "abstract " * self._extends_framework(definition)
-        modifiers += "unsafe " * any(self._closure.buffer(each) or _has_pointer(each.type) for each in fields)
-        head += f" : {self._type(definition.base, definition, parameters)}" if definition.base else ""
-        head += "".join(f" where {parameters[index]} : struct" for index in sorted(self._must_be_structs(definition)))
-        yield f"public {modifiers}{'ref ' * definition.is_ref}{definition.kind} {head}"
+        modifiers = {
+            "abstract": self._extends_framework(definition),
+            "unsafe": any(self._closure.buffer(each) or _has_pointer(each.type) for each in fields),
+            "ref": definition.is_ref,
+        }
+        title += f" : {self._type(definition.base, definition, parameters)}" if definition.base else ""
+        title += "".join(f" where {parameters[index]} : struct" for index in sorted(self._must_be_structs(definition)))
+        yield " ".join(["public", *(word for word, applies in modifiers.items() if applies), definition.kind, title])
         yield "{"
         for field in fields:
             yield f"    {self._field(field, _escaped(members.claim(field_name(field.name))), definition, parameters)}"
@@ -255,7 +182,7 @@ class CSharpWriter:
 
     def _must_be_structs(self, definition: TypeDef) -> set[int]:
         """The generic parameters that end up inside a Nullable."""
-        if definition.name == "System.Nullable`1":
+        if definition.name == NULLABLE:
             return {0}
         if definition not in self._struct_parameters:
             found = self._struct_parameters[definition] = set()

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from layoutcalc.heap.sizes import Block, HeapSizes, Refused
-from layoutcalc.model.types import Array, Instance, Link, TypeDef, TypeRef
+from layoutcalc.model.types import Array, Instance, Link, TypeDef, TypeRef, head
 
 _PRIMES = (
     3, 7, 11, 17, 23, 29, 37, 47, 59, 71, 89, 107, 131, 163, 197, 239, 293, 353, 431, 521, 631, 761, 919, 1103, 1327,
@@ -125,7 +125,7 @@ def heap_of(blocks: list[Block]) -> str:
 
 
 def _generic_name(type: TypeRef) -> str:
-    named = type.generic if isinstance(type, Instance) else type
+    named = head(type)
     return named.name if isinstance(named, Link | TypeDef) else ""
 
 

@@ -62,7 +62,7 @@ def _parse(text: str, tokens: Tokens, names: Names) -> Expression:
     if tokens.peek(1) == "." and tokens.accept("Marshal"):
         tokens.take()
     word = tokens.peek().lower()
-    if tokens.peek(1) == "(" and word in ("allochglobal", "native", "literal"):
+    if tokens.peek(1) == "(" and word in ("allochglobal", "literal"):
         tokens.take()
         return Expression(
             text, *(("literal", STRING) if word == "literal" else ("native", BYTE)), _in_parentheses(tokens)
@@ -121,10 +121,13 @@ def _in_parentheses(tokens: Tokens) -> tuple[tuple[Length, ...], ...]:
 
 
 def _length(tokens: Tokens) -> Length:
-    if tokens.accept("max", "?"):
+    if tokens.accept("max"):
         return "max"
     if tokens.accept("-"):
         return -tokens.number()
     if re.fullmatch(r"0\d\d", tokens.peek()) and tokens.peek(-1) == ",":
         raise tokens.unexpected("a length", "a comma starts another dimension; write 85000 or 85_000")
-    return tokens.number()
+    length = tokens.number()
+    while tokens.accept("*"):
+        length = min(length * tokens.number(), 2**128)
+    return length

@@ -11,7 +11,7 @@ from layoutcalc.layout.shapes import Shape
 from layoutcalc.model.errors import Failure, NoLayout
 from layoutcalc.model.layouts import Layout, round_up
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import DOUBLE, OBJECT, Array, Instance, TypeRef, close
+from layoutcalc.model.types import DOUBLE, LARGEST_RANK, OBJECT, Array, TypeRef, is_nullable, resolve
 
 Heap = Literal["soh", "loh", "poh", "frozen", "stack", "native"]
 
@@ -19,7 +19,6 @@ _LARGE_DOUBLE_ARRAY = 1_000
 _LARGEST_FROZEN = 65_536
 _LARGEST_ON_32_BIT = 2**31 - 20
 _MOST_ELEMENTS = 2**32 - 1
-_LARGEST_RANK = 32
 
 
 class Refused(Exception):
@@ -74,12 +73,12 @@ class HeapSizes:
     def shape(self, type: TypeRef) -> Shape:
         """The fields of a class or struct."""
         try:
-            closed = close(type, self.platform)
+            resolved = resolve(type, self.platform)
         except NoLayout as stop:
             raise _no_layout(type, stop.failure) from None
-        if closed is None or closed[0].kind in ("interface", "delegate"):
+        if resolved is None or resolved.definition.kind in ("interface", "delegate"):
             raise Refused(f"{short_name(type)} has no fields of its own to measure")
-        shape = self.calculator.managed.instance(*closed)
+        shape = self.calculator.managed.instance(*resolved)
         if isinstance(shape, Failure):
             raise _no_layout(type, shape)
         return shape
@@ -94,7 +93,7 @@ class HeapSizes:
 
     def box(self, type: TypeRef) -> Block:
         """A Nullable is boxed as its value."""
-        if isinstance(type, Instance) and type.generic.name == "System.Nullable`1":
+        if is_nullable(type):
             type = type.arguments[0]
         shape = self.value(type)
         if shape.kind == "reference":
@@ -167,8 +166,8 @@ class HeapSizes:
         return self.collector.longest_byte_array if element_size == 1 else self.collector.longest_array
 
     def _check_lengths(self, lengths: Sequence[int], element_size: int) -> None:
-        if len(lengths) > _LARGEST_RANK:
-            raise Refused(f"an array has at most {_LARGEST_RANK} dimensions", "TypeLoadException")
+        if len(lengths) > LARGEST_RANK:
+            raise Refused(f"an array has at most {LARGEST_RANK} dimensions", "TypeLoadException")
         if min(lengths) < 0:
             raise Refused("a length cannot be negative", "OverflowException")
         if max(lengths) > (longest := self.longest_array(element_size)):

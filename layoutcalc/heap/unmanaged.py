@@ -24,7 +24,7 @@ def unmanaged_block(size: int, target: Target) -> tuple[Block, int | None, str]:
             size_class = total // unit - 1
             note = f"Windows heap (modelled): look-aside list {size_class} of 0 to {_LOOK_ASIDE_LISTS - 1}"
     else:
-        note = f"glibc ({'measured' if target.name == 'linux-x64' else 'modelled'}): "
+        note = f"glibc ({'measured' if target.allocator_is_measured else 'modelled'}): "
         if total < (2 + _THREAD_CACHE_BINS) * unit:
             size_class = total // unit - 2
             note += f"thread-cache bin {size_class} of 0 to {_THREAD_CACHE_BINS - 1}"

@@ -17,7 +17,8 @@ def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform) ->
         position = round_up(position, 8 if needs_eight_bytes else pointer)
 
     offsets = [0] * len(shapes)
-    waiting = sorted(range(len(shapes)), key=list(map(_placement_order, shapes)).__getitem__)
+    order = [_placement_order(shape) for shape in shapes]
+    waiting = sorted(range(len(shapes)), key=order.__getitem__)
     if position % pointer:
         position = _fill_gap(shapes, waiting, offsets, position)
 
@@ -57,9 +58,9 @@ def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform) ->
     return Placement("auto", offsets, round_up(end, alignment), alignment, needs_eight_bytes=needs_eight_bytes)
 
 
-def _placement_order(shape: Shape) -> int:
+def _placement_order(shape: Shape) -> tuple[int, bool]:
     """Scalars by falling size, references first among equals; structs last, as declared."""
-    return 0 if shape.kind == "struct" else -2 * shape.size - (shape.kind == "reference")
+    return (0, False) if shape.kind == "struct" else (-shape.size, shape.kind != "reference")
 
 
 def _start(base: Shape | None, platform: Platform) -> int:

@@ -1,5 +1,7 @@
 """Whether a field has the same bytes in managed and in native memory."""
 
+from collections.abc import Sequence
+
 from layoutcalc.layout.shapes import Shape
 from layoutcalc.model.platforms import Target
 from layoutcalc.model.types import CHAR, Field, FunctionPointer, Primitive, TypeDef, TypeRef
@@ -26,7 +28,15 @@ def is_wide(definition: TypeDef, target: Target) -> bool:
     return definition.charset == "unicode" or (definition.charset == "auto" and target.is_windows)
 
 
-def is_blittable(field: Field, type: TypeRef, shape: Shape, owner: TypeDef, target: Target) -> bool:
+def first_converted(owner: TypeDef, types: Sequence[TypeRef], shapes: Sequence[Shape], target: Target) -> int | None:
+    for index, field in enumerate(owner.fields):
+        may_be_converted = field.marshal or not shapes[index].blittable
+        if may_be_converted and not _is_blittable(field, types[index], shapes[index], owner, target):
+            return index
+    return None
+
+
+def _is_blittable(field: Field, type: TypeRef, shape: Shape, owner: TypeDef, target: Target) -> bool:
     if shape.kind == "scalar" and shape.layout:
         type = shape.layout.fields[0].type  # an enum
     if field.marshal is None:

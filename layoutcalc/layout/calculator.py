@@ -1,7 +1,6 @@
 """The one way in to the calculators."""
 
 from layoutcalc.layout.managed import ManagedCalculator
-from layoutcalc.layout.memo import Arguments
 from layoutcalc.layout.native import NativeCalculator
 from layoutcalc.layout.shapes import Shape
 from layoutcalc.layout.unmarshaled import unmarshaled
@@ -9,7 +8,7 @@ from layoutcalc.model.errors import Failure, Location, NoLayout
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import full_name
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import Instance, Module, NamedType, TypeDef
+from layoutcalc.model.types import Arguments, Instance, Module, NamedType, TypeDef
 
 
 class Calculator:

@@ -5,8 +5,14 @@ from collections.abc import Sequence
 from layoutcalc.layout.blittable import OWN_WIDTH
 from layoutcalc.layout.clr import hardware_alignment
 from layoutcalc.layout.in_order import place_like_c
-from layoutcalc.layout.memo import Arguments
-from layoutcalc.layout.native_fields import NUMBER_FORMS, Marshaler, NativeField, element_count, require_kind
+from layoutcalc.layout.native_fields import (
+    COM_INTERFACES,
+    NUMBER_FORMS,
+    Marshaler,
+    NativeField,
+    element_count,
+    require_kind,
+)
 from layoutcalc.layout.shapes import Placement
 from layoutcalc.model.errors import cannot_marshal, unknown
 from layoutcalc.model.platforms import Platform
@@ -16,6 +22,7 @@ from layoutcalc.model.types import (
     OBJECT,
     STRING,
     VOID,
+    Arguments,
     Array,
     FunctionPointer,
     MarshalAs,
@@ -23,11 +30,10 @@ from layoutcalc.model.types import (
     Primitive,
     TypeDef,
     TypeRef,
-    close,
+    resolve,
 )
 
 _STRING_POINTERS = ("LPStr", "LPWStr", "LPTStr", "BStr")
-_INTERFACES = ("IUnknown", "IDispatch", "Interface")
 _PARAMETERS_ONLY = frozenset(
     {
         "System.Text.StringBuilder",
@@ -55,10 +61,10 @@ class ClrMarshaler(Marshaler):
             return self.pointer
         if isinstance(type, Array):
             return self._array(type.element, marshal, wide)
-        closed = close(type, self.platform)
-        if closed is None:
+        resolved = resolve(type, self.platform)
+        if resolved is None:
             raise cannot_marshal("a `ref` field cannot be marshaled", "use a pointer")
-        definition, arguments = closed
+        definition, arguments = resolved
         if definition.name in _PARAMETERS_ONLY:
             raise cannot_marshal("this type can be marshaled as a parameter, but not as a field", _USE_A_POINTER)
         if definition.kind == "enum":
@@ -81,7 +87,7 @@ class ClrMarshaler(Marshaler):
             require_kind(kind, "U1", "I1", "U2", "I2")
             return self.character(kind, wide)
         if type is OBJECT:
-            require_kind(kind, *_INTERFACES, "Struct")
+            require_kind(kind, *COM_INTERFACES, "Struct")
             self._windows_only("`object`")
             return self.forms["variant"] if kind == "Struct" else self.pointer
         require_kind(kind, *OWN_WIDTH[type.keyword])
@@ -135,12 +141,12 @@ class ClrMarshaler(Marshaler):
             return self._element(element, marshal.element, wide).times(element_count(marshal))
         require_kind(marshal.kind if marshal else None, "ByValArray", "SafeArray")
         self._windows_only("an array without ByValArray", "add MarshalAs ByValArray with a SizeConst")
-        closed = close(element, self.platform)
+        resolved = resolve(element, self.platform)
         if (
-            closed
-            and closed[0].kind == "struct"
-            and closed[0].layout == "auto"
-            and not closed[0].is_core("System.DateTime")
+            resolved
+            and resolved.definition.kind == "struct"
+            and resolved.definition.layout == "auto"
+            and not resolved.definition.is_core("System.DateTime")
         ):
             raise unknown("a SAFEARRAY of an auto struct is refused by some runtimes, and crashes others")
         self._element(element, None, wide)
@@ -157,16 +163,18 @@ class ClrMarshaler(Marshaler):
             if isinstance(type.element, Primitive) and type.element.keyword in (*NUMBER_FORMS, "bool", "char"):
                 return self._primitive_element(type.element, kind, wide)
             raise cannot_marshal("an array of such pointers cannot be marshaled", "use an array of nint")
-        closed = close(type, self.platform)
-        if closed is None:
+        resolved = resolve(type, self.platform)
+        if resolved is None:
             raise cannot_marshal("an array of arrays or of function pointers cannot be marshaled", _USE_A_POINTER)
-        definition, arguments = closed
+        definition, arguments = resolved
         if definition.kind == "enum":
             return self._element(definition.fields[0].type, kind, wide)
         if definition.kind == "struct":
             return self._struct_element(definition, arguments, kind)
         if arguments or self.is_handle(definition):
-            raise cannot_marshal("an array of handles or of a generic class cannot be marshaled", "use an array of nint")
+            raise cannot_marshal(
+                "an array of handles or of a generic class cannot be marshaled", "use an array of nint"
+            )
         self._windows_only("an array of classes", "make the element a struct")
         return self.pointer
 

@@ -5,21 +5,24 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from layoutcalc.layout import clr, mono
-from layoutcalc.layout.blittable import is_blittable
-from layoutcalc.layout.memo import Arguments, Memo, check_limits
+from layoutcalc.layout.blittable import first_converted
+from layoutcalc.layout.bounds import check_limits
+from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.shapes import Placement, Request, Shape
 from layoutcalc.model import limits
 from layoutcalc.model.errors import Failure, NoLayout, cannot_load, unknown
-from layoutcalc.model.layouts import Layout, Slot
+from layoutcalc.model.layouts import Layout, Slot, round_up
 from layoutcalc.model.names import field_name, short_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
     BOOL,
     CHAR,
+    NULLABLE,
     OBJECT,
     PRIMITIVES,
     STRING,
     VOID,
+    Arguments,
     Array,
     ByRef,
     Field,
@@ -30,7 +33,8 @@ from layoutcalc.model.types import (
     Pointer,
     TypeDef,
     TypeRef,
-    close,
+    head,
+    resolve,
     substitute,
 )
 
@@ -60,7 +64,7 @@ class ManagedCalculator:
         return shape
 
     def heap_size(self, field_bytes: int) -> int:
-        size = 2 * self._pointer + field_bytes + -field_bytes % self._pointer
+        size = round_up(2 * self._pointer + field_bytes, self._pointer)
         return size if size > self._smallest_object else self._smallest_object
 
     def rearranged(self, shape: Shape, order: Sequence[int], layout: LayoutKind) -> Placement:
@@ -75,7 +79,10 @@ class ManagedCalculator:
     def _request(self, definition: TypeDef, types: list[TypeRef], shapes: list[Shape], base: Shape | None) -> Request:
         """Gathers the traits that flow up from the fields and the base."""
         has_references = needs_eight_bytes = False
-        blittable = definition.layout != "auto"
+        converted = None
+        if definition.layout != "auto":
+            converted = first_converted(definition, types, shapes, self.platform.target)
+        blittable = definition.layout != "auto" and converted is None
         is_simple = definition.layout == "sequential" and definition.kind == "struct"
         for shape in shapes:
             if shape.has_references:
@@ -91,16 +98,17 @@ class ManagedCalculator:
             blittable &= base.blittable
             if definition.module.ready_to_run and self.platform.runtime.has_ready_to_run:
                 shipped_apart = _leaves_assembly(base, definition)
-        if has_references:
-            blittable = False
-        elif blittable:
-            for field, type, shape in zip(definition.fields, types, shapes):
-                if (field.marshal or not shape.blittable) and not is_blittable(
-                    field, type, shape, definition, self.platform.target
-                ):
-                    blittable = False
-                    break
-        return Request(definition, shapes, base, blittable, has_references, is_simple, needs_eight_bytes, shipped_apart)
+        return Request(
+            definition=definition,
+            shapes=shapes,
+            base=base,
+            blittable=blittable,
+            first_converted=converted,
+            has_references=has_references,
+            is_simple=is_simple,
+            needs_eight_bytes=needs_eight_bytes,
+            base_is_shipped_apart=shipped_apart,
+        )
 
     def _scalar(self, size: int, blittable: bool = True) -> Shape:
         needs_eight_bytes = size == 8 and self.platform.target.needs_eight_byte_alignment
@@ -108,7 +116,7 @@ class ManagedCalculator:
 
     def _first_use(self, type: TypeRef) -> Shape:
         pointer, runtime = self.platform.target.pointer, self.platform.runtime
-        named = type.generic if isinstance(type, Instance) else type
+        named = head(type)
         if isinstance(named, Array) or (isinstance(named, Link) and named.is_reference):
             return self._reference
         if isinstance(type, Pointer | FunctionPointer):
@@ -117,12 +125,12 @@ class ManagedCalculator:
             if not runtime.has_ref_fields:
                 raise cannot_load(f"{runtime.title} has no `ref` fields")
             return Shape("ref", pointer, pointer, is_ref_like=True)
-        closed = close(type, self.platform)
-        if closed is None:
+        resolved = resolve(type, self.platform)
+        if resolved is None:
             raise cannot_load(f"a field cannot have the type {short_name(type)}")
-        if not closed[0].is_value_type:
+        if not resolved.definition.is_value_type:
             return self._reference
-        shape = self.instance(*closed)
+        shape = self.instance(*resolved)
         if isinstance(shape, Failure):
             raise NoLayout(shape)
         if shape.alignment & (shape.alignment - 1):
@@ -158,7 +166,7 @@ class ManagedCalculator:
             raise cannot_load(f"it takes {len(definition.parameters)} generic arguments, not {len(arguments)}")
         if arguments and definition.layout == "explicit":
             raise cannot_load("a generic type cannot have Explicit layout", "declare one union for each use")
-        if arguments and definition.is_core("System.Nullable`1") and self.as_field(arguments[0]).kind == "reference":
+        if arguments and definition.is_core(NULLABLE) and self.as_field(arguments[0]).kind == "reference":
             raise cannot_load("Nullable<T> needs a value type", "a reference can be null as it is; drop the `?`")
         if definition.inline_array is not None and not self.platform.runtime.has_inline_arrays:
             raise cannot_load(f"{self.platform.runtime.title} has no inline arrays", "use a fixed buffer")
@@ -173,10 +181,10 @@ class ManagedCalculator:
 
     def _base(self, type: TypeRef) -> Shape:
         try:
-            closed = close(type, self.platform)
-            if closed is None or closed[0].kind != "class":
+            resolved = resolve(type, self.platform)
+            if resolved is None or resolved.definition.kind != "class":
                 raise cannot_load("it is not a class")
-            base = self.instance(*closed)
+            base = self.instance(*resolved)
         except NoLayout as stop:
             base = stop.failure
         if isinstance(base, Failure):
@@ -240,21 +248,21 @@ class ManagedCalculator:
             placement.dropped_because,
         )
         return Shape(
-            "struct" if is_struct else "class",
-            placement.size,
-            placement.alignment,
+            kind="struct" if is_struct else "class",
+            size=placement.size,
+            alignment=placement.alignment,
             # Although its fields are blittable, a decimal is converted whenever it is itself a field.
-            request.blittable and not definition.is_core("System.Decimal"),
-            request.has_references,
-            placement.needs_eight_bytes,
-            request.is_simple,
-            definition.is_ref,
-            placement.is_empty,
-            leaves_assembly,
-            layout,
-            request,
-            depth + 1,
-            expanded_fields,
+            blittable=request.blittable and not definition.is_core("System.Decimal"),
+            has_references=request.has_references,
+            needs_eight_bytes=placement.needs_eight_bytes,
+            is_simple=request.is_simple,
+            is_ref_like=definition.is_ref,
+            is_empty=placement.is_empty,
+            leaves_assembly=leaves_assembly,
+            layout=layout,
+            request=request,
+            depth=depth + 1,
+            expanded_fields=expanded_fields,
         )
 
 

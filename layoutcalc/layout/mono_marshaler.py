@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from layoutcalc.layout.in_order import place_as_declared, place_in_order, start_after
 from layoutcalc.layout.mono import NO_PACK
-from layoutcalc.layout.native_fields import NUMBER_FORMS, Marshaler, NativeField, require_kind
+from layoutcalc.layout.native_fields import COM_INTERFACES, NUMBER_FORMS, Marshaler, NativeField, require_kind
 from layoutcalc.layout.shapes import Placement
 from layoutcalc.model.errors import Failure, NoLayout, unknown
 from layoutcalc.model.layouts import Form, round_up
@@ -19,7 +19,7 @@ from layoutcalc.model.types import (
     Primitive,
     TypeDef,
     TypeRef,
-    close,
+    resolve,
 )
 
 _BOOLEANS: dict[str | None, Form] = {
@@ -30,7 +30,6 @@ _BOOLEANS: dict[str | None, Form] = {
     "VariantBool": "bool16",
 }
 _STRING_POINTERS = ("LPStr", "LPWStr", "LPTStr", "LPUTF8Str", "BStr", "AnsiBStr", "TBStr")
-_INTERFACES = ("IUnknown", "IDispatch", "Interface")
 
 
 class MonoMarshaler(Marshaler):
@@ -45,17 +44,17 @@ class MonoMarshaler(Marshaler):
                 return self._element(type.element, wide).times(marshal.count or 0)
             require_kind(kind, "SafeArray", "LPArray")
             return self.pointer
-        closed = close(type, self.platform)
-        if closed is None:
+        resolved = resolve(type, self.platform)
+        if resolved is None:
             return self.pointer
-        definition, arguments = closed
+        definition, arguments = resolved
         if definition.kind == "enum":
             return self.field(definition.fields[0].type, marshal, wide)
         if definition.kind == "struct":
             if definition.is_core("System.Runtime.InteropServices.HandleRef"):
                 return self.pointer
             return self.inline(definition, arguments)
-        require_kind(kind, *_INTERFACES, "Struct", "FunctionPtr", "CustomMarshaler", "LPStruct")
+        require_kind(kind, *COM_INTERFACES, "Struct", "FunctionPtr", "CustomMarshaler", "LPStruct")
         if kind not in (None, "Struct") or self.is_delegate(definition) or self.is_handle(definition):
             return self.pointer
         if definition.kind == "interface":
@@ -83,7 +82,7 @@ class MonoMarshaler(Marshaler):
             require_kind(kind, *_STRING_POINTERS)
             return self.pointer
         if type is OBJECT:
-            require_kind(kind, *_INTERFACES, "Struct")
+            require_kind(kind, *COM_INTERFACES, "Struct")
             if kind is None:
                 return self.forms["uint8"]
             return NativeField("variant", 16, 16) if kind == "Struct" else self.pointer

@@ -5,22 +5,22 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from layoutcalc.layout import clr_marshaler, mono_marshaler
-from layoutcalc.layout.blittable import is_blittable, is_wide
+from layoutcalc.layout.blittable import is_wide
+from layoutcalc.layout.bounds import check_limits
 from layoutcalc.layout.clr import place_as_c_would
 from layoutcalc.layout.managed import ManagedCalculator, in_field
-from layoutcalc.layout.memo import Arguments, Memo, check_limits
-from layoutcalc.layout.native_fields import NativeField
+from layoutcalc.layout.memo import Memo
+from layoutcalc.layout.native_fields import AUTO_LAYOUT, NativeField
 from layoutcalc.layout.shapes import Placement, Shape
 from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal
 from layoutcalc.model.layouts import Layout, Slot
 from layoutcalc.model.names import field_name, short_name
-from layoutcalc.model.types import BOOL, CHAR, TypeDef, TypeRef
+from layoutcalc.model.types import BOOL, CHAR, Arguments, TypeDef, TypeRef
 
 _ENGINES = {
     "clr": (clr_marshaler.ClrMarshaler, clr_marshaler.place),
     "mono": (mono_marshaler.MonoMarshaler, mono_marshaler.place),
 }
-AUTO_LAYOUT = Failure("marshal", "auto layout has no native form")
 _ENUM = Failure("marshal", "an enum has no native form of its own; as a field it is its underlying type")
 _LARGEST_NATIVE_TYPE = 0x7FFF_FFF0
 
@@ -29,7 +29,6 @@ class NativeCalculator:
     def __init__(self, managed: ManagedCalculator) -> None:
         self._managed = managed
         self._platform = managed.platform
-        self._is_clr = self._platform.runtime.engine == "clr"
         marshaler, self._place = _ENGINES[self._platform.runtime.engine]
         self.marshaler = marshaler(self._platform, self._inline)
         self._types = Memo(self._work_out, self.marshaler.contains_itself)
@@ -46,7 +45,7 @@ class NativeCalculator:
         return result.inner
 
     def _inline(self, definition: TypeDef, arguments: Arguments) -> NativeField:
-        if definition.layout == "auto" and self._is_clr:
+        if definition.layout == "auto" and not self._platform.runtime.inlines_auto_types:
             raise NoLayout(AUTO_LAYOUT)
         result = self._types.get(definition, arguments)
         if isinstance(result, Failure):
@@ -67,7 +66,7 @@ class NativeCalculator:
         placement = self._place(definition, fields, base, self._platform)
         why_not = None if shape.blittable else self._why_not_blittable(shape, base)
         size_as_base = placement.size
-        if self._is_clr:
+        if self._platform.runtime.blittable_marshals_as_it_lies:
             self._follow_managed(shape, fields, placement, why_not is None)
         result = self._build(managed, fields, base, placement, why_not)
         result.size_as_base = size_as_base
@@ -106,23 +105,22 @@ class NativeCalculator:
         is_whole = runtime.marshals_packed_inline_arrays_whole or not (definition.pack or definition.size)
         if definition.inline_array and is_whole:
             placement.size = fields[0].size * definition.inline_array
-        for slot in managed.own_fields if shape.size > clr_marshaler.LARGEST_CONVERTED_STRUCT else ():
+        if shape.size <= clr_marshaler.LARGEST_CONVERTED_STRUCT:
+            return
+        for slot in managed.own_fields:
             if slot.inner and slot.inner.size > clr_marshaler.LARGEST_CONVERTED_STRUCT:
                 limit = f"{clr_marshaler.LARGEST_CONVERTED_STRUCT:,} bytes"
                 failure = Failure("marshal", f"a type that is not blittable cannot hold a struct of more than {limit}")
                 raise in_field(failure, slot.field, slot.type)
 
     def _why_not_blittable(self, shape: Shape, base: NativeField | None) -> str | None:
-        assert shape.layout
-        managed = shape.layout
+        assert shape.layout and shape.request
+        managed, index = shape.layout, shape.request.first_converted
         if base and base.inner and not base.inner.blittable:
             return base.inner.not_blittable_because
-        for slot, member in zip(managed.own_fields, shape.members):
-            may_differ = slot.field.marshal or not member.blittable
-            if may_differ and not is_blittable(
-                slot.field, slot.type, member, managed.definition, self._platform.target
-            ):
-                return f"`{field_name(slot.name)}` {_conversion(slot, member)}"
+        if index is not None:
+            slot = managed.own_fields[index]
+            return f"`{field_name(slot.name)}` {_conversion(slot, shape.request.shapes[index])}"
         return "it has auto layout" if managed.definition.layout == "auto" else None
 
     def _build(
@@ -162,6 +160,7 @@ class NativeCalculator:
             placement.alignment,
             slots,
             base.inner if base else None,
+            is_native=True,
             not_blittable_because=why_not,
         )
         return NativeField(

@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from layoutcalc.layout.memo import Arguments
 from layoutcalc.model.errors import Failure, cannot_marshal
 from layoutcalc.model.layouts import Form, Layout
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import MarshalAs, TypeDef, TypeRef, close
+from layoutcalc.model.types import Arguments, MarshalAs, TypeDef, TypeRef, resolve
 
 NUMBER_FORMS: dict[str, Form] = {
     "sbyte": "int8",
@@ -25,6 +24,8 @@ NUMBER_FORMS: dict[str, Form] = {
     "float": "float",
     "double": "double",
 }
+COM_INTERFACES = ("IUnknown", "IDispatch", "Interface")
+AUTO_LAYOUT = Failure("marshal", "auto layout has no native form")
 _FORMS_BY_SIZE: dict[int, tuple[Form, ...]] = {
     1: ("int8", "uint8", "bool8", "char8"),
     2: ("int16", "uint16", "bool16", "char16"),
@@ -86,10 +87,10 @@ class Marshaler(ABC):
         seen = set()
         while definition.name not in names:
             seen.add(definition)
-            closed = definition.base and close(definition.base, self.platform)
-            if not closed or closed[0] in seen:
+            resolved = definition.base and resolve(definition.base, self.platform)
+            if not resolved or resolved.definition in seen:
                 return False
-            definition = closed[0]
+            definition = resolved.definition
         return True
 
 

@@ -51,6 +51,8 @@ class Request(Struct, eq=False, gc=False):
     shapes: Sequence[Shape]
     base: Shape | None
     blittable: bool
+    first_converted: int | None
+    """The index of the first of its own fields that is not blittable."""
     has_references: bool
     is_simple: bool
     needs_eight_bytes: bool

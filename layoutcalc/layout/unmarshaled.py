@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from layoutcalc.layout.managed import in_field
-from layoutcalc.layout.native_fields import NUMBER_FORMS
+from layoutcalc.layout.native_fields import AUTO_LAYOUT, NUMBER_FORMS
 from layoutcalc.model.errors import NoLayout, cannot_marshal
 from layoutcalc.model.layouts import Form, Layout, Slot
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import FunctionPointer, Pointer, Primitive, TypeRef, close
+from layoutcalc.model.types import FunctionPointer, Pointer, Primitive, TypeRef, resolve
 
 _FORMS: dict[str, Form] = {**NUMBER_FORMS, "bool": "bool8", "char": "char16"}
 
@@ -17,9 +17,9 @@ def unmarshaled(managed: Layout, platform: Platform) -> Layout:
     if managed.definition.kind == "class":
         raise cannot_marshal("a class cannot be passed when runtime marshalling is disabled", "make it a struct")
     if managed.definition.layout == "auto":
-        raise cannot_marshal("auto layout has no native form")
+        raise NoLayout(AUTO_LAYOUT)
     fields = [_slot(slot, platform) for slot in managed.fields]
-    return replace(managed, fields=fields, heap_size=None, is_marshaled=False)
+    return replace(managed, fields=fields, heap_size=None, is_native=True, is_marshaled=False)
 
 
 def _slot(slot: Slot, platform: Platform) -> Slot:
@@ -36,7 +36,7 @@ def _form(type: TypeRef, platform: Platform) -> Form:
         return "pointer"
     if isinstance(type, Primitive) and type.keyword in _FORMS:
         return _FORMS[type.keyword]
-    closed = close(type, platform)
-    if closed and closed[0].kind == "enum":
-        return _form(closed[0].fields[0].type, platform)
+    resolved = resolve(type, platform)
+    if resolved and resolved.definition.kind == "enum":
+        return _form(resolved.definition.fields[0].type, platform)
     raise cannot_marshal("a reference cannot be passed when runtime marshalling is disabled", "use a pointer")

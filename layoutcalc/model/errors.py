@@ -1,7 +1,7 @@
 """Bad input, and types that have no layout."""
 
 from collections.abc import Iterable
-from typing import Literal, Protocol
+from typing import Literal, Protocol, Self
 
 from msgspec import Struct
 
@@ -45,8 +45,21 @@ class InputError(Exception):
         self.problems = problems
 
     @classmethod
-    def of(cls, message: str, hint: str = "", location: Location | None = None) -> "InputError":
+    def of(cls, message: str, hint: str = "", location: Location | None = None) -> Self:
         return cls(Problem(message, hint, location))
+
+    @property
+    def message(self) -> str:
+        """Of the first problem."""
+        return self.problems[0].message
+
+    @property
+    def hint(self) -> str:
+        return self.problems[0].hint
+
+    def at(self, location: Location) -> "InputError":
+        """The same error, with a place for each problem that has none."""
+        return InputError(*(Problem(each.message, each.hint, each.location or location) for each in self.problems))
 
 
 class OtherKindOfFile(InputError):
@@ -88,6 +101,10 @@ def cannot_marshal(reason: str, hint: str = "") -> NoLayout:
 
 def unknown(reason: str, hint: str = "") -> NoLayout:
     return NoLayout(Failure("unknown", reason, hint))
+
+
+def unreadable(path: object, error: OSError) -> InputError:
+    return InputError.of(f"cannot be read: {error.strerror}", "check the path", Location(str(path)))
 
 
 def did_you_mean(word: str, choices: Iterable[str], otherwise: str = "") -> str:

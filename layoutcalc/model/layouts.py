@@ -73,6 +73,7 @@ class Layout(Struct, eq=False, gc=False):
     """Managed layouts only: one instance or box. A ref struct has none."""
     dropped_because: str | None = None
     """Managed layouts only: why a declared Sequential was not honoured."""
+    is_native: bool = False
     not_blittable_because: str | None = None
     """Native layouts only."""
     is_marshaled: bool = True
@@ -90,8 +91,9 @@ class Layout(Struct, eq=False, gc=False):
         return self.type.arguments if isinstance(self.type, Instance) else ()
 
     @property
-    def blittable(self) -> bool:
-        return self.not_blittable_because is None
+    def blittable(self) -> bool | None:
+        """None for a managed layout."""
+        return self.not_blittable_because is None if self.is_native else None
 
     @property
     def own_fields(self) -> Sequence[Slot]:

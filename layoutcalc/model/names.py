@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from layoutcalc.model.types import (
+    NULLABLE,
+    TUPLE_ITEMS,
     Array,
     ByRef,
     FunctionPointer,
@@ -19,7 +21,6 @@ from layoutcalc.model.types import (
 
 _ARITY = re.compile(r"`(\d{1,4})(?=[.+]|$)")
 _COMPILER_FIELD = re.compile(r"<([^<>]+)>(?:k__BackingField|i__Field|P)")
-_TUPLE_ITEMS = 7
 
 Namer = Callable[[Link | TypeDef, Sequence[str]], str]
 
@@ -70,11 +71,11 @@ def spell(type: TypeRef, namer: Namer, parameters: Sequence[str] = ()) -> str:
             return type.keyword
         case Link() | TypeDef():
             return "decimal" if type.name == "System.Decimal" else namer(type, ())
-        case Instance() if type.generic.name == "System.Nullable`1":
+        case Instance() if type.generic.name == NULLABLE:
             return f"{inner(type.arguments[0])}?"
         case Instance():
             arguments = [inner(each) for each in type.arguments]
-            if type.generic.name.startswith("System.ValueTuple`") and 2 <= len(arguments) <= _TUPLE_ITEMS:
+            if type.generic.name.startswith("System.ValueTuple`") and 2 <= len(arguments) <= TUPLE_ITEMS:
                 return f"({', '.join(arguments)})"
             return namer(type.generic, arguments)
         case Array():
@@ -109,3 +110,23 @@ def full_name(type: TypeRef) -> str:
 def display_name(name: str) -> str:
     """A full name with nested types joined by dots."""
     return name.replace("+", ".")
+
+
+def plain_name(name: str) -> str:
+    """A metadata name for a message: with dots, and without its count of generic parameters."""
+    return without_arity(display_name(name))
+
+
+def is_glob(pattern: str) -> bool:
+    """`?` is no wildcard, since it makes a Nullable."""
+    return "*" in pattern
+
+
+def fold(word: str) -> str:
+    """Makes `SizeConst`, `size_const` and `size-const` the same."""
+    return word.strip().lower().replace("_", "").replace("-", "")
+
+
+def some_of(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -24,6 +24,11 @@ class Target(Struct, frozen=True, kw_only=True):
     needs_eight_byte_alignment: bool = False
     """ARM32: 8-byte data must be 8-aligned although objects are only 4-aligned."""
     cache_line: int = 64
+    allocator_is_measured: bool = False
+
+    @property
+    def processor(self) -> str:
+        return self.name.partition("-")[2]
 
     @property
     def is_windows(self) -> bool:
@@ -40,7 +45,7 @@ TARGETS = {
         Target(name="win-x64", system="win", triple="x86_64-pc-windows-msvc"),
         Target(name="win-x86", system="win", triple="i686-pc-windows-msvc", pointer=4),
         Target(name="win-arm64", system="win", triple="aarch64-pc-windows-msvc", vector_alignment=16, simd_bytes=16),
-        Target(name="linux-x64", system="linux", triple="x86_64-linux-gnu"),
+        Target(name="linux-x64", system="linux", triple="x86_64-linux-gnu", allocator_is_measured=True),
         Target(name="linux-arm64", system="linux", triple="aarch64-linux-gnu", vector_alignment=16, simd_bytes=16),
         Target(
             name="linux-arm",
@@ -70,6 +75,10 @@ class Platform(Struct, frozen=True, cache_hash=True):
 
     def __str__(self) -> str:
         return f"{self.target.name} {self.runtime.name}"
+
+    @property
+    def with_evidence(self) -> str:
+        return str(self) if self.is_measured else f"{self} (modelled)"
 
     @property
     def exists(self) -> bool:

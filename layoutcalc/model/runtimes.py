@@ -37,6 +37,7 @@ class Runtime(Struct, frozen=True, kw_only=True):
     name: str
     title: str
     engine: Literal["clr", "mono"] = "clr"
+    """Picks the modules that place and marshal fields, and the program that runs the probe."""
     library: str
     """Whose class library, in the framework catalogue, the runtime has."""
     shared_framework: int | None
@@ -47,6 +48,9 @@ class Runtime(Struct, frozen=True, kw_only=True):
     measured_on: tuple[str, ...] = ()
     collector: Collector = Collector()
 
+    sorts_fields_by_size: bool = True
+    """Otherwise auto layout only moves a class's references to the front, and honours Pack and Size."""
+    type_pointer_comes_first: bool = False
     sequential_needs_simple_fields: bool = False
     """Managed memory keeps Sequential order only for blittable types, and for structs of primitives."""
     blittable_takes_marshaled_layout: bool = False
@@ -73,7 +77,11 @@ class Runtime(Struct, frozen=True, kw_only=True):
     refuses_size_on_inline_arrays: bool = True
     has_ready_to_run: bool = True
 
+    inlines_auto_types: bool = False
+    """An auto type is marshaled in place when it is a field, though never on its own."""
+    blittable_marshals_as_it_lies: bool = True
     blittable_marshals_to_managed_size: bool = True
+    marshals_unions_and_variants_like_c: bool = True
     marshals_packed_inline_arrays_whole: bool = True
     """Otherwise a converted inline array that has a Pack or Size is marshaled as one element."""
     can_disable_marshalling: bool = True
@@ -184,11 +192,15 @@ _MONO = Runtime(
         largest_element=None,
         largest_hash_table=2_146_435_069,
     ),
-    default_pack=8,
+    sorts_fields_by_size=False,
+    type_pointer_comes_first=True,
+    inherits_sequential_alignment=False,
     has_ref_fields=False,
     has_inline_arrays=False,
     has_ready_to_run=False,
-    blittable_marshals_to_managed_size=False,
+    inlines_auto_types=True,
+    blittable_marshals_as_it_lies=False,
+    marshals_unions_and_variants_like_c=False,
     can_disable_marshalling=False,
 )
 

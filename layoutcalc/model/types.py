@@ -1,7 +1,7 @@
 """Types as they are declared. Specs and assemblies both give this model."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, TypeGuard
 
 from msgspec import Struct
 
@@ -11,6 +11,11 @@ from layoutcalc.model.platforms import Platform
 Kind = Literal["struct", "class", "enum", "interface", "delegate"]
 LayoutKind = Literal["sequential", "explicit", "auto"]
 CharSet = Literal["ansi", "unicode", "auto"]
+NULLABLE = "System.Nullable`1"
+CORE_LIBRARIES = ("System.Private.CoreLib", "mscorlib")
+TUPLE_ITEMS = 7
+"""A ValueTuple holds this many, then another tuple with the rest."""
+LARGEST_RANK = 32
 LEGAL_PACKS = (0, 1, 2, 4, 8, 16, 32, 64, 128)
 HARDWARE_ALIGNMENT = {
     "System.Int128": 16,
@@ -124,7 +129,7 @@ class Module(Struct, frozen=True, kw_only=True):
 
     @property
     def is_core_library(self) -> bool:
-        return self.name in ("System.Private.CoreLib", "mscorlib")
+        return self.name in CORE_LIBRARIES
 
     @property
     def shipping_unit(self) -> str:
@@ -179,6 +184,7 @@ class TypeDef(Struct, eq=False):
 
 TypeRef: TypeAlias = Primitive | Pointer | FunctionPointer | ByRef | Array | Parameter | Link | Instance | TypeDef
 
+Arguments: TypeAlias = tuple[TypeRef, ...]
 NamedType: TypeAlias = Link | Instance | TypeDef
 
 
@@ -198,6 +204,15 @@ def substitute(type: TypeRef, arguments: tuple[TypeRef, ...]) -> TypeRef:
     return type
 
 
+def head(type: TypeRef) -> TypeRef:
+    """A generic type without its arguments; any other type as it is."""
+    return type.generic if isinstance(type, Instance) else type
+
+
+def is_nullable(type: TypeRef) -> TypeGuard[Instance]:
+    return isinstance(type, Instance) and type.generic.name == NULLABLE
+
+
 def parts(type: TypeRef) -> tuple[TypeRef, ...]:
     """The types that a type is directly built from."""
     match type:
@@ -210,10 +225,15 @@ def parts(type: TypeRef) -> tuple[TypeRef, ...]:
     return ()
 
 
-def close(type: TypeRef, platform: Platform) -> tuple[TypeDef, tuple[TypeRef, ...]] | None:
+class Resolved(NamedTuple):
+    definition: TypeDef
+    arguments: Arguments
+
+
+def resolve(type: TypeRef, platform: Platform) -> Resolved | None:
     """A named type's definition and generic arguments; None for primitives, pointers and arrays."""
     if isinstance(type, Link | TypeDef):
-        return type.find(platform), ()
+        return Resolved(type.find(platform), ())
     if isinstance(type, Instance):
-        return type.generic.find(platform), type.arguments
+        return Resolved(type.generic.find(platform), type.arguments)
     return None

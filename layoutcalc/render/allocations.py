@@ -7,7 +7,7 @@ from layoutcalc.heap.allocations import Allocation, Way
 from layoutcalc.heap.collections import Resize
 from layoutcalc.heap.sizes import Block
 from layoutcalc.model.platforms import Platform
-from layoutcalc.render.json import document
+from layoutcalc.render.json import document, platform_keys
 from layoutcalc.render.terminal import Screen, count, name_platforms
 
 HEAPS = {
@@ -93,13 +93,7 @@ def as_json(allocations: Iterable[Allocation]) -> Iterator[bytes]:
 
 
 def _entry(result: Allocation) -> dict[str, object]:
-    platform = result.platform
-    entry: dict[str, object] = {
-        "expression": result.expression,
-        "target": platform.target.name,
-        "runtime": platform.runtime.name,
-        "measured": platform.is_measured,
-    }
+    entry: dict[str, object] = {"expression": result.expression, **platform_keys(result.platform)}
     if result.error:
         return entry | {"error": result.error}
     optional: dict[str, object] = {

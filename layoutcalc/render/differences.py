@@ -8,7 +8,7 @@ from layoutcalc.analysis.differences import Difference
 from layoutcalc.analysis.snapshots import describe
 from layoutcalc.model.names import display_name
 from layoutcalc.model.platforms import Platform
-from layoutcalc.render.json import document
+from layoutcalc.render.json import document, platform_keys
 from layoutcalc.render.terminal import Screen, name_platforms
 
 
@@ -42,8 +42,8 @@ def as_json(found: Iterable[Difference]) -> Iterator[bytes]:
             "name": each.name,
             "kind": each.kind,
             "status": each.status,
-            "old": {"target": each.old.target.name, "runtime": each.old.runtime.name},
-            "new": {"target": each.new.target.name, "runtime": each.new.runtime.name},
+            "old": platform_keys(each.old),
+            "new": platform_keys(each.new),
             "changes": each.changes,
             "reason": each.reason,
         }

@@ -59,7 +59,7 @@ def _header_rows(views: Sequence[Layout], platform: Platform) -> Iterator[_Row]:
     if views[0].definition.kind == "class":
         pointer, blank = platform.target.pointer, [None] * (len(views) - 1)
         words = ["(object header: sync block index)", "(type pointer)"]
-        if platform.runtime.engine == "mono":
+        if platform.runtime.type_pointer_comes_first:
             words = ["(type pointer)", "(object header: lock word)"]
         yield _Row([(-2 * pointer, pointer), *blank], words[0])
         yield _Row([(-pointer, pointer), *blank], words[1])

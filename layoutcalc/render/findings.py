@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from layoutcalc.analysis.findings import Finding
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.platforms import Platform
-from layoutcalc.render.json import document
+from layoutcalc.render.json import document, platform_keys
 from layoutcalc.render.terminal import Screen, name_platforms, safe
 
 
@@ -30,13 +30,12 @@ def as_text(findings: Sequence[Finding], screen: Screen) -> Iterator[str]:
         yield from (screen.line(f"  {line}") for line in finding.sides)
 
 
-def as_json(findings: Sequence[Finding], checked: int) -> Iterator[bytes]:
+def as_json(findings: Sequence[Finding], checked: int, notes: Iterable[str]) -> Iterator[bytes]:
     entries = (
         {
             "check": each.check,
             "type": each.type,
-            "target": each.platform and each.platform.target.name,
-            "runtime": each.platform and each.platform.runtime.name,
+            **(platform_keys(each.platform) if each.platform else dict.fromkeys(("target", "runtime", "measured"))),
             "file": each.location and each.location.file,
             "line": each.location and each.location.line,
             "field": each.field,
@@ -47,7 +46,7 @@ def as_json(findings: Sequence[Finding], checked: int) -> Iterator[bytes]:
         }
         for each in findings
     )
-    return document("failures", entries, passed=not findings, checked=checked)
+    return document("failures", entries, passed=not findings, checked=checked, notes=list(notes))
 
 
 def as_annotations(findings: Sequence[Finding]) -> Iterator[str]:

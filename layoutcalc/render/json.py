@@ -11,6 +11,7 @@ from layoutcalc.analysis.advice import Advice
 from layoutcalc.crosscheck.ctypes_check import CtypesCheck
 from layoutcalc.model.errors import Failure
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout
+from layoutcalc.model.platforms import Platform
 
 SCHEMA = 1
 
@@ -37,6 +38,10 @@ def document(key: str, items: Iterable[object], **head: object) -> Iterator[byte
     yield b"\n]}\n"
 
 
+def platform_keys(platform: Platform) -> dict[str, Any]:
+    return {"target": platform.target.name, "runtime": platform.runtime.name, "measured": platform.is_measured}
+
+
 def types_document(
     results: Iterable[TypeLayout], advise: Callable[[TypeLayout], Advice | None] | None = None
 ) -> Iterator[bytes]:
@@ -56,9 +61,7 @@ class _Entries:
             "name": result.name,
             "assembly": module.name,
             "kind": result.definition.kind,
-            "target": platform.target.name,
-            "runtime": platform.runtime.name,
-            "measured": platform.is_measured,
+            **platform_keys(platform),
         }
         if not module.runtime_marshalling:
             entry["runtime_marshalling"] = False

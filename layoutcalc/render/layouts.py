@@ -49,7 +49,7 @@ class LayoutText:
 
     def _title(self, group: Sequence[TypeLayout]) -> Iterator[str]:
         definition = group[0].definition
-        name = f"{'ref ' * definition.is_ref}{definition.kind} {display_name(group[0].name)}"
+        name = f"{'ref ' if definition.is_ref else ''}{definition.kind} {display_name(group[0].name)}"
         platforms = name_platforms([each.platform for each in group])
         return self._screen.wrapped("", f"{name} on {platforms}", "heading", indent=4)
 

@@ -16,6 +16,7 @@ from layoutcalc.render.terminal import Screen, cell_width, count, name_platforms
 
 _HEADS = ("size", "heap", "native", "padding", "saves", "blittable")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$@#!:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.")
+_CONTRACT = "A saving in brackets would change a marshaled layout: maybe an interop contract."
 _BLITTABLE = {True: "yes", False: "no", None: "-"}
 
 
@@ -39,7 +40,8 @@ class Report(Struct):
 
 
 def _figures(row: Row) -> tuple[object, ...]:
-    figures = (row.size, row.heap_size, row.native_size, row.padding, row.savings)
+    savings = f"({row.savings})" if row.interop_contract else row.savings
+    figures = (row.size, row.heap_size, row.native_size, row.padding, savings)
     return (*["-" if each is None else each for each in figures], _BLITTABLE[row.blittable])
 
 
@@ -52,14 +54,20 @@ def as_text(report: Report, screen: Screen) -> Iterator[str]:
     widest = [max([getattr(row, key) or 0 for row in rows]) for key in ("heap_size", "native_size", "size")]
     digits = len(str(max(widest)))
     template = " ".join(f"%{max(len(head), digits)}s" for head in _HEADS) + "  "
+    homes: dict[str, str] = {}
+    for row in rows:
+        homes[row.name] = row.assembly if homes.get(row.name, row.assembly) == row.assembly else ""
     has_platforms = len(report.platforms) > 1
     yield ""
     yield screen.line(template % _HEADS + (f"{'platform':<20}" if has_platforms else "") + "type", "heading")
     for row in rows:
         lead = template % _figures(row) + (f"{f'{row.target} {row.runtime}':<20}" if has_platforms else "")
-        yield lead + _fitted(safe(display_name(row.name)), screen.width - len(lead) if screen.is_terminal else None)
+        name = f"{row.name} in {row.assembly}" if homes[row.name] != row.assembly else row.name
+        yield lead + _fitted(safe(display_name(name)), screen.width - len(lead) if screen.is_terminal else None)
         if row.problem:
             yield from screen.wrapped("    ", row.problem, "bad")
+    if any(row.interop_contract for row in rows):
+        yield from ("", *screen.wrapped("", _CONTRACT))
 
 
 def _fitted(name: str, room: int | None) -> str:
@@ -76,9 +84,9 @@ def as_csv(report: Report) -> Iterator[str]:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(Row.__struct_fields__)
     for each in report.ranked:
-        name, assembly, *figures, blittable, problem = astuple(each.row)
-        verdict = "" if blittable is None else str(blittable).lower()
-        writer.writerow([_cell(name), _cell(assembly), *figures, verdict, _cell(problem or "")])
+        name, assembly, *figures, problem = astuple(each.row)
+        cells = [str(cell).lower() if cell is True or cell is False else cell for cell in figures]
+        writer.writerow([_cell(name), _cell(assembly), *cells, _cell(problem or "")])
     yield text.getvalue()
 
 
@@ -96,6 +104,8 @@ def as_markdown(report: Report) -> Iterator[str]:
         row = each.row
         problem = _markdown(row.problem) if row.problem else ""
         yield template % (_markdown(display_name(row.name)), row.target, row.runtime, *_figures(row), problem)
+    if any(each.row.interop_contract for each in report.ranked):
+        yield f"\n{_CONTRACT}\n"
 
 
 def _markdown(text: str) -> str:

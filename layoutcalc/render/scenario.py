@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from layoutcalc.heap.scenario.picture import Item, Region
 from layoutcalc.heap.scenario.runner import Moment, Simulation
-from layoutcalc.render.json import document
+from layoutcalc.render.json import document, platform_keys
 from layoutcalc.render.terminal import Screen, count, name_platforms
 
 
@@ -72,8 +72,7 @@ def _entry(simulation: Simulation) -> dict[str, object]:
         for moment in simulation.moments()
     ]
     return {
-        "target": simulation.platform.target.name,
-        "runtime": simulation.platform.runtime.name,
+        **platform_keys(simulation.platform),
         "passed": not simulation.failures,
         "allocated_bytes": simulation.machine.allocated,
         "collections": simulation.machine.collections,

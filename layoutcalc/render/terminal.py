@@ -27,8 +27,8 @@ def cell_width(text: str) -> int:
     return cell_len(text)
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 class Screen(Struct, frozen=True):

@@ -9,7 +9,8 @@ from typing import Any
 import rtoml
 
 from layoutcalc.model import limits
-from layoutcalc.model.errors import InputError, Location
+from layoutcalc.model.errors import InputError, Location, unreadable
+from layoutcalc.model.names import fold
 
 _STRING = r'''"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*\''''
 _KEY = r"""[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
@@ -31,6 +32,7 @@ class Document:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
+        self._arrays: dict[int, list[int]] = {}
         try:
             self.data: dict[str, Any] = rtoml.loads(text)
         except rtoml.TomlParsingError as error:
@@ -97,10 +99,6 @@ class Document:
         following = bisect_right(places, start - 1)
         return places[following] if following < len(places) else start
 
-    @cached_property
-    def _arrays(self) -> dict[int, list[int]]:
-        return {}
-
     def _item(self, index: int, key_position: int) -> int:
         if key_position not in self._arrays:
             self._arrays[key_position] = self._items(key_position)
@@ -137,15 +135,6 @@ class Document:
         if "duplicate" in message or "redefinition" in message:
             hint = "each table and key may stand only once; rename or remove one"
         return InputError.of(f"invalid TOML: {_PARSER_PLACE.sub('', message)}", hint, Location(self.name, line))
-
-
-def unreadable(path: Path, error: OSError) -> InputError:
-    return InputError.of(f"cannot be read: {error.strerror}", "check the path", Location(str(path)))
-
-
-def fold(word: str) -> str:
-    """Makes `SizeConst`, `size_const` and `size-const` the same."""
-    return word.strip().lower().replace("_", "").replace("-", "")
 
 
 def _unquote(key: str) -> str:

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from layoutcalc.model.errors import InputError, Location, OtherKindOfFile, Problem
+from layoutcalc.model.errors import InputError, Location, OtherKindOfFile, Problem, unreadable
 from layoutcalc.model.expectations import Expectation
+from layoutcalc.model.names import fold
 from layoutcalc.model.types import TypeDef
 from layoutcalc.sources.assembly.reader import Assembly
 from layoutcalc.sources.assembly.resolver import ASSEMBLY_SUFFIXES, Assemblies
-from layoutcalc.sources.documents import Document, fold, unreadable
+from layoutcalc.sources.documents import Document
 from layoutcalc.sources.framework.catalogue import catalogue
 from layoutcalc.sources.scope import Library, Scope
 from layoutcalc.sources.spec.reader import Spec

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from layoutcalc.model.errors import InputError, did_you_mean
-from layoutcalc.model.names import display_name, without_arity
+from layoutcalc.model.names import display_name, plain_name, without_arity, without_namespace
 from layoutcalc.model.types import PRIMITIVES, PRIMITIVES_BY_NAME, Link, Primitive, TypeDef, TypeRef
 from layoutcalc.sources.framework.index import FrameworkIndex
 
@@ -33,6 +33,10 @@ class Library(ABC):
     def listed(self) -> list[TypeDef]:
         return [self.definition(name) for name in self.names if self.is_listed(name)]
 
+    def ending_in(self, dotted: str) -> list[str]:
+        candidates = self.by_simple_name.get(simple_name(dotted), ())
+        return [name for name in candidates if f".{display_name(name)}".endswith(f".{dotted}")]
+
     @cached_property
     def by_simple_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
@@ -52,6 +56,7 @@ class Scope:
         self.own = own
         self.others = others
         self.framework = framework
+        self._hints: dict[str, str] = {}
 
     def find(self, name: str) -> Primitive | Link | TypeDef:
         """Takes a name with its generic arity marked as in metadata. Raises InputError."""
@@ -67,31 +72,26 @@ class Scope:
         if "." in dotted and (link := self.framework.exactly(dotted)):
             return link
         for candidates in tiers:
-            if candidates:
-                return _only(candidates, dotted)
+            if top_level := [pair for pair in candidates if len(dotted) >= len(without_namespace(pair[1]))]:
+                return _only(top_level, dotted)
         if found := PRIMITIVES_BY_NAME.get(f"System.{name}") or self.framework.by_short_name(dotted):
             return found
+        # A nested type comes last, so that some class's private `List` does not hide the framework's.
+        for candidates in tiers:
+            if candidates:
+                return _only(candidates, dotted)
         raise InputError.of(f"unknown type `{without_arity(dotted)}`", self._hint(dotted))
 
     def is_value_type(self, type: TypeRef) -> bool:
         return self.framework.is_value_type(type)
 
     def _candidates(self, libraries: Sequence[Library], dotted: str) -> list[tuple[Library, str]]:
-        return [
-            (library, full)
-            for library in libraries
-            for full in library.by_simple_name.get(simple_name(dotted), ())
-            if f".{display_name(full)}".endswith(f".{dotted}")
-        ]
+        return [(library, full) for library in libraries for full in library.ending_in(dotted)]
 
     @cached_property
     def _bare_names(self) -> dict[str, str]:
         declared = [name for library in (*self.others, self.own) for name in library.by_simple_name]
         return {without_arity(name): name for name in (*self.framework.short_names(), *declared)}
-
-    @cached_property
-    def _hints(self) -> dict[str, str]:
-        return {}
 
     def _hint(self, dotted: str) -> str:
         """Searching for near names is slow, so a file full of unknown ones gets it for the first few."""
@@ -108,7 +108,7 @@ class Scope:
             count = self._bare_names[bare].partition("`")[2] or "no"
             return f"`{bare}` takes {count} generic argument{'' if count == '1' else 's'}"
         if elsewhere := self.framework.full_names(simple):
-            return f"{advice}; for the framework's, write `{without_arity(display_name(elsewhere[0]))}`"
+            return f"{advice}; for the framework's, write `{plain_name(elsewhere[0])}`"
         own = [*PRIMITIVES, *map(without_arity, self.own.by_simple_name)]
         return did_you_mean(bare, own) or did_you_mean(bare, ["decimal", *self._bare_names], advice)
 

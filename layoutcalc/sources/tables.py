@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from layoutcalc.model.errors import did_you_mean
-from layoutcalc.sources.documents import fold
+from layoutcalc.model.names import fold
 
 Table = TypeVar("Table", bound=Struct)
 Complain = Callable[[str, str, str], None]

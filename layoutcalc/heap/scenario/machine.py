@@ -13,7 +13,7 @@ from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.layouts import Layout, round_up
 from layoutcalc.model.names import field_name, short_name
-from layoutcalc.model.types import STRING, Array, Instance, TypeDef, TypeRef
+from layoutcalc.model.types import STRING, Array, TypeDef, TypeRef, head
 
 _FIRST_STACK, _LOADER_HEAP, _METHOD_TABLE_SPACING = 0x7F00_0000, 0x0400_0000, 0x1000
 _MOST_EVENTS, _MOST_NAMED = 12, 6
@@ -120,7 +120,7 @@ class Machine:
 
     def fields_of(self, type: TypeRef) -> Layout | None:
         """The layout of a class that the scenario declares."""
-        named = type.generic if isinstance(type, Instance) else type
+        named = head(type)
         return self.sizes.layout(type) if isinstance(named, TypeDef) and named.kind == "class" else None
 
     def element(self, array: HeapObject, index: int) -> Cell:

@@ -13,8 +13,9 @@ from layoutcalc.heap.scenario.statements import StatementCompiler
 from layoutcalc.heap.scenario.values import TypeRules
 from layoutcalc.heap.sizes import HeapSizes, Refused
 from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.names import fold
 from layoutcalc.model.types import VOID
-from layoutcalc.sources.documents import Document, fold
+from layoutcalc.sources.documents import Document
 from layoutcalc.sources.inputs import Loader, Source
 from layoutcalc.sources.spec.syntax import Tokens, TypeParser
 from layoutcalc.sources.tables import read_table
@@ -130,7 +131,7 @@ class Scenario:
         try:
             return work()
         except InputError as error:
-            self._problems += [Problem(each.message, each.hint, each.location or locate()) for each in error.problems]
+            self._problems += error.at(locate()).problems
         except Refused as refusal:
             self._problems.append(Problem(str(refusal), "", locate()))
         return None

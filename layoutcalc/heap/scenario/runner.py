@@ -11,7 +11,7 @@ from layoutcalc.heap.scenario.picture import Picture, Region
 from layoutcalc.heap.scenario.program import Scenario
 from layoutcalc.heap.sizes import HeapSizes, Refused
 from layoutcalc.model import limits
-from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.errors import InputError, Location
 
 _MOST_DRAWN, _MOST_NESTED_STEPS = 8, 8
 
@@ -71,9 +71,7 @@ class Simulation:
             machine.failures.append(f"unhandled {thrown}" if thrown.exception else str(thrown))
             return False
         except InputError as error:
-            raise InputError(
-                *(Problem(it.message, it.hint, it.location or step.locate()) for it in error.problems)
-            ) from None
+            raise error.at(step.locate()) from None
         except RecursionError:
             raise InputError.of("calls and blocks nest past the limit", "recurse less deeply", step.locate()) from None
         return True

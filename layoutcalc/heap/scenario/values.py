@@ -10,7 +10,7 @@ from layoutcalc.heap.scenario.memory import Cell, HeapObject, Record, Thrown
 from layoutcalc.heap.sizes import HeapSizes
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import BOOL, CHAR, OBJECT, VOID, Array, Instance, Primitive, TypeRef, close
+from layoutcalc.model.types import BOOL, CHAR, OBJECT, VOID, Array, Primitive, TypeRef, is_nullable, resolve
 
 Run = Callable[[Machine], Any]
 
@@ -68,13 +68,13 @@ class TypeRules:
 
     def is_a(self, type: TypeRef, wanted: TypeRef) -> bool:
         """A spec does not list a type's interfaces, so any object passes for one."""
-        closed = close(wanted, self.sizes.platform)
-        if type == wanted or wanted is OBJECT or (closed and closed[0].kind == "interface"):
+        resolved = resolve(wanted, self.sizes.platform)
+        if type == wanted or wanted is OBJECT or (resolved and resolved.definition.kind == "interface"):
             return True
         if isinstance(type, Array) and isinstance(wanted, Array):
             return self.is_reference(type.element) and self.is_a(type.element, wanted.element)
-        own = close(type, self.sizes.platform)
-        base = self.sizes.layout(type).base if own and own[0].kind == "class" else None
+        own = resolve(type, self.sizes.platform)
+        base = self.sizes.layout(type).base if own and own.definition.kind == "class" else None
         return base is not None and self.is_a(base.type, wanted)
 
     def convert(self, code: Code, wanted: TypeRef, is_cast: bool = False) -> Run:
@@ -113,7 +113,7 @@ class TypeRules:
         return self.sizes.value(type).kind == "struct"
 
     def _boxing(self, type: TypeRef, run: Run) -> Run:
-        if isinstance(type, Instance) and type.generic.name == "System.Nullable`1":
+        if is_nullable(type):
             raise InputError.of("a scenario cannot box a Nullable", "box its value")
         self.sizes.box(type)  # refuses a ref struct
         return lambda machine: machine.box(type, run(machine))

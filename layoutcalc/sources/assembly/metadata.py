@@ -167,7 +167,10 @@ class Metadata:
         return row.unpack_from(self._tables, self._starts[table] + (number - 1) * row.size)
 
     def string(self, offset: int) -> str:
-        return self._strings[offset : self._strings.index(0, offset, offset + _LONGEST_NAME)].decode()
+        end = self._strings.find(0, offset, offset + _LONGEST_NAME)
+        if end < 0:
+            raise ValueError("a name has no end")
+        return self._strings[offset:end].decode()
 
     def blob(self, offset: int) -> bytes:
         length, start = compressed(self._blobs, offset)

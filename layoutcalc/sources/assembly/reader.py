@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from layoutcalc.model import limits
-from layoutcalc.model.errors import InputError, Location
+from layoutcalc.model.errors import InputError, Location, unreadable
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
     LEGAL_PACKS,
@@ -28,7 +28,6 @@ from layoutcalc.sources.assembly.image import read_image
 from layoutcalc.sources.assembly.metadata import Metadata, Table
 from layoutcalc.sources.assembly.signatures import SignatureReader, read_marshal
 from layoutcalc.sources.buffers import mark_if_buffer
-from layoutcalc.sources.documents import unreadable
 from layoutcalc.sources.scope import Library
 
 _DAMAGE = (ValueError, IndexError, KeyError, struct.error)
@@ -105,9 +104,7 @@ class Assembly(Library):
         return self._forwarders.get(name.partition("+")[0])
 
     def _damaged(self, error: Exception) -> InputError:
-        cause = (
-            str(error) if type(error) is ValueError and "not found" not in str(error) else "it is cut short or corrupt"
-        )
+        cause = str(error) if type(error) is ValueError else "it is cut short or corrupt"
         return InputError.of(f"is not a readable .NET assembly: {cause}", "", self._origin)
 
     def _read_headers(self) -> None:

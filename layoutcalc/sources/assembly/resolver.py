@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from layoutcalc.model.errors import InputError, NoLayout, unknown
-from layoutcalc.model.names import display_name, without_arity
+from layoutcalc.model.names import plain_name
 from layoutcalc.model.platforms import Platform, host_target
 from layoutcalc.model.runtimes import nearest_runtime
-from layoutcalc.model.types import TypeDef
+from layoutcalc.model.types import CORE_LIBRARIES, TypeDef
 from layoutcalc.sources.assembly.installed import shared_frameworks
 from layoutcalc.sources.assembly.reader import Assembly, AssemblyName
 from layoutcalc.sources.framework.catalogue import catalogue, lacking
 
 ASSEMBLY_SUFFIXES = (".dll", ".exe")
-_CORE_LIBRARIES = ("System.Private.CoreLib", "mscorlib")
 _MOST_FORWARDS = 16
 
 
@@ -53,7 +52,9 @@ class Assemblies:
             if forwarded is None:
                 if catalogue().is_framework_assembly(assembly[0]):
                     break
-                raise unknown(f"{home.path} has no type {_shown(name)}", "supply the right version with --reference")
+                raise unknown(
+                    f"{home.path} has no type {plain_name(name)}", "supply the right version with --reference"
+                )
             referrer, assembly = home, forwarded
         raise self._missing(referrer, assembly, name, platform)
 
@@ -74,7 +75,7 @@ class Assemblies:
         if not catalogue().is_framework_assembly(name):
             return True
         folder = self._listing(found.path.parent)
-        if core := next((folder[each.lower()] for each in _CORE_LIBRARIES if each.lower() in folder), None):
+        if core := next((folder[each.lower()] for each in CORE_LIBRARIES if each.lower() in folder), None):
             # A whole framework, such as a self-contained app's, speaks for its own platform alone.
             return is_built_for(self.open(core), platform)
         shipped = catalogue().assembly_version(name, platform)
@@ -139,14 +140,10 @@ class Assemblies:
             return unknown(lacking(name, platform), "choose another --runtime, or supply it with --reference PATH")
         trouble = self._search(referrer.path.parent, assembly[0])[1]
         found = f"which cannot be used ({trouble})" if trouble else "which was not found"
-        return unknown(f"{_shown(name)} is in assembly {assembly[0]}, {found}; supply it with --reference PATH")
+        return unknown(f"{plain_name(name)} is in assembly {assembly[0]}, {found}; supply it with --reference PATH")
 
 
 def is_built_for(core: Assembly, platform: Platform) -> bool:
     """Whether a core library is the one that runs on a platform."""
     runtime = nearest_runtime(core.framework or "")
     return runtime is platform.runtime and core.compiled_for in (None, platform.target.name)
-
-
-def _shown(name: str) -> str:
-    return without_arity(display_name(name))

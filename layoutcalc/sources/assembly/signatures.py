@@ -5,6 +5,7 @@ from collections.abc import Callable
 from layoutcalc.model import limits
 from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES
 from layoutcalc.model.types import (
+    LARGEST_RANK,
     PRIMITIVES,
     VOID,
     Array,
@@ -26,7 +27,6 @@ _PRIMITIVES |= {0x18: PRIMITIVES["nint"], 0x19: PRIMITIVES["nuint"], 0x1C: PRIMI
 _PTR, _BYREF, _VALUETYPE, _CLASS, _VAR, _ARRAY, _GENERICINST, _TYPEDBYREF = range(0x0F, 0x17)
 _FNPTR, _SZARRAY, _CMOD_REQD, _CMOD_OPT = 0x1B, 0x1D, 0x1F, 0x20
 _GENERIC_METHOD = 0x10
-_LARGEST_RANK = 32
 _NO_SUB_TYPE = 0x50
 
 
@@ -81,7 +81,7 @@ class SignatureReader:
             for _ in ("sizes", "lower bounds"):
                 for _ in range(self._number()):
                     self._number()
-            if 1 <= rank <= _LARGEST_RANK:
+            if 1 <= rank <= LARGEST_RANK:
                 return Array(element, rank)
         elif code == _FNPTR:
             if self._number() & _GENERIC_METHOD:

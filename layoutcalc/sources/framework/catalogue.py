@@ -9,18 +9,18 @@ import msgspec
 import rtoml
 
 from layoutcalc.model.errors import Location, unknown
-from layoutcalc.model.names import display_name, without_arity
+from layoutcalc.model.names import plain_name
 from layoutcalc.model.platforms import Platform, Target
 from layoutcalc.model.types import (
     OBJECT,
     PRIMITIVES_BY_NAME,
     STRING,
-    Instance,
     Link,
     Parameter,
     Primitive,
     TypeDef,
     TypeRef,
+    head,
 )
 from layoutcalc.sources.scope import simple_name
 from layoutcalc.sources.spec.builder import Builder
@@ -83,7 +83,7 @@ class Catalogue:
 
     def by_short_name(self, dotted: str) -> Link | None:
         links = (self.exactly(using + dotted) for using in _USINGS)
-        return next((link for link in links if link and self._is_public(link.name)), None)
+        return next((link for link in links if link and self._is_public(link.name.partition("+")[0])), None)
 
     def short_names(self) -> Iterable[str]:
         for name in self._lines:
@@ -103,7 +103,7 @@ class Catalogue:
         return PRIMITIVES_BY_NAME.get(name) or self._link(name)
 
     def is_value_type(self, type: TypeRef) -> bool:
-        named = type.generic if isinstance(type, Instance) else type
+        named = head(type)
         if isinstance(named, Link):
             return any(entry["kind"] in ("struct", "enum") for entry in self._variants(named.name))
         if isinstance(named, TypeDef):
@@ -188,7 +188,7 @@ class Catalogue:
 
 
 def lacking(name: str, platform: Platform) -> str:
-    return f"{platform.runtime.title} has no {without_arity(display_name(name))}"
+    return f"{platform.runtime.title} has no {plain_name(name)}"
 
 
 @cache

@@ -1,6 +1,6 @@
 """Builds declared types from a spec's tables, and complains of whatever a C# compiler would refuse."""
 
-from collections.abc import Callable
+import re
 from functools import partial
 from typing import Any, Protocol, cast
 
@@ -14,7 +14,6 @@ from layoutcalc.model.types import (
     PRIMITIVES,
     ByRef,
     Field,
-    Instance,
     Kind,
     LayoutKind,
     Link,
@@ -23,21 +22,24 @@ from layoutcalc.model.types import (
     Primitive,
     TypeDef,
     TypeRef,
+    head,
 )
 from layoutcalc.sources.buffers import BUFFER_ELEMENTS, make_buffer, mark_if_buffer
 from layoutcalc.sources.spec.field_syntax import RESERVED_WORDS, parse_declaration
 from layoutcalc.sources.spec.schema import ClassTable, EnumTable, FieldsTable, FieldTable, NamedTable, StructTable
 from layoutcalc.sources.spec.syntax import Names, parse_type
-from layoutcalc.sources.tables import read_table
+from layoutcalc.sources.tables import Complain, read_table
 
 _ENUM_TYPES = ("byte", "sbyte", "short", "ushort", "int", "uint", "long", "ulong")
 _CHARACTER_ENUM_TYPES = ("char", "bool")  # not from C#, but other compilers make them
 _LARGEST_BUFFER = 2**31 - 1
 
-ComplainOfField = Callable[[str, str, str], None]
+
+class _AlreadyReported(InputError):
+    """Has no problems of its own."""
 
 
-class Complain(Protocol):
+class ComplainOfType(Protocol):
     def __call__(self, key: str, message: str, hint: str, index: int | None = None) -> None: ...
 
 
@@ -65,7 +67,7 @@ class Builder:
                 definition.module = replace(definition.module, ready_to_run=True)
         return definition
 
-    def fill(self, definition: TypeDef, table: Any, names: Names, complain: Complain) -> None:
+    def fill(self, definition: TypeDef, table: Any, names: Names, complain: ComplainOfType) -> None:
         """Takes the table that the type was declared with."""
         if definition.kind == "struct":
             if self._fill_fields(definition, table.fields, names, complain):
@@ -87,7 +89,7 @@ class Builder:
             self._types[text] = type
         return type
 
-    def _fill_enum(self, definition: TypeDef, table: EnumTable, complain: Complain) -> None:
+    def _fill_enum(self, definition: TypeDef, table: EnumTable, complain: ComplainOfType) -> None:
         word = table.underlying.strip().lower().removeprefix("system.")
         legal = [PRIMITIVES[keyword] for keyword in (*_ENUM_TYPES, *_CHARACTER_ENUM_TYPES)]
         underlying = next((each for each in legal if word in (each.keyword, each.name[7:].lower())), None)
@@ -95,23 +97,18 @@ class Builder:
             complain("underlying", f"an enum cannot be a `{table.underlying}`", f"use one of {', '.join(_ENUM_TYPES)}")
         definition.fields = (Field("value__", underlying or INT),)
 
-    def _fill_base(self, definition: TypeDef, text: str, names: Names, complain: Complain) -> None:
+    def _fill_base(self, definition: TypeDef, text: str, names: Names, complain: ComplainOfType) -> None:
         try:
             base = self._type(text, definition, names)
         except InputError as error:
-            complain("base", error.problems[0].message, error.problems[0].hint)
+            complain("base", error.message, error.hint)
             return
-        named = base.generic if isinstance(base, Instance) else base
-        if (
-            (named.kind == "class")
-            if isinstance(named, TypeDef)
-            else isinstance(named, Link) and not (names.is_value_type(named))
-        ):
+        if _is_class(head(base), names):
             definition.base = base
         elif base is not OBJECT:
             complain("base", f"`{text}` is not a class that can be a base", "name a class, or remove `base`")
 
-    def _fill_fields(self, owner: TypeDef, items: list[Any], names: Names, complain: Complain) -> bool:
+    def _fill_fields(self, owner: TypeDef, items: list[Any], names: Names, complain: ComplainOfType) -> bool:
         """Says whether every field could be read."""
         fields: list[Field] = []
         statics: list[Field] = []
@@ -141,16 +138,22 @@ class Builder:
         return complete
 
     def _read_field(
-        self, item: str | dict[str, Any], owner: TypeDef, names: Names, complain: ComplainOfField
+        self, item: str | dict[str, Any], owner: TypeDef, names: Names, complain: Complain
     ) -> list[tuple[FieldTable, TypeRef]]:
         if isinstance(item, dict):
             table = _field_table(item, complain)
             return [(table, self._type(table.type, owner, names))]
         type, raw_tables = parse_declaration(item, names, owner.parameters)
         type_text, _, name = item.rpartition(" ")
-        if raw_tables == [{"type": "", "name": name}] and not owner.parameters:
+        if raw_tables == [{"type": "", "name": name}] and not (owner.parameters or re.search("[/=;]", item)):
             self._remember(type_text, type)
         return [(_field_table(raw, complain), type) for raw in raw_tables]
+
+
+def _is_class(named: TypeRef, names: Names) -> bool:
+    if isinstance(named, TypeDef):
+        return named.kind == "class"
+    return isinstance(named, Link) and not names.is_value_type(named)
 
 
 def _set_options(definition: TypeDef, table: FieldsTable, default_layout: LayoutKind) -> None:
@@ -164,7 +167,7 @@ def _set_options(definition: TypeDef, table: FieldsTable, default_layout: Layout
         definition.module = replace(module, composite=table.composite, runtime_marshalling=table.runtime_marshalling)
 
 
-def _finish_struct(definition: TypeDef, table: StructTable, complain: Complain) -> None:
+def _finish_struct(definition: TypeDef, table: StructTable, complain: ComplainOfType) -> None:
     if definition.inline_array:
         if len(definition.fields) != 1:
             complain("inline_array", "an inline array has exactly one instance field", "wrap the fields in a struct")
@@ -176,7 +179,7 @@ def _finish_struct(definition: TypeDef, table: StructTable, complain: Complain) 
         definition.size = 1  # as the compiler declares an empty struct that has no StructLayout
 
 
-def _field_table(raw: dict[str, Any], complain: ComplainOfField) -> FieldTable:
+def _field_table(raw: dict[str, Any], complain: Complain) -> FieldTable:
     complaints = []
 
     def note(key: str, message: str, hint: str) -> None:
@@ -185,7 +188,7 @@ def _field_table(raw: dict[str, Any], complain: ComplainOfField) -> FieldTable:
 
     table = read_table(raw, FieldTable, note)
     if table is None or complaints:
-        raise InputError()
+        raise _AlreadyReported
     return table
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import Problem
-from layoutcalc.model.names import display_name, without_arity
-from layoutcalc.model.types import Instance, Link, Parameter, TypeDef, TypeRef
+from layoutcalc.model.names import plain_name
+from layoutcalc.model.types import Instance, Link, Parameter, TypeDef, TypeRef, head
 from layoutcalc.sources.framework.index import FrameworkIndex
 
 _MAY_HOLD_MORE = (TypeDef, Instance, Parameter)
@@ -24,7 +24,7 @@ def find_cycles(definitions: Iterable[TypeDef], framework: FrameworkIndex) -> li
         try:
             search.parameters_held_by(definition)
         except _TooDeep:
-            message = f"{definition.kind} {_name(definition)} is nested more than {limits.NESTING} types deep"
+            message = f"{definition.kind} {plain_name(definition.name)} is nested more than {limits.NESTING} types deep"
             return [
                 *search.problems,
                 Problem(message, "that is past the limit; flatten it", definition.origin.locate()),
@@ -53,10 +53,11 @@ class _Search:
         held: list[int] = []
         self._path[definition] = None
         if (base := definition.base) is not None:
-            named = base.generic if isinstance(base, Instance) else base
+            named = head(base)
             if isinstance(named, TypeDef):
                 self.parameters_held_by(named)
-        for field in definition.fields if definition.kind == "struct" else ():
+        held_in_place = definition.fields if definition.kind == "struct" else ()
+        for field in held_in_place:
             if field.type.__class__ in _MAY_HOLD_MORE:
                 self._path[definition] = field.name
                 if field.type not in self._held_by_use:
@@ -79,15 +80,11 @@ class _Search:
 
     def _report(self, definition: TypeDef) -> None:
         cycle = list(self._path)[list(self._path).index(definition) :]
-        steps = [_name(each) + (f".{self._path[each]}" if self._path[each] else "") for each in cycle]
-        route = " -> ".join([*steps, _name(definition)])
+        steps = [plain_name(each.name) + (f".{self._path[each]}" if self._path[each] else "") for each in cycle]
+        route = " -> ".join([*steps, plain_name(definition.name)])
         if definition.kind == "class":
-            message, hint = f"class {_name(definition)} derives from itself: {route}", "remove one `base`"
+            message, hint = f"class {plain_name(definition.name)} derives from itself: {route}", "remove one `base`"
         else:
-            message = f"struct {_name(definition)} contains itself: {route}"
+            message = f"struct {plain_name(definition.name)} contains itself: {route}"
             hint = "it would have no end; make one of them a class, or hold it by pointer or in an array"
         self.problems.append(Problem(message, hint, definition.origin.locate(self._path[definition])))
-
-
-def _name(definition: TypeDef) -> str:
-    return without_arity(display_name(definition.name))

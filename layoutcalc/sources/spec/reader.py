@@ -11,10 +11,10 @@ from msgspec import Struct
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, Problem, did_you_mean
 from layoutcalc.model.expectations import Expectation
-from layoutcalc.model.names import display_name, without_arity
+from layoutcalc.model.names import fold, plain_name
 from layoutcalc.model.platforms import runtime_names, target_names
 from layoutcalc.model.types import Kind, TypeDef
-from layoutcalc.sources.documents import Document, fold
+from layoutcalc.sources.documents import Document
 from layoutcalc.sources.framework.index import FrameworkIndex
 from layoutcalc.sources.scope import Library, Scope
 from layoutcalc.sources.spec.builder import Builder
@@ -73,7 +73,7 @@ class Spec(Library):
         self._includes_are_whole = True
         self._other_keys = other_keys
 
-        tables = self._sort_keys()
+        tables = self._read_top_level()
         self.targets = self._platform_names("targets", target_names)
         self.runtimes = self._platform_names("runtimes", runtime_names)
         self.included = self._open_includes(include, (*chain, Path(document.name)))
@@ -100,7 +100,7 @@ class Spec(Library):
     def _complain_of_key(self, key: str, message: str, hint: str, *steps: int) -> None:
         self._problems.append(Problem(message, hint, self.document.locate("", "", key, *steps)))
 
-    def _sort_keys(self) -> list[tuple[str, str, Any]]:
+    def _read_top_level(self) -> list[tuple[str, str, Any]]:
         """Takes in the top-level keys, and gives the tables as (section, name, contents) in file order."""
         tables: list[tuple[str, str, Any]] = []
         for key, value in self.document.data.items():
@@ -130,7 +130,7 @@ class Spec(Library):
             try:
                 names += check([word])
             except InputError as error:
-                self._complain_of_key(key, error.problems[0].message, error.problems[0].hint, index)
+                self._complain_of_key(key, error.message, error.hint, index)
         return tuple(dict.fromkeys(names))
 
     def _open_includes(self, include: Include, chain: tuple[Path, ...]) -> list[Library]:
@@ -143,15 +143,14 @@ class Spec(Library):
                     libraries += [library, *(library.included if isinstance(library, Spec) else ())]
             except InputError as error:
                 self._includes_are_whole = False
-                here = self.document.locate("", "", "include", index)
-                self._problems += [Problem(each.message, each.hint, each.location or here) for each in error.problems]
+                self._problems += error.at(self.document.locate("", "", "include", index)).problems
         return list(dict.fromkeys(libraries))
 
     def _build(self, tables: list[tuple[str, str, Any]]) -> None:
         builder = Builder(Path(self.document.name).stem)
         declared = []
         for section, key, raw in tables:
-            origin, kind = TableOrigin(self.document, section, key), section.strip().lower()
+            origin, kind = TableOrigin(self.document, section, key), fold(section)
             if kind == "expect":
                 if expectation := read_expectation(key, raw, origin.at, self._problems):
                     self.expectations.append(expectation)
@@ -167,12 +166,12 @@ class Spec(Library):
         try:
             name, parameters = parse_declared_name(origin.key.strip())
         except InputError as error:
-            self._complain(origin, "", error.problems[0].message, error.problems[0].hint)
+            self._complain(origin, "", error.message, error.hint)
             return None
         definition = builder.declare(name, parameters, kind, table, origin)
         first = self._definitions.setdefault(name, definition)
         if first is not definition:
-            message = f"`{without_arity(display_name(name))}` is already declared on line {first.origin.locate().line}"
+            message = f"`{plain_name(name)}` is already declared on line {first.origin.locate().line}"
             self._complain(origin, "", message, "rename one")
         return definition
 

@@ -7,7 +7,9 @@ from typing import Protocol
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.types import (
+    NULLABLE,
     PRIMITIVES,
+    TUPLE_ITEMS,
     VOID,
     Array,
     ByRef,
@@ -23,7 +25,6 @@ from layoutcalc.model.types import (
 
 _TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|::|@?[^\s!-/:-@\[-^`{-~]+|\S""")
 _ALIASES = {"decimal": "System.Decimal", "dynamic": "System.Object"}
-_TUPLE_ITEMS = 7
 
 
 class Names(Protocol):
@@ -157,9 +158,9 @@ class TypeParser:
         if len(items) < 2:
             raise InputError.of("a tuple needs at least two items", "drop the brackets, or write ValueTuple<T>")
         rest: list[TypeRef] = []
-        for start in reversed(range(0, len(items), _TUPLE_ITEMS)):
+        for start in reversed(range(0, len(items), TUPLE_ITEMS)):
             self._descend()
-            group = items[start : start + _TUPLE_ITEMS] + rest
+            group = items[start : start + TUPLE_ITEMS] + rest
             rest = [self._instance(f"System.ValueTuple`{len(group)}", group)]
         return rest[0]
 
@@ -186,7 +187,7 @@ class TypeParser:
                 return type
             elif tokens.accept("?"):
                 # On a reference type, `?` is only an annotation.
-                type = self._instance("System.Nullable`1", [type]) if self._names.is_value_type(type) else type
+                type = self._instance(NULLABLE, [type]) if self._names.is_value_type(type) else type
             elif tokens.peek() == "[" and tokens.peek(1) in (",", "]"):
                 type = self.array_brackets(type)
             else:
@@ -256,7 +257,8 @@ def parse_declared_name(text: str) -> tuple[str, tuple[str, ...]]:
         raise InputError.of(f"`{text}` is a C# keyword", "choose another name")
     name = read_name(tokens, read_parameters)
     if tokens.peek():
-        raise tokens.unexpected("the end of the name", "name types as in C#")
+        hint = 'name a base class under the table: base = "..."' if tokens.peek() == ":" else "name types as in C#"
+        raise tokens.unexpected("the end of the name", hint)
     if len(set(parameters)) < len(parameters):
         raise InputError.of(f"`{text}` names a generic parameter twice", "rename one")
     return name, tuple(parameters)

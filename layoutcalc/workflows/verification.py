@@ -4,27 +4,48 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from msgspec import Struct
-
-from layoutcalc.api import Job, Types
-from layoutcalc.crosscheck.dotnet import Toolchain
-from layoutcalc.crosscheck.live import Answer, Probe, disagreements, reflection_name, why_unchecked
+from layoutcalc.api import Choice, Job, Types
+from layoutcalc.crosscheck.dotnet import Toolchain, find_toolchain, installed_runtimes
+from layoutcalc.crosscheck.live import Probe, Verified, judge, reflection_name
 from layoutcalc.export.csharp import CSharpWriter
 from layoutcalc.model.errors import InputError, NoLayout
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.platforms import TARGETS, Platform
+from layoutcalc.model.runtimes import Runtime
 from layoutcalc.model.types import Array, Instance, Link, NamedType, Pointer, Primitive, TypeDef, TypeRef
+from layoutcalc.sources.assembly.installed import dotnet_roots
 
 Request = tuple[Path | None, str]
 
 
-class Verified(Struct):
-    result: TypeLayout
-    disagreements: list[str]
-    unchecked_because: str | None = None
+def verify(types: Types, choice: Choice, dotnet_root: Path | None, references: Sequence[Path]) -> list[Verified]:
+    roots = [dotnet_root.absolute(), *dotnet_roots()] if dotnet_root else dotnet_roots()
+    search = [each if each.is_dir() else each.parent for each in references]
+    verified = []
+    for runtime, jobs in _jobs_by_runtime(types, choice, installed_runtimes(roots)).items():
+        verified += _verify_on(types, jobs, find_toolchain(runtime, roots), search)
+    probed = {each.result.platform.target.name for each in verified}
+    if verified and (others := [name for name in choice.targets if name != "all" and name not in probed]):
+        hint = "run it on that target, or name its installation with --dotnet-root"
+        raise InputError.of(f"the installed runtime is for {', '.join(probed)}, not {', '.join(others)}", hint)
+    return verified
 
 
-def verify(types: Types, jobs: Sequence[Job], toolchain: Toolchain, search: Sequence[Path] = ()) -> list[Verified]:
+def _jobs_by_runtime(types: Types, choice: Choice, installed: list[Runtime]) -> dict[Runtime, list[Job]]:
+    """A runtime that was not asked for by name gives way to the newest that is installed."""
+    by_runtime: dict[Runtime, list[Job]] = {}
+    for job in types.jobs(*choice):
+        wanted = list(dict.fromkeys(platform.runtime for platform in job.platforms))
+        if installed and (not choice.runtimes or "all" in choice.runtimes):
+            if missing := [each.name for each in wanted if each not in installed]:
+                types.note(f"not verified on {', '.join(missing)}, for want of an installation")
+            wanted = [each for each in wanted if each in installed] or installed[:1]
+        for runtime in wanted:
+            by_runtime.setdefault(runtime, []).append(job)
+    return by_runtime
+
+
+def _verify_on(types: Types, jobs: Sequence[Job], toolchain: Toolchain, search: Sequence[Path]) -> list[Verified]:
     """An assembly is loaded as it is. A spec is first written out as C# and compiled."""
     with TemporaryDirectory(prefix="layoutcalc-") as scratch:
         folder = Path(scratch)
@@ -36,19 +57,14 @@ def verify(types: Types, jobs: Sequence[Job], toolchain: Toolchain, search: Sequ
         platform = Platform(TARGETS[probe.target], toolchain.runtime)
         asked: list[tuple[TypeLayout, Request | str]] = []
         for number, job in enumerate(jobs):
-            results = list(types.run(Job(job.source, job.types, [platform])))
+            results = types.run_on([job], platform)
             namer = _Namer(job, platform, toolchain, folder / f"spec{number}.dll")
             asked += [(result, namer.request(result.type)) for result in results]
         answers = iter(probe.ask([request for _, request in asked if not isinstance(request, str)]))
     return [
-        Verified(result, [], request) if isinstance(request, str) else _judge(result, next(answers))
+        Verified(result, "not checked", [request]) if isinstance(request, str) else judge(result, next(answers))
         for result, request in asked
     ]
-
-
-def _judge(result: TypeLayout, answer: Answer) -> Verified:
-    reason = why_unchecked(result, answer)
-    return Verified(result, [] if reason else list(disagreements(result, answer)), reason)
 
 
 class _Namer:
