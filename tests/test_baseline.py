@@ -131,3 +131,10 @@ def test_remembered_platforms_are_narrowed_not_multiplied(cli, write):
     write(NUDGE)
     assert cli(*CHECK, "--update", "--target", "all", "--runtime", "all").code == 0
     assert [cli(*CHECK, *each).code for each in ((), ("--target", "linux-x64"), ("--runtime", "mono"))] == [0, 0, 0]
+
+
+def test_a_removed_type_that_a_pattern_covers_is_drift(cli, write, written):
+    write(NUDGE.partition("[struct.Span]")[0])
+    assert (cli(*CHECK, "--type", "*").code, cli(*CHECK, "--type", "N*").code) == (1, 0)
+    cli(*CHECK, "--type", "*", "--update")
+    assert cli(*CHECK).code == 0

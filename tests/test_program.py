@@ -79,3 +79,11 @@ def test_a_file_that_cannot_be_written_is_named(cli, write):
     failed = cli("report", SPECS / "valve.toml", "-o", "no/such/folder.txt")
     assert failed.code == 2
     assert "cannot be written" in failed.err
+
+
+def test_output_never_replaces_an_input(cli, write):
+    text = "[struct.S]"
+    spec, user = write(text), write('include = ["spec.toml"]', "user.toml")
+    assert cli("report", spec, "-o", "./spec.toml").code == cli("export", user, "--to", "c", "-o", spec).code == 2
+    assert cli("check", spec, "--baseline", "b.toml", "--update", "-o", "b.toml").code == 2
+    assert spec.read_text() == text

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from tests.support import SPECS, on_linux_x64
+from tests.support import ROOT, SPECS, on_linux_x64
 
 SCENARIOS = SPECS / "scenarios"
 NODE = '[class.Node]\nfields = ["Node next", "int value"]\n[struct.Pair]\nfields = ["int a", "Node b"]\n'
@@ -39,6 +39,7 @@ def as_csharp(scenario):
         for kind in ("class", "struct")
         for name, table in scenario.get(kind, {}).items()
     ]
+    types += [f"enum {name} : {table['underlying']} {{ }}" for name, table in scenario.get("enum", {}).items()]
     methods = [
         f"[System.Runtime.CompilerServices.MethodImpl(8)] static {signature} {{ {'; '.join(table['steps'])}; }}"
         for signature, table in scenario.get("method", {}).items()
@@ -51,7 +52,9 @@ def as_csharp(scenario):
 
 @on_linux_x64
 @pytest.mark.parametrize(
-    "path", [each for each in sorted(SCENARIOS.iterdir()) if each.stem != "budget"], ids=lambda it: it.stem
+    "path",
+    [*(each for each in sorted(SCENARIOS.iterdir()) if each.stem != "budget"), ROOT / "tests/semantics.toml"],
+    ids=lambda it: it.stem,
 )
 def test_the_same_assertions_hold_as_csharp_on_the_real_runtime(cli, dotnet, write, path):
     scenario, program = tomllib.loads(path.read_text()), write(b"", "scenario.dll").absolute()
@@ -161,6 +164,16 @@ def test_other_runtimes_keep_literals_on_the_collected_heap(simulate, runtime):
         ('int n = "text"', "string cannot be converted to int"),
         ("int n = new object()", "only by a cast"),
         ("GC.Colect()", "did you mean `GC.Collect`"),
+        ("byte b = 300", "only by a cast"),
+        ("int i = 3.7", "only by a cast"),
+        ("int x = 0x_", "not a number"),
+        ("object o = new Pair(); ((Pair)o).a = 1", "a cast gives a copy"),
+        ("foreach (var x in fine) { }", "`foreach` is not supported"),
+        ("bool b = fine is int", "`is` is not supported"),
+        ("fine.ToString()", "not supported"),
+        ("int y = --fine", "not supported"),
+        ("for (int i = 0; i < 1; i++) {", "within one step"),
+        ("(Assert.Throws(null, null))", "is a statement"),
         ("while (true) { }", "past the limit"),
     ],
 )
@@ -175,3 +188,14 @@ def test_the_drawing_fits_80_columns(cli, path):
     shown = cli("simulate", path).out
     assert max(map(len, shown.splitlines())) <= 80
     assert all(name in shown for name in ("stack of main", "generation 2", "loader heap", "intern pool"))
+
+
+def test_a_comment_ends_with_its_line_and_return_ends_main(simulate):
+    assert simulate("int a = 1; // note\nAssert.True(false);").code == 1
+    assert simulate("return", "Assert.True(false)").code == 0
+    assert simulate("w: return", "w: int a").code == 2
+
+
+def test_what_would_be_ignored_is_refused(simulate):
+    assert "does not run" in simulate("new N()", methods='[class.N]\nfields = ["int v = 5"]').err
+    assert "does not check" in simulate("int a", methods="[expect.Node]\nsize = 1").err

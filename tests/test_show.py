@@ -108,3 +108,9 @@ def test_targets_lists_the_evidence(cli):
     evidence = {(each["target"], each["runtime"]): each["evidence"] for each in listed}
     assert (evidence["linux-arm", "net8.0"], evidence["osx-arm64", "net10.0"]) == ("measured", "modelled")
     assert "win-x86      modelled measured" in cli("targets").out
+
+
+def test_a_struct_of_no_bytes_on_mono(cli, write):
+    assert (
+        "0 bytes" in cli("show", write('[struct.S]\nlayout = "auto"'), "--runtime", "mono", "--target", "win-x64").out
+    )

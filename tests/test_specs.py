@@ -111,6 +111,9 @@ def test_includes_share_types_and_other_files_do_not(cli, write):
         ('[struct.A]\nfields = [{ name = "a", type = "string", marshal = "ByValTStr" }]', 2, "no length", "size_const"),
         ('[struct.A]\nfields = ["fixed Guid a[2]"]', 2, "cannot hold", "inline_array"),
         ('[struct.A]\nfields = ["ref int a"]', 2, "only a ref struct", "ref = true"),
+        ('[struct.A]\nfields = ["int Count => 5"]', 2, "computed property", "remove"),
+        ('[struct.A]\nfields = ["int c = 1 long d"]', 2, "follows the initializer", "string of its own"),
+        ('[struct.A]\nfields = ["int a; // first\\nlong b;"]', 2, "expected the end", "string of its own"),
         ("[struct.A]\n[class.A]", 2, "already declared on line 1", "rename"),
         ('[enum.A]\nunderlying = "float"', 2, "cannot be a `float`", "byte"),
         ('targets = ["linux-x46"]', 1, "unknown target", "linux-x64"),
@@ -148,3 +151,10 @@ def test_a_comment_never_becomes_a_name():
 
 def test_a_nested_type_does_not_hide_the_frameworks():
     assert struct("Guid id", others='[struct."Outer+Guid"]').managed.size == 16
+
+
+@pytest.mark.parametrize(
+    "fields", ["int a = 1 // x, y; int b", "bool a = 1 < 2, b", "object a = new Dictionary<int, int>(3) { }, b = null"]
+)
+def test_an_initializer_neither_adds_a_field_nor_hides_one(fields):
+    assert [slot.name for slot in struct(fields).managed.fields] == ["a", "b"]

@@ -1,6 +1,6 @@
 """The baseline file: every type's figures on every platform, sorted, in a form that reads well in a pull request."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -104,12 +104,12 @@ def write_baseline(baseline: Baseline) -> str:
 
 
 def drift(
-    baseline: Baseline, platform: Platform, results: Mapping[TypeKey, TypeLayout], is_whole: bool
+    baseline: Baseline, platform: Platform, results: Mapping[TypeKey, TypeLayout], is_gone: Callable[[str], bool]
 ) -> Iterator[Finding]:
-    """`is_whole` says that the results should hold every type that the baseline does."""
+    """`is_gone` says whether a name that the results lack has left the input, and was not just left out."""
     for name, recorded, result in pair_up(baseline.snapshots[platform], results):
         if result is None:
-            if recorded and is_whole:
+            if recorded and is_gone(name):
                 yield Finding(
                     check="baseline",
                     subject=f"{recorded.kind} {display_name(name)}",

@@ -137,6 +137,8 @@ def _is_element(ours: Bound, array: CField) -> bool:
     if not element.size or ours.end > array.end:
         return False
     at = element.offset + (ours.offset - array.offset) % element.size
+    if ours.count and at == element.offset and ours.width == element.size:
+        return not unlike_in_kind(ours, array)
     return any(each.offset == at and _is_same(ours, each) for each in _within(array))
 
 

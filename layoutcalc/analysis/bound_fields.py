@@ -34,7 +34,8 @@ class Bound(Struct):
     def _elements(self) -> Slot:
         """A fixed buffer and an inline array are each a struct around their elements."""
         inner = self.slot.inner
-        return inner.fields[0] if inner and (self.is_buffer or inner.definition.inline_array) else self.slot
+        is_wrapped = inner and self.slot.count is None and (self.is_buffer or inner.definition.inline_array)
+        return inner.fields[0] if inner and is_wrapped else self.slot
 
     @property
     def count(self) -> int | None:

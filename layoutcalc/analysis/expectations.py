@@ -1,9 +1,11 @@
 """Holds a layout to an `[expect]` table, and names the field behind each miss."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 
 from layoutcalc.analysis.findings import Finding, about, without_layout
-from layoutcalc.model.errors import Failure, Location, did_you_mean
+from layoutcalc.model.errors import MOST_SUGGESTIONS, Failure, Location, did_you_mean
 from layoutcalc.model.expectations import Expectation
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout, gaps
 from layoutcalc.model.names import field_name
@@ -94,7 +96,7 @@ def _offset_miss(result: TypeLayout, layout: Layout, demand: Demand) -> Iterator
         holder = (slot.inner or holder) if slot else holder
         found = _slot_named(holder, name) if slot is None or slot.inner else None
         if found is None:
-            hint = did_you_mean(name, (field_name(each.name) for each in holder.fields))
+            hint = _index(holder).suggest(name)
             yield _miss(result, demand, f"has no field `{demand.field}`", None, (demand.field, hint))
             return
         slot = found
@@ -104,9 +106,25 @@ def _offset_miss(result: TypeLayout, layout: Layout, demand: Demand) -> Iterator
         yield _miss(result, demand, message, offset, (demand.field, _what_precedes(holder, slot)))
 
 
+class _FieldIndex:
+    """So that a table of many offsets takes no longer for each than a table of few."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.by_name = {name: slot for slot in layout.fields for name in (slot.name, field_name(slot.name))}
+        self.by_end = sorted(layout.fields, key=lambda slot: slot.end)
+        self._suggestions = 0
+
+    def suggest(self, name: str) -> str:
+        self._suggestions += 1
+        return did_you_mean(name, map(field_name, self.by_name)) if self._suggestions <= MOST_SUGGESTIONS else ""
+
+
+_index = lru_cache(maxsize=64)(_FieldIndex)
+
+
 def _slot_named(layout: Layout, name: str) -> Slot | None:
     """The most derived field of that name."""
-    return next((slot for slot in reversed(layout.fields) if name in (slot.name, field_name(slot.name))), None)
+    return _index(layout).by_name.get(name)
 
 
 def _describe(slot: Slot) -> str:
@@ -114,7 +132,9 @@ def _describe(slot: Slot) -> str:
 
 
 def _what_precedes(layout: Layout, slot: Slot) -> str:
-    before = max((each for each in layout.fields if each.end <= slot.offset), key=lambda each: each.end, default=None)
+    by_end = _index(layout).by_end
+    ended = bisect_right(by_end, slot.offset, key=lambda each: each.end)
+    before = by_end[ended - 1] if ended else None
     reordered = "; the runtime reorders this type" if layout.strategy == "auto" else ""
     if before is None:
         return f"it comes first{reordered}"

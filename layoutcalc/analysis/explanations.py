@@ -69,7 +69,7 @@ def _size(layout: Layout, platform: Platform) -> Iterator[str]:
         first = min(layout.fields, key=lambda slot: slot.offset, default=None)
         if first and first.offset and layout.strategy == "auto" and platform.target.needs_eight_byte_alignment:
             yield "ARM32 aligns 8-byte fields by counting from the type pointer, which leaves a hole in front"
-    elif not layout.fields and definition.size <= 1:
+    elif not layout.fields and layout.size == 1:
         yield "a struct with no fields still takes a byte"
     elif layout.strategy == "auto":
         end = max(slot.end for slot in layout.fields) if layout.fields else layout.size

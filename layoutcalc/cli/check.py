@@ -59,6 +59,7 @@ def command(
     if (arguments or cc) and not headers:
         raise click.UsageError("Options for the C compiler need --header FILE.h.")
     types = load_what_can_be(inputs, references)
+    options.protect_inputs(output, types, baseline_path, *headers)
     outcome = Outcome([], [])
     if types.sources:
         baseline = _read(baseline_path, update) if baseline_path else None

@@ -48,6 +48,7 @@ def command(
       layoutcalc export Interop.dll --to c --target win-x64,linux-x64
     """
     types = options.load_inputs(inputs, references)
+    options.protect_inputs(output, types)
     jobs = types.jobs(patterns, targets, runtimes)
     platforms = platforms_of(jobs)
     if not jobs:

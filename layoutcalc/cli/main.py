@@ -11,7 +11,7 @@ import click
 
 from layoutcalc import __version__
 from layoutcalc.cli.output import BAD_INPUT, print_problems
-from layoutcalc.model.errors import InputError, did_you_mean
+from layoutcalc.model.errors import InputError, Problem, did_you_mean
 
 _COMMANDS = ("show", "check", "report", "diff", "alloc", "simulate", "export", "verify", "targets", "schema")
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -47,6 +47,12 @@ class _Commands(click.Group):
             # Python would flush the closed pipe again on the way out, and complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(_PIPE_CLOSED)
+        except OSError as error:
+            print_problems([Problem(f"{error.filename or 'output'}: {error.strerror}")])
+            ctx.exit(BAD_INPUT)
+        except MemoryError:
+            print_problems([Problem("out of memory", "split the input, or narrow it with --type")])
+            ctx.exit(BAD_INPUT)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

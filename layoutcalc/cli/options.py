@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from layoutcalc.api import Types, load_what_can_be
-from layoutcalc.model.errors import InputError
+from layoutcalc.model.errors import InputError, Location
 from layoutcalc.model.platforms import TARGETS, runtime_names, target_names
 from layoutcalc.model.runtimes import RUNTIMES
 
@@ -73,3 +74,11 @@ def load_inputs(paths: Paths, references: Paths) -> Types:
     if not types.sources:
         raise InputError(*types.problems)
     return types
+
+
+def protect_inputs(output: Path | None, types: Types, *others: Path | None) -> None:
+    """Refuses an --output that would replace a file that the command reads."""
+    read = [library.path for source in types.sources for library in source.libraries]
+    read += [Path(problem.location.file) for problem in types.problems if problem.location]
+    if output and any(path and os.path.realpath(path) == os.path.realpath(output) for path in (*read, *others)):
+        raise InputError.of("is one of the command's inputs", "give --output another name", Location(str(output)))

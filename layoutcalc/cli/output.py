@@ -53,7 +53,7 @@ def write_file(path: Path, content: bytes) -> None:
         if path.exists() and not path.is_file():  # such as /dev/stdout
             path.write_bytes(content)
             return
-        real = path.resolve()
+        real = Path(os.path.realpath(path))
         draft = real.with_name(f".{real.name}.{os.getpid()}.tmp")
         try:
             draft.write_bytes(content)

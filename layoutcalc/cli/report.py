@@ -60,6 +60,7 @@ def command(
       layoutcalc report Game.dll --format html -o layouts.html
     """
     types = options.load_inputs(inputs, references)
+    options.protect_inputs(output, types)
     jobs = types.jobs(patterns, targets, runtimes)
     ranked = [row_of(result, types.advice(result)) for result in run_jobs(types, jobs, progress=True)]
     if (wanted := Filter(**filters)) != Filter():

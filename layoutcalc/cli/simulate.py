@@ -44,6 +44,7 @@ def command(
         emit(render.as_json(simulations))
     else:
         for number, simulation in enumerate(simulations):
-            print_lines([""] * (number > 0))
+            if number:
+                print_lines([""])
             print_lines(render.as_text(simulation, screen()))
     finish(types, findings=any(each.failures for each in simulations))

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from layoutcalc.heap.scenario.program import MethodTable, Settings
+from layoutcalc.heap.scenario.program import MethodSpec, Settings
 from layoutcalc.model.expectations import Expected
 from layoutcalc.model.platforms import TARGETS
 from layoutcalc.model.runtimes import RUNTIMES
@@ -14,7 +14,7 @@ Schema = dict[str, Any]
 
 
 def json_schema() -> str:
-    records = [*TABLES.values(), FieldTable, Expected, Settings, MethodTable]
+    records = [*TABLES.values(), FieldTable, Expected, Settings, MethodSpec]
     _, parts = msgspec.json.schema_components(records, ref_template="#/definitions/{name}")
     for part in parts.values():
         part["properties"] = {key: _without_null(value) for key, value in part["properties"].items()}
@@ -32,7 +32,7 @@ def json_schema() -> str:
         **{kind: _tables_of(table.__name__) for kind, table in TABLES.items()},
         "expect": _tables_of("Expectation"),
         **parts.pop("Settings")["properties"],
-        "method": _tables_of("MethodTable"),
+        "method": _tables_of("MethodSpec"),
     }
     schema = {
         "$schema": "http://json-schema.org/draft-07/schema#",

@@ -5,6 +5,9 @@ from typing import Literal, Protocol, Self
 
 from msgspec import Struct
 
+MOST_SUGGESTIONS = 10
+"""Searching for a near name is slow, so a run of unknown names gets it for the first few."""
+
 
 class Location(Struct, frozen=True):
     file: str
@@ -60,6 +63,10 @@ class InputError(Exception):
     def at(self, location: Location) -> "InputError":
         """The same error, with a place for each problem that has none."""
         return InputError(*(Problem(each.message, each.hint, each.location or location) for each in self.problems))
+
+
+class AlreadyReported(InputError):
+    """Has no problems of its own: it stops work on something whose cause has been named."""
 
 
 class OtherKindOfFile(InputError):

@@ -5,6 +5,9 @@ import sys
 TOML_BYTES = 32 * 1024 * 1024
 BASELINE_BYTES = 128 * 1024 * 1024
 ASSEMBLY_BYTES = 1024 * 1024 * 1024
+TYPES_IN_A_SPEC = 250_000
+DECLARATION_CHARACTERS = 200_000
+"""In one field, type name or scenario step."""
 NESTING = 256
 """Structs inside structs, and base classes below a class."""
 TYPE_NAME_NESTING = 64
@@ -16,6 +19,9 @@ EXPANDED_FIELDS = 200_000
 INCLUDE_DEPTH = 64
 SCENARIO_OPERATIONS = 200_000
 """Turns of a loop, and calls, in one run of a scenario."""
+SCENARIO_COLLECTED_OBJECTS = 1_000_000
+"""The objects that all of a run's collections look at."""
+SCENARIO_THREADS = 64
 SCENARIO_CALL_DEPTH = 200
 SCENARIO_CHARACTERS = 64 * 1024 * 1024
 """In all the strings that one run builds."""

@@ -158,6 +158,7 @@ class TypeDef(Struct, eq=False):
     unknown_because: str | None = None
     """Why the type can be referred to but not laid out."""
     statics: tuple[Field, ...] = ()
+    has_initializers: bool = False
     is_easy_base: bool = False
     """A framework class that C# can derive from without writing a constructor."""
 

@@ -26,7 +26,7 @@ class _Row(Struct):
 def field_table(views: Sequence[Layout], platform: Platform, screen: Screen, depth: int) -> Iterator[str]:
     rows = [*_header_rows(views, platform), *_rows(views, [0] * len(views), 0, depth)]
     spans = [span for row in rows for span in row.spans if span]
-    widths = [max(len(head), *(len(str(span[at])) for span in spans)) for at, head in enumerate(("offset", "size"))]
+    widths = [max([len(head), *(len(str(span[at])) for span in spans)]) for at, head in enumerate(("offset", "size"))]
 
     def columns(cells: Sequence[tuple[object, object] | None]) -> str:
         return "".join(f"  {a!s:>{widths[0]}} {b!s:>{widths[1]}}" for a, b in (cell or ("", "") for cell in cells))

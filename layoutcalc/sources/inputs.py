@@ -1,5 +1,6 @@
 """Opens the files and folders that a user names."""
 
+import os
 from collections.abc import Collection, Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -32,6 +33,8 @@ class Source(Struct, eq=False):
 
     path: Path
     scope: Scope
+    misses: int = 0
+    """The patterns that have matched nothing here."""
 
     @property
     def spec(self) -> Spec | None:
@@ -124,7 +127,7 @@ class Loader:
                 raise InputError.of(message, "", place)
             self._assemblies.give(assembly)
             return assembly
-        key = path.resolve()
+        key = Path(os.path.realpath(path))
         if key not in self._specs:
             try:
                 self._specs[key] = self.read_spec(_spec_document(path), chain)

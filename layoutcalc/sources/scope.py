@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from pathlib import Path
 
-from layoutcalc.model.errors import InputError, did_you_mean
+from layoutcalc.model.errors import MOST_SUGGESTIONS, AlreadyReported, InputError, did_you_mean
 from layoutcalc.model.names import display_name, plain_name, without_arity, without_namespace
 from layoutcalc.model.types import PRIMITIVES, PRIMITIVES_BY_NAME, Link, Primitive, TypeDef, TypeRef
 from layoutcalc.sources.framework.index import FrameworkIndex
@@ -18,6 +19,8 @@ _C_TYPES = {
 
 class Library(ABC):
     """The types of one spec or assembly, by their metadata names."""
+
+    path: Path
 
     @property
     @abstractmethod
@@ -56,6 +59,8 @@ class Scope:
         self.own = own
         self.others = others
         self.framework = framework
+        self.is_complete = True
+        """False when an include could not be read, so that a missing name is probably in there."""
         self._hints: dict[str, str] = {}
 
     def find(self, name: str) -> Primitive | Link | TypeDef:
@@ -80,6 +85,8 @@ class Scope:
         for candidates in tiers:
             if candidates:
                 return _only(candidates, dotted)
+        if not self.is_complete:
+            raise AlreadyReported
         raise InputError.of(f"unknown type `{without_arity(dotted)}`", self._hint(dotted))
 
     def is_value_type(self, type: TypeRef) -> bool:
@@ -94,9 +101,8 @@ class Scope:
         return {without_arity(name): name for name in (*self.framework.short_names(), *declared)}
 
     def _hint(self, dotted: str) -> str:
-        """Searching for near names is slow, so a file full of unknown ones gets it for the first few."""
         advice = "declare it, or supply its spec or assembly (`include`, or `alloc --from`)"
-        if dotted not in self._hints and len(self._hints) < 10:
+        if dotted not in self._hints and len(self._hints) < MOST_SUGGESTIONS:
             self._hints[dotted] = self._near_name(simple_name(dotted), advice)
         return self._hints.get(dotted, advice)
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
-from layoutcalc.model.errors import InputError, did_you_mean
+from layoutcalc.model.errors import MOST_SUGGESTIONS, InputError, did_you_mean
 from layoutcalc.model.names import display_name, is_glob, with_arguments, without_arity
 from layoutcalc.model.types import Instance, Link, NamedType, Primitive, TypeDef, head
 from layoutcalc.sources.inputs import Source
@@ -32,20 +33,32 @@ def select(sources: Sequence[Source], pattern: str, allow_framework: bool = True
     return _close_generic(sources, pattern, allow_framework)
 
 
+def matches(pattern: str, name: str) -> bool:
+    """Whether a pattern fits a name, judged without any input."""
+    dotted = display_name(pattern.strip())
+    return _glob(dotted)(display_name(name)) is not None
+
+
+@lru_cache(maxsize=16)
+def _glob(dotted: str) -> Callable[[str], object]:
+    """Matches a whole name, or its last parts."""
+    from fnmatch import translate
+
+    only_stars = re.sub(r"[\[?]", r"[\g<0>]", dotted)
+    return re.compile(f"{translate(only_stars)}|{translate(f'*.{only_stars}')}").match
+
+
 def _matchers(dotted: str) -> list[Callable[[Library], Sequence[str]]]:
     """A pattern with no dot is tried on bare names before full ones, so that `S*` is not all of `System`."""
     if not is_glob(dotted):
         return [lambda library: library.ending_in(dotted)]
-    from fnmatch import translate
-
-    only_stars = re.sub(r"[\[?]", r"[\g<0>]", dotted)
-    whole, tail = (re.compile(translate(each)).match for each in (only_stars, f"*.{only_stars}"))
+    glob, longest = _glob(dotted), max(re.split(r"[*.]", dotted), key=len)
 
     def by_bare_name(library: Library) -> list[str]:
-        return [name for name in library.names if whole(simple_name(name))]
+        return [name for name in library.names if longest in name and glob(simple_name(name))]
 
     def by_full_name(library: Library) -> list[str]:
-        return [name for name in library.names if whole(display_name(name)) or tail(display_name(name))]
+        return [name for name in library.names if longest in name and glob(display_name(name))]
 
     return [by_full_name] if "." in dotted else [by_bare_name, by_full_name]
 
@@ -83,6 +96,9 @@ def _close_generic(sources: Sequence[Source], pattern: str, allow_framework: boo
 
 
 def _hint(sources: Sequence[Source], pattern: str) -> str:
+    sources[0].misses += 1
+    if sources[0].misses > MOST_SUGGESTIONS:
+        return ""
     libraries = [library for source in sources for library in source.libraries]
     wanted = simple_name(pattern)
     namesakes = [

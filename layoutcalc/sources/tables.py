@@ -25,8 +25,13 @@ def one_of(*words: str, description: str) -> Meta:
     return Meta(pattern=f"^({'|'.join(words)})$", extra_json_schema={"enum": list(words)}, description=description)
 
 
-def read_table(raw: object, schema: type[Table], complain: Complain) -> Table | None:
-    """The record, less any keys that were complained of; None when too little of it is left."""
+def read_table(
+    raw: object, schema: type[Table], complain: Complain, suggest: Callable[[str], str] | None = None
+) -> Table | None:
+    """The record, less any keys that were complained of; None when too little of it is left.
+
+    `suggest` may have a hint for an unknown key that the schema could not give.
+    """
     try:
         return msgspec.convert(raw, schema)
     except msgspec.ValidationError:
@@ -39,7 +44,7 @@ def read_table(raw: object, schema: type[Table], complain: Complain) -> Table | 
     for key, value in raw.items():
         field = fields.get(_CSHARP_KEYS.get(fold(key), fold(key)))
         if field is None:
-            complain(key, f"unknown key `{key}`", _unknown_key_hint(key, value, schema))
+            complain(key, f"unknown key `{key}`", (suggest and suggest(key)) or _unknown_key_hint(key, value, schema))
         elif field.name in seen:
             complain(key, f"`{field.encode_name}` is given twice, in different spellings", "remove one")
         else:

@@ -1,6 +1,7 @@
 """Compares the covered types with a baseline, or makes a new one from them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from layoutcalc.analysis.baseline import Baseline, drift
 from layoutcalc.analysis.findings import Finding
@@ -9,6 +10,7 @@ from layoutcalc.api import platforms_of
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.platforms import Platform
+from layoutcalc.sources.selection import matches
 from layoutcalc.workflows.coverage import Coverage
 
 Results = dict[Platform, dict[TypeKey, TypeLayout]]
@@ -26,10 +28,9 @@ def baseline_results(coverage: Coverage) -> Results:
 
 
 def find_drift(coverage: Coverage, baseline: Baseline, results: Results) -> Iterator[Finding]:
-    is_whole = not (coverage.choice.patterns or coverage.types.problems)
     for platform, layouts in results.items():
         if platform in baseline.snapshots:
-            yield from drift(baseline, platform, layouts, is_whole)
+            yield from drift(baseline, platform, layouts, partial(_is_gone, coverage))
         else:
             message = f"does not cover {platform}"
             yield Finding(check="baseline", subject="the baseline", message=message, location=baseline.locate())
@@ -48,6 +49,18 @@ def updated_baseline(coverage: Coverage, results: Results) -> Baseline:
     if snapshots.keys() != old.snapshots.keys() and not set(old.patterns or "*") <= set(patterns):
         hint = "change the platforms with an --update that has no --type"
         raise InputError.of("--type cannot update a part of the baseline on other platforms", hint, old.locate())
-    merged = {platform: old.snapshots.get(platform, {}) | fresh for platform, fresh in snapshots.items()}
+    merged = {
+        platform: {key: it for key, it in old.snapshots.get(platform, {}).items() if not _is_gone(coverage, key[0])}
+        | fresh
+        for platform, fresh in snapshots.items()
+    }
     covers_every_type = not old.patterns
     return Baseline(merged, [] if covers_every_type else sorted({*old.patterns, *patterns}))
+
+
+def _is_gone(coverage: Coverage, name: str) -> bool:
+    patterns, types = coverage.choice.patterns, coverage.types
+    if types.problems or not patterns:
+        return not types.problems
+    is_declared = any(name in library.names for source in types.sources for library in source.libraries)
+    return not is_declared and any(matches(pattern, name) for pattern in patterns)

@@ -9,7 +9,7 @@ from layoutcalc.heap.scenario.memory import Cell, HeapObject, objects_in
 SMALL_HEAP, LARGE_HEAP, FROZEN_HEAP = 0x1000_0000, 0x5000_0000, 0x0800_0000
 
 
-class Collection(Struct):
+class CollectionResult(Struct):
     generation: int
     survivors: list[HeapObject]
     freed: list[HeapObject]
@@ -55,7 +55,7 @@ class ManagedHeap:
         if cell.owner and isinstance(target, HeapObject) and target.generation <= self.oldest:
             self._pointing_into[target.generation][cell] = None
 
-    def collect(self, generation: int, also_held: Iterable[HeapObject]) -> Collection:
+    def collect(self, generation: int, also_held: Iterable[HeapObject]) -> CollectionResult:
         """Takes the younger generations too, and the large object heap only with the oldest."""
         cells = list({cell: None for each in self._pointing_into[: generation + 1] for cell in each})
         roots = (cell.value for cell in cells if _is_root(cell, generation))
@@ -75,7 +75,7 @@ class ManagedHeap:
         has_moved = {each for each, _ in moved}
         updated = [cell for cell in cells if has_moved.intersection(objects_in(cell.value))]
         survivors, freed = ([each for each in condemned if each.is_alive == alive] for alive in (True, False))
-        return Collection(generation, survivors, freed, moved, updated)
+        return CollectionResult(generation, survivors, freed, moved, updated)
 
     def _append(self, made: HeapObject, generation: int) -> None:
         made.address, made.generation = self.next_object, generation

@@ -1,24 +1,25 @@
 """Compiles the C# expressions of a scenario."""
 
 import operator
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from layoutcalc.heap.expressions import string_literal
 from layoutcalc.heap.scenario import library, members
 from layoutcalc.heap.scenario.machine import Machine
-from layoutcalc.heap.scenario.memory import Thrown
 from layoutcalc.heap.scenario.methods import Method
-from layoutcalc.heap.scenario.values import Code, Run, TypeRules, constant, name_of, variable
+from layoutcalc.heap.scenario.values import Code, Run, TypeRules, constant, name_of, unsupported, variable
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, did_you_mean
-from layoutcalc.model.types import BOOL, CHAR, DOUBLE, INT, PRIMITIVES, STRING, TypeRef
+from layoutcalc.model.types import BOOL, CHAR, INT, PRIMITIVES, STRING, TypeRef
 from layoutcalc.sources.spec.syntax import Names, Tokens, TypeParser
 
 _LEVELS = (("||",), ("&&",), ("==", "!="), ("<=", ">=", "<", ">"), ("+", "-"), ("*", "/", "%"))
 _ORDERINGS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_UNSUPPORTED = (
+    "is", "as", "?", "&", "|", "^", "~", "$", "foreach", "switch", "try", "throw", "do", "break", "continue", "using",
+    "lock", "fixed", "typeof", "sizeof", "default", "this", "await",
+)  # fmt: skip
 _WORDS = {"null": (None, None), "true": (BOOL, True), "false": (BOOL, False)}
 _LONG = PRIMITIVES["long"]
 
@@ -37,16 +38,11 @@ class ExpressionCompiler:
         if level == len(_LEVELS):
             return self._unary()
         left = self.expression(level + 1)
-        while symbol := next((each for each in _LEVELS[level] if self.at_operator(each)), None):
-            self.tokens.position += len(symbol)
-            left = self.binary(symbol, left, self.expression(level + 1))
+        while self.tokens.peek() in _LEVELS[level]:
+            left = self.binary(self.tokens.take(), left, self.expression(level + 1))
+        if self.tokens.peek() in _UNSUPPORTED:
+            raise unsupported(f"`{self.tokens.peek()}`")
         return left
-
-    def at_operator(self, symbol: str) -> bool:
-        """The tokens have a character each, so `+` must not be the start of `+=` or `++`."""
-        tokens = self.tokens
-        is_here = all(tokens.peek(at) == character for at, character in enumerate(symbol))
-        return is_here and not (len(symbol) == 1 and tokens.peek(1) in ("=", symbol))
 
     def type(self) -> TypeRef:
         return TypeParser(self.tokens, self.names).type()
@@ -70,23 +66,25 @@ class ExpressionCompiler:
             raise InputError.of(f"a step has more than the limit of {limits.NESTING} terms", "split it into steps")
 
     def binary(self, symbol: str, left: Code, right: Code) -> Code:
-        rules, one, two = self.rules, left.run, right.run
+        rules = self.rules
         if symbol in ("&&", "||"):
             one, two = rules.convert(left, BOOL), rules.convert(right, BOOL)
             return Code(BOOL, (lambda m: one(m) and two(m)) if symbol == "&&" else lambda m: one(m) or two(m))
         if symbol in ("==", "!="):
-            are_equal = library.equality(left, right, rules)
-            return Code(BOOL, lambda machine: are_equal(one(machine), two(machine)) == (symbol == "=="))
+            compare = library.comparison(left, right, rules)
+            return Code(BOOL, lambda machine: compare(machine)[0] == (symbol == "=="))
         if symbol == "+" and STRING in (left.type, right.type):
             return self._concatenation(left, right)
-        if not (rules.is_number(left.type) and rules.is_number(right.type)):
+        type = rules.common_number(left, right)
+        if type is None:
             raise InputError.of(f"`{symbol}` does not apply to {name_of(left.type)} and {name_of(right.type)}")
+        one, two = rules.convert(left, type), rules.convert(right, type)
         if symbol in _ORDERINGS:
             return Code(BOOL, lambda machine: _ORDERINGS[symbol](one(machine), two(machine)))
-        names = {name_of(left.type), name_of(right.type)}
-        type = DOUBLE if names & {"float", "double"} else _LONG if names & {"long", "ulong", "uint", "nint"} else INT
-        fit, apply = rules.fitter(type), _ARITHMETIC.get(symbol) or (lambda a, b: _divide(symbol, a, b))
-        return Code(type, lambda machine: fit(apply(one(machine), two(machine))))
+        apply = rules.numbers.operation(symbol, type)
+        if left.integer is not None and right.integer:
+            return constant(type, apply(left.integer, right.integer))
+        return Code(type, lambda machine: apply(one(machine), two(machine)))
 
     def _concatenation(self, left: Code, right: Code) -> Code:
         """The compiler joins literals itself, and makes one call of `a + b + c`, so no string lies in between."""
@@ -117,6 +115,11 @@ class ExpressionCompiler:
         if tokens.accept("!"):
             run = self.rules.convert(self._unary(), BOOL)
             return Code(BOOL, lambda machine: not run(machine))
+        if tokens.peek() in ("++", "--"):
+            raise unsupported(f"`{tokens.peek()}` in front of a variable")
+        if (tokens.peek(), tokens.peek(1)) == ("-", str(2**31)):
+            tokens.position += 2
+            return constant(INT, -(2**31))
         if tokens.accept("-"):
             return self.binary("-", constant(INT, 0), self._unary())
         if tokens.accept("("):
@@ -127,7 +130,10 @@ class ExpressionCompiler:
         code = self._primary()
         while True:
             if tokens.accept("."):
-                code = members.member(code, tokens.name("a field"), self.rules)
+                name = tokens.name("a field")
+                if tokens.peek() == "(":
+                    raise unsupported(f"calling `{name}` on a value")
+                code = members.member(code, name, self.rules)
             elif tokens.accept("["):
                 code = members.element(code, self.rules.convert(self.expression(), _LONG))
                 tokens.expect("]")
@@ -140,6 +146,8 @@ class ExpressionCompiler:
             code = self.expression()
             tokens.expect(")")
             return code
+        if word in _UNSUPPORTED or word == "{":
+            raise unsupported("an array initializer" if word == "{" else f"`{word}`")
         if word in _WORDS:
             return constant(*_WORDS[tokens.take()])
         if word[:1].isdigit():
@@ -161,12 +169,7 @@ class ExpressionCompiler:
         text = tokens.take()
         if tokens.peek() == "." and tokens.peek(1)[:1].isdigit():
             text += tokens.take() + tokens.take()
-        if re.fullmatch(r"(0[xX][0-9a-fA-F_]{1,20}|[0-9_]{1,26})[lL]?", text) and "__" not in text:
-            value = int(text.rstrip("lL_"), 16 if text[1:2] in ("x", "X") else 10)
-            return constant(INT if value < 2**31 and text[-1] not in "lL" else _LONG, value)
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?[fFdD]?", text):
-            return constant(PRIMITIVES["float"] if text[-1] in "fF" else DOUBLE, float(text.rstrip("fFdD")))
-        raise InputError.of(f"`{text[:40]}` is not a number")
+        return constant(*self.rules.numbers.literal(text))
 
     def _named(self) -> Code:
         """A call, or a static field."""
@@ -231,12 +234,3 @@ class ExpressionCompiler:
         if argument.place is None or argument.type != type:
             raise InputError.of(f"a `ref` or `out` argument here must be a variable of type {name_of(type)}")
         return argument.place
-
-
-def _divide(symbol: str, one: float, two: float) -> float:
-    if two == 0:
-        raise Thrown("DivideByZeroException", "the divisor is 0")
-    if isinstance(one, float) or isinstance(two, float):
-        return one / two if symbol == "/" else abs(one) % abs(two) * (-1 if one < 0 else 1)
-    quotient = abs(one) // abs(two) * (-1 if (one < 0) != (two < 0) else 1)
-    return quotient if symbol == "/" else one - quotient * two

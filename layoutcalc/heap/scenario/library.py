@@ -5,11 +5,17 @@ from typing import Any
 
 from layoutcalc.heap.scenario.machine import Machine
 from layoutcalc.heap.scenario.memory import HeapObject, Record, Thrown
-from layoutcalc.heap.scenario.values import Code, Run, TypeRules, name_of, not_null, shown
+from layoutcalc.heap.scenario.values import Code, Run, TypeRules, name_of, printable, shown
 from layoutcalc.model.errors import InputError, did_you_mean
 from layoutcalc.model.types import BOOL, INT, OBJECT, PRIMITIVES, STRING, VOID, TypeRef
 
 _FROZEN_GENERATION = 2**31 - 1
+
+
+def _given(argument: HeapObject | None) -> HeapObject:
+    if argument is None:
+        raise Thrown("ArgumentNullException", "the argument is null")
+    return argument
 
 
 def _collect(machine: Machine, generation: int = 2) -> None:
@@ -19,7 +25,7 @@ def _collect(machine: Machine, generation: int = 2) -> None:
 
 
 def _generation(_: Machine, of: HeapObject | None) -> int:
-    return _FROZEN_GENERATION if not_null(of).heap == "frozen" else int(not_null(of).generation)
+    return _FROZEN_GENERATION if _given(of).heap == "frozen" else _given(of).generation
 
 
 def _collections(machine: Machine, generation: int) -> int:
@@ -27,14 +33,14 @@ def _collections(machine: Machine, generation: int) -> int:
 
 
 def _intern(machine: Machine, string: HeapObject | None) -> HeapObject:
-    was_pooled = not_null(string).text in machine.interned
-    pooled = machine.intern(not_null(string))
+    was_pooled = _given(string).text in machine.interned
+    pooled = machine.intern(_given(string))
     machine.tell(f"the pool already has #{pooled.number}" if was_pooled else f"#{pooled.number} joins the intern pool")
     return pooled
 
 
 def _is_interned(machine: Machine, string: HeapObject | None) -> HeapObject | None:
-    cell = machine.interned.get(not_null(string).text)
+    cell = machine.interned.get(_given(string).text or "")
     return cell.value if cell else None
 
 
@@ -76,39 +82,64 @@ NAMES = (*_METHODS, *_ALSO_WRITTEN, "Assert.Equal", "Assert.Throws")
 
 
 def call(name: str, arguments: Sequence[Code], rules: TypeRules) -> Code:
-    if name == "Assert.Equal" and len(arguments) == 2:
-        return Code(VOID, _assert_equal(arguments[0], arguments[1], rules), is_statement=True)
     if name not in NAMES:
-        raise InputError.of(f"unknown method `{name}`", did_you_mean(name, NAMES, "declare it under [method]"))
-    result, parameters, method = _METHODS.get(_ALSO_WRITTEN.get(name, name), (VOID, [OBJECT] * 2, _collect))
+        hint = did_you_mean(name, NAMES, "declare it under [method]; docs/heap.md lists the framework's that are there")
+        raise InputError.of(f"unknown method `{name}`", hint)
+    if name == "Assert.Throws":
+        raise InputError.of("Assert.Throws is a statement", "write Assert.Throws<SomeException>(() => ...)")
+    if name == "Assert.Equal":
+        return Code(VOID, _assert_equal(arguments, rules), is_statement=True)
+    result, parameters, method = _METHODS[_ALSO_WRITTEN.get(name, name)]
     if len(arguments) != len(parameters) and not (name == "GC.Collect" and not arguments):
         raise InputError.of(f"`{name}` takes ({', '.join(map(name_of, parameters))})")
-    runs = [rules.convert(argument, type) for argument, type in zip(arguments, parameters, strict=False)]
+    runs = [rules.convert(argument, type) for argument, type in zip(arguments, parameters)]
     return Code(result, lambda machine: method(machine, *[run(machine) for run in runs]), is_statement=True)
 
 
-def equality(one: Code, two: Code, rules: TypeRules) -> Callable[[Any, Any], bool]:
-    """Strings are equal by their text, and other objects only to themselves."""
-    if one.type is STRING and two.type is STRING:
-        return lambda a, b: a is b or (a is not None and b is not None and a.text == b.text)
+def comparison(one: Code, two: Code, rules: TypeRules) -> Callable[[Machine], tuple[bool, Any, Any]]:
+    """What `==` says, and the two values."""
+    first, second = one.run, two.run
     are_references = rules.is_reference(one.type) and rules.is_reference(two.type)
-    if not (
-        are_references or (rules.is_number(one.type) and rules.is_number(two.type)) or one.type is two.type is BOOL
-    ):
-        raise InputError.of(f"{name_of(one.type)} and {name_of(two.type)} cannot be compared", "compare their fields")
-    return lambda a, b: bool(a == b)
+    are_like_scalars = one.type is not None and one.type == two.type and rules.sizes.value(one.type).kind == "scalar"
+    if number := rules.common_number(one, two):
+        first, second = rules.convert(one, number), rules.convert(two, number)
+    elif not (are_references or are_like_scalars):
+        raise InputError.of(f"{name_of(one.type)} and {name_of(two.type)} cannot be compared")
+    are_strings = one.type is STRING and two.type is STRING
+
+    def compare(machine: Machine) -> tuple[bool, Any, Any]:
+        a, b = machine.hold(first(machine)), second(machine)
+        return a == b or (are_strings and _have_equal_contents(a, b)), a, b
+
+    return compare
 
 
-def _assert_equal(expected: Code, actual: Code, rules: TypeRules) -> Run:
-    are_equal = equality(expected, actual, rules)
+def _have_equal_contents(one: object, two: object) -> bool:
+    """What Equals says of two strings, or of two boxed numbers."""
+    if not (isinstance(one, HeapObject) and isinstance(two, HeapObject) and one.type == two.type):
+        return False
+    if one.type is STRING:
+        return one.text == two.text
+    return one.is_box and one.cells[0].value == two.cells[0].value
+
+
+def _assert_equal(arguments: Sequence[Code], rules: TypeRules) -> Run:
+    if len(arguments) != 2:
+        raise InputError.of("`Assert.Equal` takes (expected, actual)")
+    expected, actual = arguments
+    compare = comparison(expected, actual, rules)
 
     def check(machine: Machine) -> None:
-        one, two = expected.run(machine), actual.run(machine)
-        if not are_equal(one, two):
+        are_equal, one, two = compare(machine)
+        if not (are_equal or _have_equal_contents(one, two)):
             machine.failures.append(f"expected {_spelled(expected.type, one)}, but it is {_spelled(actual.type, two)}")
 
     return check
 
 
 def _spelled(type: TypeRef | None, value: Record | HeapObject | None) -> str:
-    return f'"{value.text[:60]}"' if isinstance(value, HeapObject) and value.text is not None else shown(type, value)
+    return (
+        f'"{printable(value.text[:60])}"'
+        if isinstance(value, HeapObject) and value.text is not None
+        else shown(type, value)
+    )

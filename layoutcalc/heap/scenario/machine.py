@@ -1,18 +1,18 @@
 """The state of a running scenario, and the operations that its statements are compiled into."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec import Struct
 
 from layoutcalc.heap.expressions import utf16_length
-from layoutcalc.heap.scenario.collector import Collection, ManagedHeap
+from layoutcalc.heap.scenario.collector import CollectionResult, ManagedHeap
 from layoutcalc.heap.scenario.memory import Cell, Frame, HeapObject, MethodTable, Record, Thread, Thrown, objects_in
 from layoutcalc.heap.sizes import Block, HeapSizes
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.layouts import Layout, round_up
-from layoutcalc.model.names import field_name, short_name
+from layoutcalc.model.names import field_name, short_name, some_of
 from layoutcalc.model.types import STRING, Array, TypeDef, TypeRef, head
 
 _FIRST_STACK, _LOADER_HEAP, _METHOD_TABLE_SPACING = 0x7F00_0000, 0x0400_0000, 0x1000
@@ -45,7 +45,7 @@ class Machine:
         self.on_nested_step: Callable[[Any], None] = lambda step: None
         self.failures: list[str] = []
         self._budgets = budgets
-        self._objects = self._operations = self._characters = self._stacks = 0
+        self._objects = self._operations = self._characters = self._stacks = self._examined = 0
 
     @property
     def frame(self) -> Frame:
@@ -58,7 +58,7 @@ class Machine:
             self._untold_events += 1
 
     def take_events(self) -> list[str]:
-        events = self._events + [f"and {self._untold_events:,} more"] * bool(self._untold_events)
+        events = [*self._events, f"and {self._untold_events:,} more"] if self._untold_events else self._events
         self._events, self._untold_events = [], 0
         return events
 
@@ -170,24 +170,26 @@ class Machine:
         self._objects += 1
         made = HeapObject(self._objects, type, block.label, block.each, block.heap)
         in_hole = self.heap.place(made)
-        self.thread.allocated += made.size * is_counted
-        self.allocated += made.size * is_counted
+        if is_counted:
+            self.thread.allocated += made.size
+            self.allocated += made.size
         place = {"soh": "in generation 0", "loh": "on the large object heap", "frozen": "on the frozen heap"}[made.heap]
-        self.tell(
-            f"#{made.number} {made.label}, {made.size:,} bytes, at {made.address:#x} {place}{', in a hole' * in_hole}"
-        )
+        place += ", in a hole" if in_hole else ""
+        self.tell(f"#{made.number} {made.label}, {made.size:,} bytes, at {made.address:#x} {place}")
         self.hold(made)
         return made
 
     def box(self, type: TypeRef, value: Any) -> HeapObject:
         self.hold(value)
         made = self.allocate(type, self.sizes.box(type))
+        made.is_box = True
         made.cells[0] = self.new_cell("value", type, made, self.sizes.pointer)
         self.store(made.cells[0], value)
         return made
 
     def string(self, text: str, is_literal: bool = False) -> HeapObject:
         self._characters += len(text)
+        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")  # joins split pairs
         made = self.allocate(STRING, self.sizes.string(utf16_length(text), is_literal), is_counted=not is_literal)
         made.text, made.length = text, utf16_length(text)
         return made
@@ -216,7 +218,12 @@ class Machine:
         held = [each for frame in frames for value in frame.temporaries for each in objects_in(value)]
         for number in range(generation + 1):
             self.collections[number] += 1
-        self._tell_of(self.heap.collect(generation, held))
+        done = self.heap.collect(generation, held)
+        self._tell_of(done)
+        self._examined += len(done.survivors) + len(done.freed)
+        if self._examined > limits.SCENARIO_COLLECTED_OBJECTS:
+            limit = f"{limits.SCENARIO_COLLECTED_OBJECTS:,} objects"
+            raise InputError.of(f"its collections examine more than the limit of {limit}", "collect less often")
 
     def _collect_if_over_budget(self, block: Block) -> None:
         heap, budgets = self.heap, self._budgets
@@ -231,9 +238,9 @@ class Machine:
             self.tell(f"generation 0's budget of {budgets.generation_0:,} bytes is spent")
             self.collect(int(bool(budgets.generation_1 and heap.generation_bytes[1] > budgets.generation_1)))
 
-    def _tell_of(self, done: Collection) -> None:
+    def _tell_of(self, done: CollectionResult) -> None:
         scope = f"generations 0 to {done.generation}" if done.generation else "generation 0"
-        scope += " and the large object heap" * (done.generation == self.heap.oldest)
+        scope += " and the large object heap" if done.generation == self.heap.oldest else ""
         self.tell(f"collects {scope}; reached from the roots: {_some(f'#{each.number}' for each in done.survivors)}")
         if done.freed:
             freed = sum(each.size for each in done.freed)
@@ -253,6 +260,4 @@ def path_of(cell: Cell) -> str:
 
 
 def _some(names: Iterable[str]) -> str:
-    listed: Sequence[str] = list(names)
-    more = f" and {len(listed) - _MOST_NAMED:,} more" if listed[_MOST_NAMED:] else ""
-    return (", ".join(listed[:_MOST_NAMED]) or "none") + more
+    return some_of(list(names), _MOST_NAMED) or "none"

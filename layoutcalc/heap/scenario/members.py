@@ -1,16 +1,17 @@
 """Compiles `new`, and the use of fields, statics and array elements."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Protocol
 
 from layoutcalc.heap.collections import is_collection
 from layoutcalc.heap.scenario.machine import Machine
 from layoutcalc.heap.scenario.memory import Cell, HeapObject
-from layoutcalc.heap.scenario.values import Code, Run, TypeRules, name_of, not_null, variable
+from layoutcalc.heap.scenario.values import Code, Run, TypeRules, name_of, not_null, unsupported, variable
 from layoutcalc.model.errors import InputError, did_you_mean
 from layoutcalc.model.layouts import Layout
 from layoutcalc.model.names import field_name
-from layoutcalc.model.types import BOOL, CHAR, INT, OBJECT, PRIMITIVES, STRING, Array, Link, TypeDef, TypeRef
+from layoutcalc.model.types import BOOL, CHAR, INT, OBJECT, PRIMITIVES, STRING, Array, Link, TypeDef, TypeRef, head
 from layoutcalc.sources.spec.syntax import Names, Tokens, TypeParser
 
 _WEAK_REFERENCE = "System.WeakReference"
@@ -39,11 +40,16 @@ def member(target: Code, name: str, rules: TypeRules) -> Code:
             return found if found and found.is_alive else None
 
         return Code(OBJECT, referent) if name == "Target" else Code(BOOL, lambda machine: referent(machine) is not None)
-    if type is None or type in PRIMITIVES.values() or isinstance(type, Array):
+    if type is None or rules.underlying(type) in PRIMITIVES.values() or isinstance(type, Array):
         raise InputError.of(f"{name_of(type)} has no field `{name}`")
     layout = rules.sizes.layout(type)
+    if layout.definition.module.in_catalogue and name not in _field_indexes(layout):
+        raise unsupported(f"`{name}` of {name_of(type)}")
     index = _field_index(layout, name)
-    return variable(layout.fields[index].type, lambda machine: machine.field(not_null(run(machine)), layout, index))
+    field = variable(layout.fields[index].type, lambda machine: machine.field(not_null(run(machine)), layout, index))
+    if target.place is None and not rules.is_reference(type):
+        field.place = None  # it lies in a copy
+    return field
 
 
 def element(array: Code, index: Run) -> Code:
@@ -54,6 +60,10 @@ def element(array: Code, index: Run) -> Code:
 
 def static(owner: TypeRef, name: str, rules: TypeRules) -> Code:
     statics = owner.statics if isinstance(owner, TypeDef) else ()
+    if isinstance(owner, TypeDef):
+        _refuse_initializers(owner)
+        if owner.base and all(field.name != name for field in statics):
+            return static(owner.base, name, rules)
     for index, field in enumerate(statics):
         if field.name == name:
             rules.sizes.value(field.type)
@@ -92,6 +102,8 @@ def creation(compiler: Compiler) -> Code:
 def _initializers(compiler: Compiler, type: TypeRef) -> list[tuple[int, Run]]:
     tokens, found = compiler.tokens, []
     if tokens.accept("{"):
+        if compiler.rules.underlying(type) in PRIMITIVES.values() and tokens.peek() != "}":
+            raise InputError.of(f"{name_of(type)} has no fields to set")
         while not tokens.accept("}"):
             layout = compiler.rules.sizes.layout(type)
             index = _field_index(layout, tokens.name("a field"))
@@ -104,6 +116,10 @@ def _initializers(compiler: Compiler, type: TypeRef) -> list[tuple[int, Run]]:
 
 def _new_instance(type: TypeRef, initializers: list[tuple[int, Run]], rules: TypeRules) -> Code:
     block = rules.sizes.instance(type) if rules.is_reference(type) else None
+    layout = rules.sizes.layout(type) if isinstance(head(type), TypeDef) else None
+    while layout:
+        _refuse_initializers(layout.definition)
+        layout = layout.base
 
     def make(machine: Machine) -> Any:
         made = machine.allocate(type, block) if block else machine.hold(machine.new_cell("", type).value)
@@ -152,10 +168,21 @@ def _is_weak_reference(type: TypeRef | None) -> bool:
     return isinstance(type, Link) and type.name == _WEAK_REFERENCE
 
 
-def _field_index(layout: Layout, name: str) -> int:
-    names = [field_name(slot.name) for slot in layout.fields]
-    if name not in names:
-        raise InputError.of(f"{name_of(layout.type)} has no field `{name}`", did_you_mean(name, names))
+def _refuse_initializers(definition: TypeDef) -> None:
+    if definition.has_initializers:
+        message = f"{name_of(definition)} has a field with an initializer, which a scenario does not run"
+        raise InputError.of(message, "remove it, and set the field in a step")
+
+
+@lru_cache(maxsize=256)
+def _field_indexes(layout: Layout) -> dict[str, int]:
     if sum(slot.size for slot in layout.fields) + layout.padding > layout.size:
         raise InputError.of(f"the fields of {name_of(layout.type)} overlap, which a scenario does not model")
-    return len(names) - 1 - names[::-1].index(name)
+    return {field_name(slot.name): index for index, slot in enumerate(layout.fields)}
+
+
+def _field_index(layout: Layout, name: str) -> int:
+    indexes = _field_indexes(layout)
+    if name not in indexes:
+        raise InputError.of(f"{name_of(layout.type)} has no field `{name}`", did_you_mean(name, indexes))
+    return indexes[name]

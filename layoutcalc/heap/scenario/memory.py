@@ -53,6 +53,7 @@ class HeapObject(Struct, eq=False):
     is_alive: bool = True
     cells: dict[int, Cell] = {}
     """Its fields or elements that have been used, by index; a box has its value at 0."""
+    is_box: bool = False
     length: int = 0
     text: str | None = None
     weak_target: "HeapObject | None" = None

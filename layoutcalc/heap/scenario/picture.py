@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from layoutcalc.heap.scenario.machine import Machine, path_of
 from layoutcalc.heap.scenario.memory import Cell, Frame, HeapObject, MethodTable, Record
-from layoutcalc.heap.scenario.values import shown
+from layoutcalc.heap.scenario.values import printable, shown
 from layoutcalc.model.names import short_name
 from layoutcalc.model.types import STRING
 
@@ -52,9 +52,8 @@ class Picture:
             summary = f"{thread.used:,} of {machine.stack_size:,} bytes"
             yield Region(f"stack of {thread.name}", summary, [self._frame(each) for each in reversed(frames)], omitted)
         for number, objects in enumerate(heap.generations):
-            summary = f"{heap.generation_bytes[number]:,} bytes" + f", next object at {heap.next_object:#x}" * (
-                number == 0
-            )
+            pointer = f", next object at {heap.next_object:#x}" if number == 0 else ""
+            summary = f"{heap.generation_bytes[number]:,} bytes{pointer}"
             yield self._objects(f"generation {number}", summary, objects)
         large = self._objects("large object heap", "", heap.large)
         holes = [Item("(hole)", address, size) for address, size in self._newest(heap.holes)[0]]
@@ -90,10 +89,9 @@ class Picture:
         item = Item(_text(made) if made.type is STRING else made.label, made.address, made.size, made.number)
         if made.weak_target:
             item.value = f"#{made.weak_target.number}, weakly" if made.weak_target.is_alive else "collected"
-        layout = self._machine.fields_of(made.type)
-        for index in range(len(layout.fields))[: self._most] if layout else ():
-            assert layout
-            self._machine.field(made, layout, index)
+        if layout := self._machine.fields_of(made.type):
+            for index in range(len(layout.fields))[: self._most]:
+                self._machine.field(made, layout, index)
         return self._holding(item, made.cells)
 
     def _holding(self, item: Item, cells: dict[int, Cell], depth: int = 0) -> Item:
@@ -121,5 +119,5 @@ class Picture:
 
 
 def _text(string: HeapObject) -> str:
-    text = string.text or ""
+    text = printable((string.text or "")[: _LONGEST_TEXT + 1])
     return f'"{text}"' if len(text) <= _LONGEST_TEXT else f'"{text[: _LONGEST_TEXT - 3]}..." ({string.length:,} chars)'

@@ -1,7 +1,7 @@
 """Reads a scenario file, and compiles it for a platform."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +12,7 @@ from layoutcalc.heap.scenario.methods import Method, Step
 from layoutcalc.heap.scenario.statements import StatementCompiler
 from layoutcalc.heap.scenario.values import TypeRules
 from layoutcalc.heap.sizes import HeapSizes, Refused
+from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.model.names import fold
 from layoutcalc.model.types import VOID
@@ -22,11 +23,12 @@ from layoutcalc.sources.tables import read_table
 
 VERSION = 1
 MAIN_THREAD = "main"
+_MOST_PROBLEMS = 100
 _THREAD_LABEL = re.compile(r"\s*([^\W\d]\w*)\s*:(?!:)")
 Bytes = Annotated[int, Meta(ge=1, le=2**30)]
 
 
-class MethodTable(Struct, forbid_unknown_fields=True):
+class MethodSpec(Struct, forbid_unknown_fields=True):
     """A method. The table's name is its C# signature."""
 
     steps: list[str] = []
@@ -61,11 +63,14 @@ class Scenario:
         settings = read_table(spec.extras, Settings, partial(self._complain, ("", "")))
         self._method_key = next((key for key in spec.extras if fold(key) == "method"), "method")
         self._methods = {
-            signature: read_table(raw, MethodTable, partial(self._complain, (self._method_key, signature)))
+            signature: read_table(raw, MethodSpec, partial(self._complain, (self._method_key, signature)))
             for signature, raw in (settings.method if settings else {}).items()
         }
         if settings and not settings.steps and not self._problems:
             self._complain(("", ""), "steps", "there are no steps", 'add some: steps = ["var o = new object()"]')
+        for expectation in spec.expectations:
+            hint = "use Assert in a step, or move it to a spec that this file includes"
+            self._problems.append(Problem("a scenario does not check [expect] tables", hint, expectation.locate()))
         if self._problems or settings is None:
             raise InputError(*self._problems)
         self.settings = settings
@@ -77,33 +82,47 @@ class Scenario:
             locate = partial(self._document.locate, self._method_key, signature)
             if method := self._attempt(partial(self._declare, signature, sizes, methods), locate):
                 bodies.append((method, table.steps if table else [], locate))
-        for method, texts, locate in bodies:
-            method.steps = list(self._steps(texts, lambda _, own=method: own, rules, methods, locate))  # type: ignore[misc]
         threads: dict[str, Method] = {}
-
-        def thread(name: str) -> Method:
-            return threads.setdefault(name, Method("Main" if name == MAIN_THREAD else name, VOID, sizes))
-
-        steps = list(self._steps(self.settings.steps, thread, rules, methods, partial(self._document.locate, "", "")))
+        compile_step = partial(self._step, rules, methods)
+        for method, texts, locate in bodies:
+            method.steps = self._steps(texts, partial(compile_step, method, {}), locate)
+        top_level = partial(self._document.locate, "", "")
+        steps = self._steps(self.settings.steps, partial(compile_step, None, threads), top_level)
         if self._problems:
-            raise InputError(*sorted(self._problems, key=lambda each: (each.location and each.location.line) or 0))
+            raise InputError(*sorted(self._problems, key=lambda each: each.location.line or 0 if each.location else 0))
         return Program(steps, threads)
 
     def _steps(
+        self, texts: list[str], compile_step: Callable[..., Step], locate: Callable[..., Location]
+    ) -> list[Step]:
+        steps = []
+        for index, text in enumerate(texts):
+            if len(self._problems) >= _MOST_PROBLEMS:
+                break
+            place = partial(locate, "steps", index)
+            steps.append(self._attempt(partial(compile_step, text, place), place))
+        return steps
+
+    def _step(
         self,
-        texts: list[str],
-        method_of: Callable[[str], Method],
         rules: TypeRules,
         methods: dict[str, Method],
-        locate: Callable[..., Location],
-    ) -> Iterator[Step]:
-        for index, text in enumerate(texts):
-            label = _THREAD_LABEL.match(text)
-            thread, code = (label[1], text[label.end() :]) if label else (MAIN_THREAD, text)
-            place = partial(locate, "steps", index)
-            compiler = StatementCompiler(Tokens(code), self.source.scope, rules, method_of(thread), methods)
-            if run := self._attempt(compiler.step, place):
-                yield Step(" ".join(text.split("\n")).strip(), run, place, thread)
+        owner: Method | None,
+        threads: dict[str, Method],
+        text: str,
+        place: Callable[[], Location],
+    ) -> Step:
+        """A step with no owner is at the top level, where each thread has a method of its own."""
+        label = _THREAD_LABEL.match(text)
+        thread, code = (label[1], text[label.end() :]) if label else (MAIN_THREAD, text)
+        if owner and label:
+            raise InputError.of("a method runs on the thread that calls it", f"move `{thread}:` to the call")
+        if owner is None and thread not in threads:
+            if len(threads) >= limits.SCENARIO_THREADS:
+                raise InputError.of(f"there are more threads than the limit of {limits.SCENARIO_THREADS}", "reuse one")
+            threads[thread] = Method("Main" if thread == MAIN_THREAD else thread, VOID, rules.sizes)
+        run = StatementCompiler(Tokens(code), self.source.scope, rules, owner or threads[thread], methods).step()
+        return Step(" ".join(line.strip() for line in text.strip().splitlines()), run, place, thread)
 
     def _declare(self, signature: str, sizes: HeapSizes, methods: dict[str, Method]) -> Method:
         tokens = Tokens(signature)

@@ -8,7 +8,7 @@ from layoutcalc.heap.scenario.machine import Budgets, Machine
 from layoutcalc.heap.scenario.memory import Thrown
 from layoutcalc.heap.scenario.methods import Returned, Step
 from layoutcalc.heap.scenario.picture import Picture, Region
-from layoutcalc.heap.scenario.program import Scenario
+from layoutcalc.heap.scenario.program import MAIN_THREAD, Scenario
 from layoutcalc.heap.sizes import HeapSizes, Refused
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location
@@ -43,10 +43,14 @@ class Simulation:
         self._drawn: dict[str, Region] = {}
         self._moments: list[Moment] = []
         self._number = 0
+        self._ended: set[str] = set()
 
     def moments(self) -> Iterator[Moment]:
         """A failed assertion lets the scenario go on; an exception ends it."""
-        for self._number, step in enumerate(self._program.steps, 1):  # noqa: B020
+        for step in self._program.steps:
+            if step.thread in self._ended:
+                raise InputError.of(f"thread {step.thread} has returned", "give a new thread a new name", step.locate())
+            self._number += 1
             self._moments = []
             goes_on = self._run(step)
             self._record(step.text, 0, step)
@@ -67,6 +71,8 @@ class Simulation:
             machine.pop_frame()
             del machine.threads[step.thread]
             machine.tell(f"thread {step.thread} ends, and its variables are roots no longer")
+            self._ended.add(step.thread)
+            return step.thread != MAIN_THREAD
         except (Thrown, Refused) as thrown:
             machine.failures.append(f"unhandled {thrown}" if thrown.exception else str(thrown))
             return False

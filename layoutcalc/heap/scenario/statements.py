@@ -1,15 +1,15 @@
 """Compiles the C# statements of a scenario."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from layoutcalc.heap.scenario.expressions import ExpressionCompiler
 from layoutcalc.heap.scenario.machine import Machine
-from layoutcalc.heap.scenario.memory import Thrown
+from layoutcalc.heap.scenario.memory import Cell, Thrown
 from layoutcalc.heap.scenario.methods import Returned
 from layoutcalc.heap.scenario.values import Code, Run, constant, name_of, variable
 from layoutcalc.heap.sizes import Refused
 from layoutcalc.model.errors import InputError
-from layoutcalc.model.types import BOOL, INT, VOID, Instance, TypeRef
+from layoutcalc.model.types import BOOL, CHAR, INT, VOID, Instance, TypeRef
 
 _STATEMENTS = "a step is a declaration, an assignment, a call, `if`, `for`, `while` or `return`"
 
@@ -18,7 +18,7 @@ class StatementCompiler(ExpressionCompiler):
     def step(self) -> Run:
         """One or more statements."""
         runs = []
-        while self.tokens.peek() and (self.tokens.peek(), self.tokens.peek(1)) != ("/", "/"):
+        while self.tokens.peek():
             runs.append(self._statement())
         self.method.literals |= dict.fromkeys(self._literals)
         return _in_turn(runs)
@@ -35,7 +35,7 @@ class StatementCompiler(ExpressionCompiler):
                 inner = [self.method.visible.popitem()[1].index for _ in range(len(self.method.visible) - known)]
             return _scoped(run, inner)
         run = self._return() if tokens.accept("return") else self._simple()
-        if not tokens.accept(";") and tokens.peek() not in ("", "}", "/"):
+        if not tokens.accept(";") and tokens.peek() not in ("", "}"):
             raise tokens.unexpected("`;`", _STATEMENTS)
 
         def then_let_go(machine: Machine) -> None:
@@ -49,6 +49,10 @@ class StatementCompiler(ExpressionCompiler):
     def _block(self) -> Run:
         runs = []
         while not self.tokens.accept("}"):
+            if not self.tokens.peek():
+                raise self.tokens.unexpected(
+                    "`}`", "keep a block within one step; a string in '''...''' may span lines"
+                )
             runs.append(self._statement())
         return _in_turn(runs)
 
@@ -89,16 +93,19 @@ class StatementCompiler(ExpressionCompiler):
             return self._declaration(None)
         if type := self.type_if_before(tokens.at_name):
             return self._declaration(type)
-        if tokens.at_name() and tokens.peek(1).isidentifier() and tokens.peek() != "new":
+        if (
+            tokens.at_name()
+            and tokens.peek(1).isidentifier()
+            and tokens.peek(2) in ("=", ";", "")
+            and tokens.peek() != "new"
+        ):
             self.type()  # says what is wrong with the type's name
         target = self.expression()
         if tokens.accept("="):
             return self._assignment(target, self.expression())
-        for symbol in "+-*":
-            if self.at_operator(f"{symbol}=") or self.at_operator(symbol * 2):
-                tokens.take()
-                amount = self.expression() if tokens.take() == "=" else constant(INT, 1)
-                return self._assignment(target, self.binary(symbol, target, amount))
+        if tokens.peek() in ("++", "--", "+=", "-=", "*=", "/=", "%="):
+            symbol = tokens.take()
+            return self._update(target, symbol[0], self.expression() if symbol[1] == "=" else constant(INT, 1))
         if not target.is_statement:
             raise tokens.unexpected("an assignment", _STATEMENTS)
         return target.run
@@ -141,23 +148,38 @@ class StatementCompiler(ExpressionCompiler):
         return run
 
     def _assignment(self, target: Code, value: Code) -> Run:
-        place = target.place
-        if place is None or target.type is None:
-            raise InputError.of("only a variable, a field or an array element can be assigned to")
-        run = self.rules.convert(value, target.type)
+        place, type = _assignable(target)
+        run = self.rules.convert(value, type)
 
         def assign(machine: Machine) -> None:
             cell = machine.hold(place(machine))
-            machine.store(cell, run(machine))
+            stored = run(machine)
+            if cell.type != type and stored and not self.rules.is_a(stored.type, cell.type):
+                raise Thrown("ArrayTypeMismatchException", f"the array's elements are really {name_of(cell.type)}")
+            machine.store(cell, stored)
 
         return assign
+
+    def _update(self, target: Code, symbol: str, amount: Code) -> Run:
+        """`x += amount` finds `x` only once, and casts the result back."""
+        (place, type), cells = _assignable(target), list[Cell]()
+        self.rules.convert(amount, INT if type is CHAR else type)  # refuses an amount that needs a cast
+        result = self.binary(symbol, Code(type, lambda _: cells.pop().value), amount)
+        run = self.rules.convert(result, type, is_cast=True)
+
+        def update(machine: Machine) -> None:
+            cell = machine.hold(place(machine))
+            cells.append(cell)
+            machine.store(cell, run(machine))
+
+        return update
 
     def _assert_throws(self) -> Run:
         tokens = self.tokens
         tokens.position += 3
         tokens.expect("<")
         expected = tokens.name("an exception")
-        for token in ">(()=>":
+        for token in (">", "(", "(", ")", "=>"):
             tokens.expect(token)
         body = self._statement() if tokens.peek() == "{" else self._simple()
         tokens.expect(")")
@@ -173,6 +195,12 @@ class StatementCompiler(ExpressionCompiler):
                 machine.failures.append(f"expected {expected}, but nothing was thrown")
 
         return check
+
+
+def _assignable(target: Code) -> tuple[Callable[[Machine], Cell], TypeRef]:
+    if target.place is None or target.type is None:
+        raise InputError.of("only a variable, a field or an array element can be assigned to", "a cast gives a copy")
+    return target.place, target.type
 
 
 def _in_turn(runs: Sequence[Run]) -> Run:

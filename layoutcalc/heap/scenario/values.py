@@ -1,16 +1,17 @@
 """Compiled expressions, and C#'s conversions between their types."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 from msgspec import Struct
 
 from layoutcalc.heap.scenario.machine import Machine
 from layoutcalc.heap.scenario.memory import Cell, HeapObject, Record, Thrown
+from layoutcalc.heap.scenario.numbers import ARITHMETIC_TYPES, NUMBERS, Numbers
 from layoutcalc.heap.sizes import HeapSizes
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import BOOL, CHAR, OBJECT, VOID, Array, Primitive, TypeRef, is_nullable, resolve
+from layoutcalc.model.types import BOOL, CHAR, INT, OBJECT, VOID, Array, Primitive, TypeRef, is_nullable, resolve
 
 Run = Callable[[Machine], Any]
 
@@ -22,13 +23,15 @@ class Code(Struct):
     place: Callable[[Machine], Cell] | None = None
     """Set when it can be assigned to, or passed by `ref`."""
     literal: str | None = None
+    integer: int | None = None
+    """The value of an integer constant."""
     is_statement: bool = False
     parts: "list[Code] | None" = None
     """The operands of a string concatenation."""
 
 
 def constant(type: TypeRef | None, value: object) -> Code:
-    return Code(type, lambda _: value)
+    return Code(type, lambda _: value, integer=value if type is INT and isinstance(value, int) else None)
 
 
 def variable(type: TypeRef, place: Callable[[Machine], Cell]) -> Code:
@@ -45,6 +48,11 @@ def name_of(type: TypeRef | None) -> str:
     return "null" if type is None else short_name(type)
 
 
+def printable(text: str) -> str:
+    """A .NET string may hold half a surrogate pair, which UTF-8 cannot."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def shown(type: TypeRef | None, value: Any) -> str:
     """A value as C# would write it; an object by its number."""
     if isinstance(value, HeapObject):
@@ -59,12 +67,29 @@ def shown(type: TypeRef | None, value: Any) -> str:
 class TypeRules:
     def __init__(self, sizes: HeapSizes) -> None:
         self.sizes = sizes
+        self.numbers = Numbers(sizes.pointer)
 
     def is_reference(self, type: TypeRef | None) -> bool:
         return type is None or (type is not VOID and self.sizes.value(type).kind == "reference")
 
-    def is_number(self, type: TypeRef | None) -> bool:
-        return type not in (None, BOOL, VOID) and type is not None and self.sizes.value(type).kind == "scalar"
+    def is_number(self, type: TypeRef | None) -> TypeGuard[Primitive]:
+        return type in NUMBERS
+
+    def underlying(self, type: TypeRef | None) -> TypeRef | None:
+        """An enum's integer type; any other type as it is."""
+        resolved = None if type is None else resolve(type, self.sizes.platform)
+        return resolved.definition.fields[0].type if resolved and resolved.definition.kind == "enum" else type
+
+    def common_number(self, one: Code, two: Code) -> Primitive | None:
+        """The type that an operator works in."""
+        if not (self.is_number(one.type) and self.is_number(two.type)):
+            return None
+        converts = self.numbers.converts
+        for type in ARITHMETIC_TYPES:
+            if converts(one.type, type, one.integer) and converts(two.type, type, two.integer):
+                is_float_by_default = type.keyword == "float" and type not in (one.type, two.type)
+                return None if is_float_by_default else type
+        return None
 
     def is_a(self, type: TypeRef, wanted: TypeRef) -> bool:
         """A spec does not list a type's interfaces, so any object passes for one."""
@@ -82,9 +107,14 @@ class TypeRules:
         type, run = code.type, code.run
         if type == wanted and type is not VOID:
             return (lambda machine: machine.copy(wanted, run(machine))) if self._is_struct(wanted) else run
-        if self.is_number(type) and self.is_number(wanted):
-            fit = self.fitter(wanted)
-            return lambda machine: fit(run(machine))
+        number, wanted_number = self.underlying(type), self.underlying(wanted)
+        if self.is_number(number) and self.is_number(wanted_number):
+            are_plain = number is type and wanted_number is wanted
+            if not (is_cast or (are_plain and self.numbers.converts(number, wanted_number, code.integer))):
+                raise _needs_cast(type, wanted)
+            return lambda machine: self.numbers.fit(wanted_number, run(machine))
+        if is_nullable(wanted):
+            raise unsupported("converting to a Nullable")
         if self.is_reference(wanted) and type is not VOID:
             if type is None or (self.is_reference(type) and self.is_a(type, wanted)):
                 return run
@@ -92,29 +122,16 @@ class TypeRules:
                 return self._boxing(type, run)
         if type is not None and self.is_reference(type) and self.is_a(wanted, type):
             if not is_cast:
-                raise InputError.of(
-                    f"{name_of(type)} becomes {name_of(wanted)} only by a cast", f"write ({name_of(wanted)})"
-                )
+                raise _needs_cast(type, wanted)
             return lambda machine: self._cast(machine, run(machine), wanted)
         raise InputError.of(f"{name_of(type)} cannot be converted to {name_of(wanted)}")
-
-    def fitter(self, type: TypeRef) -> Callable[[float], float]:
-        """Wraps a number as unchecked C# does."""
-        if isinstance(type, Primitive) and type.keyword in ("float", "double"):
-            return float
-        span = 256 ** self.sizes.value(type).size
-        is_unsigned = isinstance(type, Primitive) and (
-            type.keyword in ("byte", "char", "nuint") or type.keyword[0] == "u"
-        )
-        least = 0 if is_unsigned else -span // 2
-        return lambda value: (int(value) - least) % span + least if abs(value) < 1e300 else 0
 
     def _is_struct(self, type: TypeRef) -> bool:
         return self.sizes.value(type).kind == "struct"
 
     def _boxing(self, type: TypeRef, run: Run) -> Run:
         if is_nullable(type):
-            raise InputError.of("a scenario cannot box a Nullable", "box its value")
+            raise unsupported("boxing a Nullable")
         self.sizes.box(type)  # refuses a ref struct
         return lambda machine: machine.box(type, run(machine))
 
@@ -122,9 +139,17 @@ class TypeRules:
         if self.is_reference(wanted):
             if value is None or self.is_a(value.type, wanted):
                 return value
-        elif not_null(value).type == wanted and value:
+        elif self.underlying(not_null(value).type) == self.underlying(wanted) and value:
             machine.tell(f"copies the value out of box #{value.number}")
             return machine.copy(wanted, value.cells[0].value)
         raise Thrown(
             "InvalidCastException", f"#{not_null(value).number} is {not_null(value).label}, not {name_of(wanted)}"
         )
+
+
+def unsupported(what: str) -> InputError:
+    return InputError.of(f"{what} is not supported in scenarios", "docs/heap.md lists what a step can use")
+
+
+def _needs_cast(type: TypeRef | None, wanted: TypeRef) -> InputError:
+    return InputError.of(f"{name_of(type)} becomes {name_of(wanted)} only by a cast", f"write ({name_of(wanted)})")

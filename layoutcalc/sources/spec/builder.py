@@ -6,7 +6,8 @@ from typing import Any, Protocol, cast
 
 from msgspec.structs import replace
 
-from layoutcalc.model.errors import InputError, Origin
+from layoutcalc.model import limits
+from layoutcalc.model.errors import AlreadyReported, InputError, Origin
 from layoutcalc.model.names import short_name
 from layoutcalc.model.types import (
     INT,
@@ -25,7 +26,7 @@ from layoutcalc.model.types import (
     head,
 )
 from layoutcalc.sources.buffers import BUFFER_ELEMENTS, make_buffer, mark_if_buffer
-from layoutcalc.sources.spec.field_syntax import RESERVED_WORDS, parse_declaration
+from layoutcalc.sources.spec.field_syntax import INITIALIZED, RESERVED_WORDS, parse_declaration
 from layoutcalc.sources.spec.schema import ClassTable, EnumTable, FieldsTable, FieldTable, NamedTable, StructTable
 from layoutcalc.sources.spec.syntax import Names, parse_type
 from layoutcalc.sources.tables import Complain, read_table
@@ -33,10 +34,6 @@ from layoutcalc.sources.tables import Complain, read_table
 _ENUM_TYPES = ("byte", "sbyte", "short", "ushort", "int", "uint", "long", "ulong")
 _CHARACTER_ENUM_TYPES = ("char", "bool")  # not from C#, but other compilers make them
 _LARGEST_BUFFER = 2**31 - 1
-
-
-class _AlreadyReported(InputError):
-    """Has no problems of its own."""
 
 
 class ComplainOfType(Protocol):
@@ -101,7 +98,8 @@ class Builder:
         try:
             base = self._type(text, definition, names)
         except InputError as error:
-            complain("base", error.message, error.hint)
+            for problem in error.problems:
+                complain("base", problem.message, problem.hint)
             return
         if _is_class(head(base), names):
             definition.base = base
@@ -110,6 +108,11 @@ class Builder:
 
     def _fill_fields(self, owner: TypeDef, items: list[Any], names: Names, complain: ComplainOfType) -> bool:
         """Says whether every field could be read."""
+        if len(items) > limits.EXPANDED_FIELDS:
+            complain(
+                "fields", f"it has more fields than the limit of {limits.EXPANDED_FIELDS:,}", "use an inline array"
+            )
+            return False
         fields: list[Field] = []
         statics: list[Field] = []
         taken: set[str] = set()
@@ -147,6 +150,8 @@ class Builder:
         type_text, _, name = item.rpartition(" ")
         if raw_tables == [{"type": "", "name": name}] and not (owner.parameters or re.search("[/=;]", item)):
             self._remember(type_text, type)
+        for raw in raw_tables:
+            owner.has_initializers |= raw.pop(INITIALIZED, False)
         return [(_field_table(raw, complain), type) for raw in raw_tables]
 
 
@@ -188,7 +193,7 @@ def _field_table(raw: dict[str, Any], complain: Complain) -> FieldTable:
 
     table = read_table(raw, FieldTable, note)
     if table is None or complaints:
-        raise _AlreadyReported
+        raise AlreadyReported
     return table
 
 

@@ -17,10 +17,9 @@ def read_expectation(
 ) -> Expectation | None:
     def read(table: object, *keys: str) -> Expected | None:
         def complain(key: str, message: str, hint: str) -> None:
-            hint = did_you_mean(key, _PLATFORMS, hint) if message.startswith("unknown") else hint
             problems.append(Problem(f"expect {pattern}: {message}", hint, locate(*keys, key)))
 
-        return read_table(table, Expected, complain)
+        return read_table(table, Expected, complain, lambda key: did_you_mean(key, _PLATFORMS))
 
     tables = _join_versions(raw) if isinstance(raw, dict) else {}
     overridden = [key for key in tables if key.strip().lower() in _PLATFORMS]

@@ -24,6 +24,8 @@ RESERVED_WORDS = frozenset(
     [*PRIMITIVES, *_STATIC, *_NO_EFFECT, "fixed", "decimal", "dynamic", "delegate", "ref", "global", "in", "out"]
 )
 """A name that is one of these must be written in single quotes."""
+INITIALIZED = "="
+"""A key that marks a field with an initializer. No field table has it."""
 _ACCESSORS = ("get", "set", "init", "private", "protected", "internal", "readonly", ";")
 _FORM = 'write a field as in C#: "int count"'
 
@@ -47,7 +49,7 @@ def parse_declaration(text: str, names: Names, parameters: Sequence[str]) -> tup
     while tokens.accept(","):
         tables.append(shared | _declarator(tokens, is_fixed))
     tokens.accept(";")
-    if tokens.peek() and (tokens.peek(), tokens.peek(1)) != ("/", "/"):
+    if tokens.peek():
         raise tokens.unexpected("the end", "give each field a string of its own, with commas between the strings")
     return type, tables
 
@@ -67,18 +69,27 @@ def _declarator(tokens: Tokens, is_fixed: bool) -> dict[str, Any]:
         while tokens.accept(*_ACCESSORS):
             pass
         tokens.expect("}")
+    if tokens.peek() == "=>":
+        raise InputError.of(f"`{table['name']}` is a computed property, which has no field", "remove it")
     if tokens.accept("="):
         _skip_initializer(tokens)
+        table[INITIALIZED] = True
     return table
 
 
 def _skip_initializer(tokens: Tokens) -> None:
-    depth = 0
+    """Up to the next declarator. Two words in a row, as in `1 long next`, mean that something is missing."""
+    depth, is_creation, previous = 0, False, ""
     while tokens.peek() and (depth > 0 or tokens.peek() not in (",", ";")):
         token = tokens.take()
-        is_shift = token in "<>" and token in (tokens.peek(), tokens.peek(-2)) and (token == "<" or depth == 0)
-        if not is_shift:
-            depth += (token in ("(", "[", "{", "<")) - (token in (")", "]", "}", ">"))
+        if depth == 0 and token.isidentifier() and previous[-1:].isalnum() and previous != "new":
+            raise InputError.of(f"`{token}` follows the initializer of a field", "give each field a string of its own")
+        is_creation = token == "new" or (is_creation and token not in ("(", "{"))
+        opening, closing = ("([{<", ")]}>") if is_creation else ("([{", ")]}")
+        depth += (token in opening) - (token in closing)
+        previous = token
+    if depth:
+        raise tokens.unexpected("a closing bracket", "remove the initializer, which does not bear on layout")
 
 
 def _attributes(tokens: Tokens, table: dict[str, Any]) -> None:

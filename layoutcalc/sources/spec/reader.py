@@ -64,6 +64,7 @@ class Spec(Library):
         other_keys: Collection[str] = (),
     ) -> None:
         self.document = document
+        self.path = Path(document.name)
         self.expectations: list[Expectation] = []
         self.extras: dict[str, Any] = {}
         """Those of `other_keys` that the file has, as it spells them."""
@@ -76,8 +77,9 @@ class Spec(Library):
         tables = self._read_top_level()
         self.targets = self._platform_names("targets", target_names)
         self.runtimes = self._platform_names("runtimes", runtime_names)
-        self.included = self._open_includes(include, (*chain, Path(document.name)))
+        self.included = self._open_includes(include, (*chain, self.path))
         self.scope = Scope(self, self.included, framework)
+        self.scope.is_complete = self._includes_are_whole
         self._build(tables)
         self._problems += find_cycles(self._definitions.values(), framework)
         if self._problems:
@@ -119,6 +121,9 @@ class Spec(Library):
                 self._lists.setdefault(word, []).extend(value if isinstance(value, list) else [value])
             else:
                 self._complain_of_key(key, f"`{key}` must be a list of strings", f'write it as {word} = ["..."]')
+        if len(tables) > limits.TYPES_IN_A_SPEC:
+            message = f"has more types than the limit of {limits.TYPES_IN_A_SPEC:,}"
+            raise InputError.of(message, "split it", Location(self.document.name))
         if len({section for section, _, _ in tables}) > 1:
             position = self.document.position
             tables.sort(key=lambda table: position(table[0], table[1]))
@@ -147,7 +152,7 @@ class Spec(Library):
         return list(dict.fromkeys(libraries))
 
     def _build(self, tables: list[tuple[str, str, Any]]) -> None:
-        builder = Builder(Path(self.document.name).stem)
+        builder = Builder(self.path.stem)
         declared = []
         for section, key, raw in tables:
             origin, kind = TableOrigin(self.document, section, key), fold(section)
@@ -156,7 +161,7 @@ class Spec(Library):
                     self.expectations.append(expectation)
                 continue
             complain = partial(self._complain, origin)
-            table = read_table(raw, TABLES[kind], complain) or TABLES[kind]()
+            table = read_table(raw, TABLES[kind], complain, self._hint_if_misplaced) or TABLES[kind]()
             if definition := self._declare(builder, cast(Kind, kind), table, origin):
                 declared.append((definition, table, complain))
         for definition, table, complain in declared:
@@ -175,11 +180,11 @@ class Spec(Library):
             self._complain(origin, "", message, "rename one")
         return definition
 
+    def _hint_if_misplaced(self, key: str) -> str:
+        is_top_level = fold(key) in (*_LISTS, *map(fold, self._other_keys))
+        return f"move `{key}` above the first table" if is_top_level else ""
+
     def _complain(self, origin: TableOrigin, key: str, message: str, hint: str, index: int | None = None) -> None:
-        if message.startswith("unknown type") and not self._includes_are_whole:
-            return  # it is probably in the file that could not be read
-        if message.startswith("unknown key") and fold(key) in (*_LISTS, *map(fold, self._other_keys)):
-            hint = f"move `{key}` above the first table"
         place = origin.at(key) if index is None else origin.at("fields", index, key)
         self._problems.append(Problem(f"{origin.section.lower()} {origin.key}: {message}", hint, place))
 

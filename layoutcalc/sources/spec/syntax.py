@@ -23,7 +23,10 @@ from layoutcalc.model.types import (
     TypeRef,
 )
 
-_TOKEN = re.compile(r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|::|@?[^\s!-/:-@\[-^`{-~]+|\S""")
+_TOKEN = re.compile(
+    r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)(?:\*/|$)"""  # quoted names, strings and comments
+    r"""|::|=>|&&|\|\||\+\+|--|[-+*/%=!<>]=|@?[^\s!-/:-@\[-^`{-~]+|\S"""  # operators, words and punctuation
+)
 _ALIASES = {"decimal": "System.Decimal", "dynamic": "System.Object"}
 
 
@@ -38,7 +41,11 @@ class Tokens:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._tokens = _TOKEN.findall(text)
+        if len(text) > limits.DECLARATION_CHARACTERS:
+            raise InputError.of(
+                f"a string is past the limit of {limits.DECLARATION_CHARACTERS:,} characters", "split it"
+            )
+        self._tokens = [token for token in _TOKEN.findall(text) if not token.startswith(("//", "/*"))]
         self.position = 0
 
     def peek(self, ahead: int = 0) -> str:
