@@ -12,8 +12,9 @@ from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, unreadable
 from layoutcalc.model.names import fold
 
-_STRING = r'''"""(?:[^\\]|\\.)*?"{3,5}|\'\'\'.*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*\''''
-_KEY = r"""[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
+_ONE_LINE_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+'"""
+_STRING = rf'''"""(?:[^\\"]++|\\.|"(?!""))*+"{{3,5}}|\'\'\'.*?'{{3,5}}|{_ONE_LINE_STRING}'''
+_KEY = rf"[\w-]+|{_ONE_LINE_STRING}"
 _HEADER = re.compile(rf"\n[ \t]*\[\[?[ \t]*({_KEY})[ \t]*(?:\.[ \t]*({_KEY}))?[ \t]*[\].]")
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}|(#[^\n]*)", re.DOTALL)
 _TOKEN = re.compile(rf"{_STRING}|[\[\]{{}},]|[^\s\[\]{{}},]+", re.DOTALL)
