@@ -16,7 +16,6 @@ from layoutcalc.model.names import is_compiler_made
 from layoutcalc.model.platforms import Platform, choose_platforms, host_target, runtime_names, target_names
 from layoutcalc.model.runtimes import nearest_runtime
 from layoutcalc.model.types import NamedType
-from layoutcalc.sources.assembly.resolver import is_built_for
 from layoutcalc.sources.inputs import Loader, PathArgument, Source
 from layoutcalc.sources.scope import Scope
 from layoutcalc.sources.selection import select
@@ -172,7 +171,7 @@ class Types:
             if not targets and platform.target != host_target():
                 self.note(f"{platform.runtime.name} does not run on this machine; using {platform.target.name}")
             for core in source.assemblies:
-                if core.module.is_core_library and not is_built_for(core, platform):
+                if core.module.is_core_library and not core.is_built_for(platform):
                     self.note(f"{core.path} is not the build that runs on {platform}, whose types may differ")
         return platforms
 

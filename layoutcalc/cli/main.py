@@ -1,5 +1,6 @@
 """The `layoutcalc` program: finds the command, and turns errors into messages and exit codes."""
 
+import errno
 import gc
 import io
 import os
@@ -43,11 +44,11 @@ class _Commands(click.Group):
             ctx.exit(BAD_INPUT)
         except KeyboardInterrupt:
             ctx.exit(_INTERRUPTED)
-        except BrokenPipeError:
-            # Python would flush the closed pipe again on the way out, and complain.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(_PIPE_CLOSED)
         except OSError as error:
+            if _is_closed_pipe(error):
+                # Python would flush the closed pipe again on the way out, and complain.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                ctx.exit(_PIPE_CLOSED)
             print_problems([Problem(f"{error.filename or 'output'}: {error.strerror}")])
             ctx.exit(BAD_INPUT)
         except MemoryError:
@@ -83,6 +84,11 @@ def run() -> NoReturn:
     except SystemExit as leaving:
         _skip_freeing(leaving)
         raise
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    is_windows_way = os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or is_windows_way
 
 
 def _skip_freeing(leaving: SystemExit) -> None:

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from msgspec import Struct
 
@@ -11,12 +13,15 @@ from layoutcalc.model.errors import InputError, Location, OtherKindOfFile, Probl
 from layoutcalc.model.expectations import Expectation
 from layoutcalc.model.names import fold
 from layoutcalc.model.types import TypeDef
-from layoutcalc.sources.assembly.reader import Assembly
-from layoutcalc.sources.assembly.resolver import ASSEMBLY_SUFFIXES, Assemblies
+from layoutcalc.sources.assembly import ASSEMBLY_SUFFIXES
 from layoutcalc.sources.documents import Document
 from layoutcalc.sources.framework.catalogue import catalogue
 from layoutcalc.sources.scope import Library, Scope
 from layoutcalc.sources.spec.reader import Spec
+
+if TYPE_CHECKING:
+    from layoutcalc.sources.assembly.reader import Assembly
+    from layoutcalc.sources.assembly.resolver import Assemblies
 
 PathArgument = str | PathLike[str]
 
@@ -46,8 +51,8 @@ class Source(Struct, eq=False):
         return [self.scope.own, *(self.spec.included if self.spec else ())]
 
     @property
-    def assemblies(self) -> list[Assembly]:
-        return [library for library in self.libraries if isinstance(library, Assembly)]
+    def assemblies(self) -> "list[Assembly]":
+        return [cast("Assembly", library) for library in self.libraries if not isinstance(library, Spec)]
 
     @property
     def expectations(self) -> Sequence[Expectation]:
@@ -67,17 +72,24 @@ class Loader:
             if not path.exists():
                 raise InputError.of("does not exist", "--reference takes an assembly or a folder", Location(str(path)))
         self.problems: list[Problem] = []
-        self._assemblies = Assemblies(paths)
+        self._references = paths
         self._specs: dict[Path, Spec | InputError] = {}
 
+    @cached_property
+    def _assemblies(self) -> "Assemblies":
+        """A run on specs alone never imports the metadata reader."""
+        from layoutcalc.sources.assembly.resolver import Assemblies
+
+        return Assemblies(self._references)
+
     def load(self, inputs: Iterable[PathArgument]) -> list[Source]:
-        libraries: dict[Spec | Assembly, None] = {}
+        libraries: dict[Library, None] = {}
         for each in inputs:
             libraries |= dict.fromkeys(self._open(Path(each), (), self.problems))
         self.problems = list(dict.fromkeys(self.problems))
-        assemblies = [library for library in libraries if isinstance(library, Assembly)]
+        assemblies = [library for library in libraries if not isinstance(library, Spec)]
         return [
-            Source(Path(library.document.name), library.scope)
+            Source(library.path, library.scope)
             if isinstance(library, Spec)
             else Source(library.path, Scope(library, assemblies, catalogue()))
             for library in libraries
@@ -96,7 +108,7 @@ class Loader:
             raise InputError(*problems)
         return list(libraries)
 
-    def _open(self, path: Path, chain: tuple[Path, ...], problems: list[Problem]) -> list[Spec | Assembly]:
+    def _open(self, path: Path, chain: tuple[Path, ...], problems: list[Problem]) -> list[Library]:
         libraries = []
         try:
             is_folder = path.is_dir()
@@ -116,7 +128,7 @@ class Loader:
             problems.append(Problem("holds no specs or .NET assemblies", hint, Location(str(path))))
         return libraries
 
-    def _open_file(self, path: Path, chain: tuple[Path, ...]) -> Spec | Assembly:
+    def _open_file(self, path: Path, chain: tuple[Path, ...]) -> Library:
         suffix, place = path.suffix.lower(), Location(str(path))
         if suffix in _SOURCE_SUFFIXES:
             raise InputError.of("is source code", "build it and name the .dll, or describe the types in a spec", place)

@@ -1,1 +1,3 @@
 """Reads ECMA-335 metadata. No code of an assembly is ever run."""
+
+ASSEMBLY_SUFFIXES = (".dll", ".exe")

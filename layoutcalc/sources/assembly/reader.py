@@ -9,6 +9,7 @@ from typing import Protocol
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, unreadable
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.runtimes import nearest_runtime
 from layoutcalc.model.types import (
     LEGAL_PACKS,
     OBJECT,
@@ -99,6 +100,11 @@ class Assembly(Library):
             metadata.string(method) == ".ctor" and access & 7 >= _PROTECTED and metadata.blob(signature)[1] == 0
             for _, _, access, method, signature, _ in metadata.rows(Table.MethodDef, first, end)
         )
+
+    def is_built_for(self, platform: Platform) -> bool:
+        """For a core library, whether it is the one that runs on a platform."""
+        runtime = nearest_runtime(self.framework or "")
+        return runtime is platform.runtime and self.compiled_for in (None, platform.target.name)
 
     def forwarded_to(self, name: str) -> AssemblyName | None:
         return self._forwarders.get(name.partition("+")[0])

@@ -8,11 +8,11 @@ from layoutcalc.model.names import plain_name
 from layoutcalc.model.platforms import Platform, host_target
 from layoutcalc.model.runtimes import nearest_runtime
 from layoutcalc.model.types import CORE_LIBRARIES, TypeDef
+from layoutcalc.sources.assembly import ASSEMBLY_SUFFIXES
 from layoutcalc.sources.assembly.installed import shared_frameworks
 from layoutcalc.sources.assembly.reader import Assembly, AssemblyName
 from layoutcalc.sources.framework.catalogue import catalogue, lacking
 
-ASSEMBLY_SUFFIXES = (".dll", ".exe")
 _MOST_FORWARDS = 16
 
 
@@ -77,7 +77,7 @@ class Assemblies:
         folder = self._listing(found.path.parent)
         if core := next((folder[each.lower()] for each in CORE_LIBRARIES if each.lower() in folder), None):
             # A whole framework, such as a self-contained app's, speaks for its own platform alone.
-            return is_built_for(self.open(core), platform)
+            return self.open(core).is_built_for(platform)
         shipped = catalogue().assembly_version(name, platform)
         return shipped is None or found.version > shipped
 
@@ -141,9 +141,3 @@ class Assemblies:
         trouble = self._search(referrer.path.parent, assembly[0])[1]
         found = f"which cannot be used ({trouble})" if trouble else "which was not found"
         return unknown(f"{plain_name(name)} is in assembly {assembly[0]}, {found}; supply it with --reference PATH")
-
-
-def is_built_for(core: Assembly, platform: Platform) -> bool:
-    """Whether a core library is the one that runs on a platform."""
-    runtime = nearest_runtime(core.framework or "")
-    return runtime is platform.runtime and core.compiled_for in (None, platform.target.name)
