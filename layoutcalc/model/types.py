@@ -109,7 +109,7 @@ class MarshalAs(Struct, frozen=True):
     element: str | None = None
 
 
-class Field(Struct, eq=False):
+class Field(Struct, eq=False, gc=False):
     name: str
     type: "TypeRef"
     offset: int | None = None

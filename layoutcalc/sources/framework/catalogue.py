@@ -177,7 +177,7 @@ class Catalogue:
         kind, parameters = entry["kind"], tuple(entry.get("parameters", ()))
         keys = {key: value for key, value in entry.items() if key not in _CATALOGUE_KEYS}
         table = msgspec.convert(keys, TABLES[kind])
-        definition = self._builder.declare(name, parameters, kind, table, _ORIGIN)
+        definition = self._builder.declare(name, parameters, kind, _ORIGIN)
         definition.is_easy_base = "easy_base" in entry
 
         def complain(key: str, message: str, hint: str, index: int | None = None) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from functools import partial
-from typing import Any, Protocol, cast
+from typing import Any, Protocol
 
 from msgspec.structs import replace
 
@@ -27,7 +27,7 @@ from layoutcalc.model.types import (
 )
 from layoutcalc.sources.buffers import BUFFER_ELEMENTS, make_buffer, mark_if_buffer
 from layoutcalc.sources.spec.field_syntax import INITIALIZED, RESERVED_WORDS, parse_declaration
-from layoutcalc.sources.spec.schema import ClassTable, EnumTable, FieldsTable, FieldTable, NamedTable, StructTable
+from layoutcalc.sources.spec.schema import EnumTable, FieldsTable, FieldTable, StructTable
 from layoutcalc.sources.spec.syntax import Names, parse_type
 from layoutcalc.sources.tables import Complain, read_table
 
@@ -47,29 +47,25 @@ class Builder:
         self._plain_module = Module(name=assembly, in_catalogue=in_catalogue)
         self._types: dict[str, TypeRef] = {}
 
-    def declare(self, name: str, parameters: tuple[str, ...], kind: Kind, table: NamedTable, origin: Origin) -> TypeDef:
-        definition = TypeDef(name, kind, self._plain_module, origin, "auto", (), None, parameters)
+    def declare(self, name: str, parameters: tuple[str, ...], kind: Kind, origin: Origin) -> TypeDef:
+        definition = TypeDef(name, kind, self._plain_module, origin, parameters=parameters)
         if name.isidentifier() and name not in RESERVED_WORDS:
             self._types.setdefault(name, definition)  # saves parsing the name when it is first used
-        if table.assembly:
-            definition.module = replace(definition.module, name=table.assembly)
-        if kind == "struct":
-            struct = cast(StructTable, table)
-            _set_options(definition, struct, "sequential")
-            definition.inline_array, definition.is_ref = struct.inline_array, struct.ref
-        elif kind == "class":
-            class_table = cast(ClassTable, table)
-            _set_options(definition, class_table, "auto")
-            if class_table.ready_to_run:
-                definition.module = replace(definition.module, ready_to_run=True)
         return definition
 
     def fill(self, definition: TypeDef, table: Any, names: Names, complain: ComplainOfType) -> None:
-        """Takes the table that the type was declared with."""
+        """Takes a table of the kind that the type was declared as."""
+        if table.assembly:
+            definition.module = replace(definition.module, name=table.assembly)
         if definition.kind == "struct":
+            _set_options(definition, table, "sequential")
+            definition.inline_array, definition.is_ref = table.inline_array, table.ref
             if self._fill_fields(definition, table.fields, names, complain):
                 _finish_struct(definition, table, complain)
         elif definition.kind == "class":
+            _set_options(definition, table, "auto")
+            if table.ready_to_run:
+                definition.module = replace(definition.module, ready_to_run=True)
             if table.base is not None:
                 self._fill_base(definition, table.base, names, complain)
             self._fill_fields(definition, table.fields, names, complain)

@@ -20,7 +20,7 @@ from layoutcalc.sources.scope import Library, Scope
 from layoutcalc.sources.spec.builder import Builder
 from layoutcalc.sources.spec.containment import find_cycles
 from layoutcalc.sources.spec.expectations import read_expectation
-from layoutcalc.sources.spec.schema import TABLES, NamedTable
+from layoutcalc.sources.spec.schema import TABLES
 from layoutcalc.sources.spec.syntax import parse_declared_name
 from layoutcalc.sources.tables import read_table
 
@@ -153,27 +153,27 @@ class Spec(Library):
 
     def _build(self, tables: list[tuple[str, str, Any]]) -> None:
         builder = Builder(self.path.stem)
+        kinds = {key: fold(key) for key in self.document.data}
         declared = []
         for section, key, raw in tables:
-            origin, kind = TableOrigin(self.document, section, key), fold(section)
-            if kind == "expect":
-                if expectation := read_expectation(key, raw, origin.at, self._problems):
-                    self.expectations.append(expectation)
-                continue
-            complain = partial(self._complain, origin)
-            table = read_table(raw, TABLES[kind], complain, self._hint_if_misplaced) or TABLES[kind]()
-            if definition := self._declare(builder, cast(Kind, kind), table, origin):
-                declared.append((definition, table, complain))
-        for definition, table, complain in declared:
-            builder.fill(definition, table, self.scope, complain)
+            origin, kind = TableOrigin(self.document, section, key), kinds[section]
+            if kind != "expect":
+                declared.append((self._declare(builder, cast(Kind, kind), origin), origin, raw))
+            elif expectation := read_expectation(key, raw, origin.at, self._problems):
+                self.expectations.append(expectation)
+        for definition, origin, raw in declared:
+            complain, schema = partial(self._complain, origin), TABLES[kinds[origin.section]]
+            table = read_table(raw, schema, complain, self._hint_if_misplaced)
+            if definition and table:
+                builder.fill(definition, table, self.scope, complain)
 
-    def _declare(self, builder: Builder, kind: Kind, table: NamedTable, origin: TableOrigin) -> TypeDef | None:
+    def _declare(self, builder: Builder, kind: Kind, origin: TableOrigin) -> TypeDef | None:
         try:
             name, parameters = parse_declared_name(origin.key.strip())
         except InputError as error:
             self._complain(origin, "", error.message, error.hint)
             return None
-        definition = builder.declare(name, parameters, kind, table, origin)
+        definition = builder.declare(name, parameters, kind, origin)
         first = self._definitions.setdefault(name, definition)
         if first is not definition:
             message = f"`{plain_name(name)}` is already declared on line {first.origin.locate().line}"
