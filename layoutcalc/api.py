@@ -170,9 +170,9 @@ class Types:
         for platform in platforms:
             if not targets and platform.target != host_target():
                 self.note(f"{platform.runtime.name} does not run on this machine; using {platform.target.name}")
-            for core in source.assemblies:
-                if core.module.is_core_library and not core.is_built_for(platform):
-                    self.note(f"{core.path} is not the build that runs on {platform}, whose types may differ")
+        for core in source.assemblies:
+            if core.module.is_core_library and not all(map(core.is_built_for, platforms)):
+                self.note(f"{core.path.name} is built for one platform; elsewhere its own types may have other fields")
         return platforms
 
     @cached_property

@@ -17,6 +17,7 @@ static class Probe
     static readonly byte[] StandIn = new byte[64];
     static readonly IntPtr StandInData = GCHandle.Alloc(StandIn, GCHandleType.Pinned).AddrOfPinnedObject();
     static readonly long StandInFirstField = (long)StandInData - (IsMono ? 2 : 1) * IntPtr.Size;
+    static readonly Dictionary<string, bool> SameFiles = new Dictionary<string, bool>();
     static object kept;
 
     // Arguments: the request file, the answer file, then folders to search for assemblies.
@@ -42,10 +43,21 @@ static class Probe
         {
             var isCore = request[0] == "" || Path.GetFileName(request[0]) == "System.Private.CoreLib.dll";
             var assembly = isCore ? typeof(object).Assembly : Assembly.LoadFrom(request[0]);
-            return "{" + string.Join(",", Describe(isCore ? Type.GetType(request[1], true) : assembly.GetType(request[1], true))) + "}";
+            if (!isCore && !IsSameFile(assembly.Location, request[0]))
+                return "{\"trouble\":\"its own assembly of that name\"}";
+            var type = isCore ? Type.GetType(request[1], true) : assembly.GetType(request[1], true);
+            return "{" + string.Join(",", Describe(type)) + "}";
         }
         catch (TypeLoadException) { return "{\"load_error\":true}"; }
         catch (Exception e) { return "{\"trouble\":\"" + e.GetType().Name + "\"}"; }
+    }
+
+    // By content, since either path may go through a link.
+    static bool IsSameFile(string loaded, string asked)
+    {
+        if (!SameFiles.TryGetValue(asked, out var same))
+            same = SameFiles[asked] = loaded == asked || File.ReadAllBytes(loaded).SequenceEqual(File.ReadAllBytes(asked));
+        return same;
     }
 
     static IEnumerable<string> Describe(Type type)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from string import ascii_letters
 
-from layoutcalc.model.layouts import Layout, gaps
+from layoutcalc.model.layouts import Layout, Slot, gaps
 
 PADDING, OVERLAP = ".", "#"
 _ROW, _GROUP = 32, 8
@@ -43,8 +43,19 @@ def _row(layout: Layout, start: int) -> str:
     for index, slot in enumerate(layout.fields):
         if slot.offset >= end or slot.end <= start:
             continue
-        holes = gaps(slot.nested.fields, slot.size) if slot.nested and slot.nested.fields else ()
-        for at in range(max(slot.offset, start), min(slot.end, end)):
-            if not any(first <= at - slot.offset < first + length for first, length in holes):
-                cells[at - start] = letter(index) if cells[at - start] == PADDING else OVERLAP
+        mark = letter(index)
+        for first, stop in _runs(slot):
+            first, stop = max(first, start) - start, min(stop, end) - start
+            if first < stop:
+                cells[first:stop] = [mark if cell == PADDING else OVERLAP for cell in cells[first:stop]]
     return " ".join("".join(cells[at : at + _GROUP]) for at in range(0, len(cells), _GROUP))
+
+
+def _runs(slot: Slot) -> Iterator[tuple[int, int]]:
+    """Where a field's bytes start and stop, leaving out the padding of a nested struct."""
+    nested, position = slot.nested, slot.offset
+    if nested and nested.fields:
+        for offset, length in gaps(nested.fields, slot.size):
+            yield position, slot.offset + offset
+            position = slot.offset + offset + length
+    yield position, slot.end
