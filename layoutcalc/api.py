@@ -172,7 +172,7 @@ class Types:
                 self.note(f"{platform.runtime.name} does not run on this machine; using {platform.target.name}")
         for core in source.assemblies:
             if core.module.is_core_library and not all(map(core.is_built_for, platforms)):
-                self.note(f"{core.path.name} is built for one platform; elsewhere its own types may have other fields")
+                self.note(f"{core.path.name} is one platform's build; others' types may differ")
         return platforms
 
     @cached_property

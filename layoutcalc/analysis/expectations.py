@@ -51,7 +51,13 @@ def misses(result: TypeLayout, managed: Layout, demand: Demand) -> Iterator[Find
         if layout.blittable != expected:
             said = ("is blittable", "not to be") if layout.blittable else ("is not blittable", "to be")
             why = layout.not_blittable_because or ""
-            yield _miss(result, demand, f"{said[0]}, expected {said[1]}", layout.blittable, (_quoted(why), why))
+            yield _miss(
+                result,
+                demand,
+                f"{said[0]}, expected {said[1]}",
+                layout.blittable,
+                (field_name(layout.converted.name) if layout.converted else None, why),
+            )
     elif key.endswith("offsets"):
         yield from _offset_miss(result, layout, demand)
     elif isinstance(expected, int):
@@ -163,8 +169,3 @@ def _widest_gap(layout: Layout) -> Cause:
 def _most_aligned(layout: Layout) -> Cause:
     slot = max(layout.fields, key=lambda each: each.alignment, default=None)
     return (field_name(slot.name), f"{_describe(slot)} aligns to {slot.alignment}") if slot else (None, "")
-
-
-def _quoted(sentence: str) -> str | None:
-    """The field that a reason starts by naming."""
-    return sentence.split("`")[1] if sentence.startswith("`") else None

@@ -11,11 +11,11 @@ from layoutcalc.layout.clr import place_as_c_would
 from layoutcalc.layout.managed import ManagedCalculator, in_field
 from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.native_fields import AUTO_LAYOUT, NativeField
-from layoutcalc.layout.shapes import Placement, Shape
+from layoutcalc.layout.shapes import Placement, Request, Shape
 from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal
 from layoutcalc.model.layouts import Layout, Slot
-from layoutcalc.model.names import field_name, short_name
-from layoutcalc.model.types import BOOL, CHAR, Arguments, TypeDef, TypeRef
+from layoutcalc.model.names import short_name
+from layoutcalc.model.types import Arguments, TypeDef, TypeRef
 
 _ENGINES = {
     "clr": (clr_marshaler.ClrMarshaler, clr_marshaler.place),
@@ -57,18 +57,17 @@ class NativeCalculator:
         if not isinstance(shape, Shape):
             raise NoLayout(shape)
         managed = shape.layout
-        assert managed
+        assert managed and shape.request
         base = self._base(managed.base) if managed.base else None
         own = managed.own_fields
         wide = is_wide(definition, self._platform.target)
         known = self._unattributed[wide].get
         fields = [(not slot.field.marshal and known(slot.type)) or self._marshal(slot, wide) for slot in own]
         placement = self._place(definition, fields, base, self._platform)
-        why_not = None if shape.blittable else self._why_not_blittable(shape, base)
         size_as_base = placement.size
         if self._platform.runtime.blittable_marshals_as_it_lies:
-            self._follow_managed(shape, fields, placement, why_not is None)
-        result = self._build(managed, fields, base, placement, why_not)
+            self._follow_managed(shape, fields, placement)
+        result = self._build(shape.request, managed, fields, base, placement)
         result.size_as_base = size_as_base
         return result
 
@@ -90,13 +89,11 @@ class NativeCalculator:
             self._unattributed[wide][slot.type] = field
         return field
 
-    def _follow_managed(
-        self, shape: Shape, fields: Sequence[NativeField], placement: Placement, blittable: bool
-    ) -> None:
+    def _follow_managed(self, shape: Shape, fields: Sequence[NativeField], placement: Placement) -> None:
         """A blittable type is copied or pinned as it is, so the oddities of its managed layout show through."""
         assert shape.layout and shape.request
         managed, definition, runtime = shape.layout, shape.layout.definition, self._platform.runtime
-        if blittable:
+        if shape.request.blittable:
             if managed.base:
                 placement.offsets = [slot.offset for slot in managed.own_fields]
             as_managed = runtime.blittable_marshals_to_managed_size or definition.inline_array
@@ -113,23 +110,13 @@ class NativeCalculator:
                 failure = Failure("marshal", f"a type that is not blittable cannot hold a struct of more than {limit}")
                 raise in_field(failure, slot.field, slot.type)
 
-    def _why_not_blittable(self, shape: Shape, base: NativeField | None) -> str | None:
-        assert shape.layout and shape.request
-        managed, index = shape.layout, shape.request.first_converted
-        if base and base.inner and not base.inner.blittable:
-            return base.inner.not_blittable_because
-        if index is not None:
-            slot = managed.own_fields[index]
-            return f"`{field_name(slot.name)}` {_conversion(slot, shape.request.shapes[index])}"
-        return "it has auto layout" if managed.definition.layout == "auto" else None
-
     def _build(
         self,
+        request: Request,
         managed: Layout,
         fields: Sequence[NativeField],
         base: NativeField | None,
         placement: Placement,
-        why_not: str | None,
     ) -> NativeField:
         definition, size = managed.definition, placement.size
         slots = list(base.inner.fields) if base and base.inner else []
@@ -152,6 +139,9 @@ class NativeCalculator:
             element = fields[0]
             count = min(max(size // (element.size or 1), 1), definition.inline_array or size)
             slots[0].size, slots[0].count = size, count * (element.count or 1)
+        converted = base.inner.converted if base and base.inner else None
+        if converted is None and request.first_converted is not None:
+            converted = slots[request.first_converted - len(fields)]
         layout = Layout(
             definition,
             managed.type,
@@ -160,19 +150,9 @@ class NativeCalculator:
             placement.alignment,
             slots,
             base.inner if base else None,
-            is_native=True,
-            not_blittable_because=why_not,
+            blittable=request.blittable,
+            converted=converted,
         )
         return NativeField(
             "struct", size, placement.alignment, layout, None, depth + 1, expanded_fields, placement.is_empty
         )
-
-
-def _conversion(slot: Slot, shape: Shape) -> str:
-    if slot.type is BOOL:
-        return "is a bool"
-    if slot.type is CHAR:
-        return "is a char marshaled as one byte"
-    if shape.kind == "reference":
-        return "is a reference"
-    return f"({slot.type_name}) is converted when marshaled"

@@ -19,7 +19,7 @@ def unmarshaled(managed: Layout, platform: Platform) -> Layout:
     if managed.definition.layout == "auto":
         raise NoLayout(AUTO_LAYOUT)
     fields = [_slot(slot, platform) for slot in managed.fields]
-    return replace(managed, fields=fields, heap_size=None, is_native=True, is_marshaled=False)
+    return replace(managed, fields=fields, heap_size=None, blittable=True, is_marshaled=False)
 
 
 def _slot(slot: Slot, platform: Platform) -> Slot:

@@ -7,9 +7,9 @@ from typing import Literal
 from msgspec import Struct
 
 from layoutcalc.model.errors import Failure
-from layoutcalc.model.names import short_name
+from layoutcalc.model.names import field_name, short_name
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import Field, Instance, LayoutKind, NamedType, TypeDef, TypeRef
+from layoutcalc.model.types import BOOL, CHAR, STRING, Array, Field, Instance, LayoutKind, NamedType, TypeDef, TypeRef
 
 Form = Literal[
     "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "intptr", "uintptr",
@@ -73,9 +73,10 @@ class Layout(Struct, eq=False, gc=False):
     """Managed layouts only: one instance or box. A ref struct has none."""
     dropped_because: str | None = None
     """Managed layouts only: why a declared Sequential was not honoured."""
-    is_native: bool = False
-    not_blittable_because: str | None = None
+    blittable: bool | None = None
     """Native layouts only."""
+    converted: Slot | None = None
+    """The first field that keeps a native layout from being blittable."""
     is_marshaled: bool = True
     """False for managed bytes that are handed to C as they are."""
 
@@ -91,9 +92,16 @@ class Layout(Struct, eq=False, gc=False):
         return self.type.arguments if isinstance(self.type, Instance) else ()
 
     @property
-    def blittable(self) -> bool | None:
-        """None for a managed layout."""
-        return self.not_blittable_because is None if self.is_native else None
+    def not_blittable_because(self) -> str | None:
+        slot = self.converted
+        if slot is None:
+            return "it has auto layout" if self.blittable is False else None
+        what = f"({slot.type_name}) is converted when marshaled"
+        if slot.type is BOOL or slot.type is CHAR:
+            what = "is a bool" if slot.type is BOOL else "is a char marshaled as one byte"
+        elif slot.type is STRING or slot.form == "pointer" or isinstance(slot.type, Array):
+            what = "is a reference"
+        return f"`{field_name(slot.name)}` {what}"
 
     @property
     def own_fields(self) -> Sequence[Slot]:

@@ -15,8 +15,9 @@ from layoutcalc.model.platforms import Platform
 
 SCHEMA = 1
 
-_BATCH = 16
-_encode = msgspec.json.Encoder().encode
+_BATCH = 64
+_encoder = msgspec.json.Encoder()
+_encode = _encoder.encode
 
 
 class _Field(Struct, omit_defaults=True, gc=False):
@@ -32,8 +33,8 @@ def document(key: str, items: Iterable[object], **head: object) -> Iterator[byte
     """`{"schema": 1, key: [...]}` in pieces, with an item on each line."""
     yield _encode({"schema": SCHEMA, **head, key: []})[:-2]
     separator, remaining = b"\n", iter(items)
-    while batch := b",\n".join(map(_encode, islice(remaining, _BATCH))):
-        yield separator + batch
+    while lines := _encoder.encode_lines(islice(remaining, _BATCH)):
+        yield separator + lines[:-1].replace(b"\n", b",\n")
         separator = b",\n"
     yield b"\n]}\n"
 

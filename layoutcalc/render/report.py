@@ -72,7 +72,7 @@ def as_text(report: Report, screen: Screen) -> Iterator[str]:
 
 def _fitted(name: str, room: int | None) -> str:
     """On a terminal a long name loses the start of its namespace."""
-    return name if room is None or cell_width(name) <= max(room, 20) else f"...{name[3 - max(room, 20) :]}"
+    return name if room is None or cell_width(name) <= max(room, 16) else f"...{name[3 - max(room, 16) :]}"
 
 
 def as_json(report: Report) -> Iterator[bytes]:
