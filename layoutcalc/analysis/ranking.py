@@ -114,4 +114,5 @@ def sort(ranked: list[Ranked], key: str) -> None:
     if key == "name":
         ranked.sort(key=lambda each: each.row.name)
     else:
-        ranked.sort(key=lambda each: (getattr(each.row, key) or 0, each.row.padding or 0), reverse=True)
+        ranked.sort(key=lambda each: each.row.padding or 0, reverse=True)
+        ranked.sort(key=lambda each: getattr(each.row, key) or 0, reverse=True)

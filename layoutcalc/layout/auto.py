@@ -17,7 +17,8 @@ def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform) ->
         position = round_up(position, 8 if needs_eight_bytes else pointer)
 
     offsets = [0] * len(shapes)
-    order = [_placement_order(shape) for shape in shapes]
+    # Scalars by falling size, references first among equals; structs last, as declared.
+    order = [0 if shape.kind == "struct" else -2 * shape.size - (shape.kind == "reference") for shape in shapes]
     waiting = sorted(range(len(shapes)), key=order.__getitem__)
     if position % pointer:
         position = _fill_gap(shapes, waiting, offsets, position)
@@ -48,7 +49,7 @@ def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform) ->
         offsets = [offset - bias for offset in offsets]
     if not is_struct:
         return Placement("auto", offsets, end, pointer, needs_eight_bytes=needs_eight_bytes)
-    end = max(end, 1)
+    end = end or 1
     if needs_eight_bytes:
         alignment = 8
     elif end <= pointer:
@@ -56,11 +57,6 @@ def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform) ->
     else:
         alignment = pointer if whole_slots or request.has_references else largest
     return Placement("auto", offsets, round_up(end, alignment), alignment, needs_eight_bytes=needs_eight_bytes)
-
-
-def _placement_order(shape: Shape) -> tuple[int, bool]:
-    """Scalars by falling size, references first among equals; structs last, as declared."""
-    return (0, False) if shape.kind == "struct" else (-shape.size, shape.kind != "reference")
 
 
 def _start(base: Shape | None, platform: Platform) -> int:
