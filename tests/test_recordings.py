@@ -45,7 +45,7 @@ def test_layouts_agree(recordings, name, runtime, target):
     assert len(refused) <= (0.03 * total if runtime == "mono" or name == "corners" else 0)
 
 
-@pytest.mark.parametrize(("name", "runtime", "target"), list(recorded_platforms("random-1")))
+@pytest.mark.parametrize(("name", "runtime", "target"), list(recorded_platforms("random-1", "random-2")))
 def test_assemblies_agree(recordings, name, runtime, target):
     assert compare(recordings / name, runtime, target, ".dll")[0] == []
 

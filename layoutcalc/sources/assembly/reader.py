@@ -221,11 +221,10 @@ class Assembly(Library):
         layout, charset = _LAYOUTS.get(flags & _LAYOUT_BITS), _CHARSETS.get(flags & _CHARSET_BITS)
         fields = self._read_fields(row, len(parameters), layout == "explicit")
         definition = TypeDef(name, kind, self.module, self._origin, layout or "sequential", fields, base, parameters)
-        if flags & (_LAYOUT_BITS | _CHARSET_BITS) or kind == "struct":
-            definition.charset = charset or "ansi"
-            definition.pack, definition.size = self._class_layouts.get(row, (0, 0))
-            if not layout or not charset or definition.pack not in LEGAL_PACKS:
-                definition.unknown_because = f"its layout flags ({flags:#x}, Pack {definition.pack}) are not known"
+        definition.charset = charset or "ansi"
+        definition.pack, definition.size = self._class_layouts.get(row, (0, 0))
+        if not layout or not charset or definition.pack not in LEGAL_PACKS:
+            definition.unknown_because = f"its layout flags ({flags:#x}, Pack {definition.pack}) are not known"
         if kind == "struct":
             attributes = self._attributes.on_type(row)
             definition.is_ref = f"{_SERVICES}IsByRefLikeAttribute" in attributes
