@@ -8,10 +8,10 @@ from layoutcalc.api import Types
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Strings
 from layoutcalc.cli.output import emit, finish, print_lines, screen
-from layoutcalc.heap.scenario.program import Scenario
-from layoutcalc.heap.scenario.runner import Simulation
 from layoutcalc.heap.sizes import HeapSizes
 from layoutcalc.render import scenario as render
+from layoutcalc.simulator.program import Scenario
+from layoutcalc.simulator.runner import Simulation
 from layoutcalc.sources.inputs import Loader
 
 

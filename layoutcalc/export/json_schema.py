@@ -4,10 +4,10 @@ from typing import Any
 
 import msgspec
 
-from layoutcalc.heap.scenario.program import MethodSpec, Settings
 from layoutcalc.model.expectations import Expected
 from layoutcalc.model.platforms import TARGETS
 from layoutcalc.model.runtimes import RUNTIMES
+from layoutcalc.simulator.program import MethodSpec, Settings
 from layoutcalc.sources.spec.schema import TABLES, FieldTable
 
 Schema = dict[str, Any]

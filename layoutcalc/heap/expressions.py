@@ -9,7 +9,7 @@ from layoutcalc.heap.collections import is_collection
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.names import short_name
 from layoutcalc.model.types import BYTE, STRING, Array, TypeRef
-from layoutcalc.sources.spec.syntax import Names, Tokens, TypeParser
+from layoutcalc.syntax.types import Names, Tokens, TypeParser
 
 Length = int | Literal["max"]
 Kind = Literal["object", "box", "array", "pinned", "stackalloc", "pool", "string", "literal", "collection", "native"]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from layoutcalc.heap.scenario.picture import Item, Region
-from layoutcalc.heap.scenario.runner import Moment, Simulation
 from layoutcalc.render.json import document, platform_keys
 from layoutcalc.render.terminal import Screen, count, name_platforms
+from layoutcalc.simulator.picture import Item, Region
+from layoutcalc.simulator.runner import Moment, Simulation
 
 
 def as_text(simulation: Simulation, screen: Screen) -> Iterator[str]:

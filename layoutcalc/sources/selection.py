@@ -9,7 +9,7 @@ from layoutcalc.model.names import display_name, is_glob, with_arguments, withou
 from layoutcalc.model.types import Instance, Link, NamedType, Primitive, TypeDef, head
 from layoutcalc.sources.inputs import Source
 from layoutcalc.sources.scope import Library, simple_name
-from layoutcalc.sources.spec.syntax import parse_type
+from layoutcalc.syntax.types import parse_type
 
 Selection = dict[Source, list[NamedType]]
 

@@ -28,8 +28,8 @@ from layoutcalc.model.types import (
 from layoutcalc.sources.buffers import BUFFER_ELEMENTS, make_buffer, mark_if_buffer
 from layoutcalc.sources.spec.field_syntax import INITIALIZED, RESERVED_WORDS, parse_declaration
 from layoutcalc.sources.spec.schema import EnumTable, FieldsTable, FieldTable, StructTable
-from layoutcalc.sources.spec.syntax import Names, parse_type
 from layoutcalc.sources.tables import Complain, read_table
+from layoutcalc.syntax.types import Names, parse_type
 
 _ENUM_TYPES = ("byte", "sbyte", "short", "ushort", "int", "uint", "long", "ulong")
 _CHARACTER_ENUM_TYPES = ("char", "bool")  # not from C#, but other compilers make them

@@ -5,7 +5,7 @@ from typing import Any
 
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.types import PRIMITIVES, TypeRef
-from layoutcalc.sources.spec.syntax import Names, Tokens, TypeParser
+from layoutcalc.syntax.types import Names, Tokens, TypeParser
 
 _STATIC = ("static", "const")
 _NO_EFFECT = (

@@ -21,8 +21,8 @@ from layoutcalc.sources.spec.builder import Builder
 from layoutcalc.sources.spec.containment import find_cycles
 from layoutcalc.sources.spec.expectations import read_expectation
 from layoutcalc.sources.spec.schema import TABLES
-from layoutcalc.sources.spec.syntax import parse_declared_name
 from layoutcalc.sources.tables import read_table
+from layoutcalc.syntax.types import parse_declared_name
 
 _LISTS = ("include", "targets", "runtimes")
 _SECTIONS = (*TABLES, "expect")

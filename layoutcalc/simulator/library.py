@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from layoutcalc.heap.scenario.machine import Machine
-from layoutcalc.heap.scenario.memory import HeapObject, Record, Thrown
-from layoutcalc.heap.scenario.values import Code, Run, TypeRules, name_of, printable, shown
 from layoutcalc.model.errors import InputError, did_you_mean
 from layoutcalc.model.types import BOOL, INT, OBJECT, PRIMITIVES, STRING, VOID, TypeRef
+from layoutcalc.simulator.machine import Machine
+from layoutcalc.simulator.memory import HeapObject, Record, Thrown
+from layoutcalc.simulator.values import Code, Run, TypeRules, name_of, printable, shown
 
 _FROZEN_GENERATION = 2**31 - 1
 

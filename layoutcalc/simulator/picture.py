@@ -6,11 +6,11 @@ from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
-from layoutcalc.heap.scenario.machine import Machine, path_of
-from layoutcalc.heap.scenario.memory import Cell, Frame, HeapObject, MethodTable, Record
-from layoutcalc.heap.scenario.values import printable, shown
 from layoutcalc.model.names import short_name
 from layoutcalc.model.types import STRING
+from layoutcalc.simulator.machine import Machine, path_of
+from layoutcalc.simulator.memory import Cell, Frame, HeapObject, MethodTable, Record
+from layoutcalc.simulator.values import printable, shown
 
 Thing = TypeVar("Thing", covariant=True)
 _LONGEST_TEXT, _DEEPEST = 32, 4

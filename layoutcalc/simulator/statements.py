@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
-from layoutcalc.heap.scenario.expressions import ExpressionCompiler
-from layoutcalc.heap.scenario.machine import Machine
-from layoutcalc.heap.scenario.memory import Cell, Thrown
-from layoutcalc.heap.scenario.methods import Returned
-from layoutcalc.heap.scenario.values import Code, Run, constant, name_of, variable
 from layoutcalc.heap.sizes import Refused
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.types import BOOL, CHAR, INT, VOID, Instance, TypeRef
+from layoutcalc.simulator.expressions import ExpressionCompiler
+from layoutcalc.simulator.machine import Machine
+from layoutcalc.simulator.memory import Cell, Thrown
+from layoutcalc.simulator.methods import Returned
+from layoutcalc.simulator.values import Code, Run, constant, name_of, variable
 
 _STATEMENTS = "a step is a declaration, an assignment, a call, `if`, `for`, `while` or `return`"
 

@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import Any, Protocol
 
 from layoutcalc.heap.collections import is_collection
-from layoutcalc.heap.scenario.machine import Machine
-from layoutcalc.heap.scenario.memory import Cell, HeapObject
-from layoutcalc.heap.scenario.values import Code, Run, TypeRules, name_of, not_null, unsupported, variable
 from layoutcalc.model.errors import InputError, did_you_mean
 from layoutcalc.model.layouts import Layout
 from layoutcalc.model.names import field_name
 from layoutcalc.model.types import BOOL, CHAR, INT, OBJECT, PRIMITIVES, STRING, Array, Link, TypeDef, TypeRef, head
-from layoutcalc.sources.spec.syntax import Names, Tokens, TypeParser
+from layoutcalc.simulator.machine import Machine
+from layoutcalc.simulator.memory import Cell, HeapObject
+from layoutcalc.simulator.values import Code, Run, TypeRules, name_of, not_null, unsupported, variable
+from layoutcalc.syntax.types import Names, Tokens, TypeParser
 
 _WEAK_REFERENCE = "System.WeakReference"
 

@@ -6,10 +6,10 @@ import operator
 import re
 from collections.abc import Callable
 
-from layoutcalc.heap.scenario.memory import Thrown
 from layoutcalc.heap.sizes import Refused
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.types import PRIMITIVES, Primitive
+from layoutcalc.simulator.memory import Thrown
 
 Number = float
 

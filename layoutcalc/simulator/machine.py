@@ -6,14 +6,14 @@ from typing import Any
 from msgspec import Struct
 
 from layoutcalc.heap.expressions import utf16_length
-from layoutcalc.heap.scenario.collector import CollectionResult, ManagedHeap
-from layoutcalc.heap.scenario.memory import Cell, Frame, HeapObject, MethodTable, Record, Thread, Thrown, objects_in
 from layoutcalc.heap.sizes import Block, HeapSizes
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.layouts import Layout, round_up
 from layoutcalc.model.names import field_name, short_name, some_of
 from layoutcalc.model.types import STRING, Array, TypeDef, TypeRef, head
+from layoutcalc.simulator.collector import CollectionResult, ManagedHeap
+from layoutcalc.simulator.memory import Cell, Frame, HeapObject, MethodTable, Record, Thread, Thrown, objects_in
 
 _FIRST_STACK, _LOADER_HEAP, _METHOD_TABLE_SPACING = 0x7F00_0000, 0x0400_0000, 0x1000
 _MOST_EVENTS, _MOST_NAMED = 12, 6

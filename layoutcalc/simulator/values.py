@@ -5,13 +5,13 @@ from typing import Any, TypeGuard
 
 from msgspec import Struct
 
-from layoutcalc.heap.scenario.machine import Machine
-from layoutcalc.heap.scenario.memory import Cell, HeapObject, Record, Thrown
-from layoutcalc.heap.scenario.numbers import ARITHMETIC_TYPES, NUMBERS, Numbers
 from layoutcalc.heap.sizes import HeapSizes
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.names import short_name
 from layoutcalc.model.types import BOOL, CHAR, INT, OBJECT, VOID, Array, Primitive, TypeRef, is_nullable, resolve
+from layoutcalc.simulator.machine import Machine
+from layoutcalc.simulator.memory import Cell, HeapObject, Record, Thrown
+from layoutcalc.simulator.numbers import ARITHMETIC_TYPES, NUMBERS, Numbers
 
 Run = Callable[[Machine], Any]
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from layoutcalc.heap.expressions import string_literal
-from layoutcalc.heap.scenario import library, members
-from layoutcalc.heap.scenario.machine import Machine
-from layoutcalc.heap.scenario.methods import Method
-from layoutcalc.heap.scenario.values import Code, Run, TypeRules, constant, name_of, unsupported, variable
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, did_you_mean
 from layoutcalc.model.types import BOOL, CHAR, INT, PRIMITIVES, STRING, TypeRef
-from layoutcalc.sources.spec.syntax import Names, Tokens, TypeParser
+from layoutcalc.simulator import library, members
+from layoutcalc.simulator.machine import Machine
+from layoutcalc.simulator.methods import Method
+from layoutcalc.simulator.values import Code, Run, TypeRules, constant, name_of, unsupported, variable
+from layoutcalc.syntax.types import Names, Tokens, TypeParser
 
 _LEVELS = (("||",), ("&&",), ("==", "!="), ("<=", ">=", "<", ">"), ("+", "-"), ("*", "/", "%"))
 _ORDERINGS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}

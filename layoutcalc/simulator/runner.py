@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from layoutcalc.heap.scenario.machine import Budgets, Machine
-from layoutcalc.heap.scenario.memory import Thrown
-from layoutcalc.heap.scenario.methods import Returned, Step
-from layoutcalc.heap.scenario.picture import Picture, Region
-from layoutcalc.heap.scenario.program import MAIN_THREAD, Scenario
 from layoutcalc.heap.sizes import HeapSizes, Refused
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location
+from layoutcalc.simulator.machine import Budgets, Machine
+from layoutcalc.simulator.memory import Thrown
+from layoutcalc.simulator.methods import Returned, Step
+from layoutcalc.simulator.picture import Picture, Region
+from layoutcalc.simulator.program import MAIN_THREAD, Scenario
 
 _MOST_DRAWN, _MOST_NESTED_STEPS = 8, 8
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from layoutcalc.heap.scenario.machine import Machine, path_of
-from layoutcalc.heap.scenario.memory import Cell, HeapObject, Record
-from layoutcalc.heap.scenario.values import Run, shown
 from layoutcalc.heap.sizes import HeapSizes
 from layoutcalc.model.errors import InputError, Location
 from layoutcalc.model.layouts import round_up
 from layoutcalc.model.types import VOID, TypeRef
+from layoutcalc.simulator.machine import Machine, path_of
+from layoutcalc.simulator.memory import Cell, HeapObject, Record
+from layoutcalc.simulator.values import Run, shown
 
 
 class Local(Struct):

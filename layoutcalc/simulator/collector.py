@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from layoutcalc.heap.scenario.memory import Cell, HeapObject, objects_in
+from layoutcalc.simulator.memory import Cell, HeapObject, objects_in
 
 SMALL_HEAP, LARGE_HEAP, FROZEN_HEAP = 0x1000_0000, 0x5000_0000, 0x0800_0000
 

@@ -8,18 +8,18 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from layoutcalc.heap.scenario.methods import Method, Step
-from layoutcalc.heap.scenario.statements import StatementCompiler
-from layoutcalc.heap.scenario.values import TypeRules
 from layoutcalc.heap.sizes import HeapSizes, Refused
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.model.names import fold
 from layoutcalc.model.types import VOID
+from layoutcalc.simulator.methods import Method, Step
+from layoutcalc.simulator.statements import StatementCompiler
+from layoutcalc.simulator.values import TypeRules
 from layoutcalc.sources.documents import Document
 from layoutcalc.sources.inputs import Loader, Source
-from layoutcalc.sources.spec.syntax import Tokens, TypeParser
 from layoutcalc.sources.tables import read_table
+from layoutcalc.syntax.types import Tokens, TypeParser
 
 VERSION = 1
 MAIN_THREAD = "main"

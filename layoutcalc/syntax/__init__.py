@@ -1,0 +1,1 @@
+"""C# type names and constants, for every place that reads C#."""
