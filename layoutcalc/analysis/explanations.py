@@ -17,6 +17,10 @@ def explain(result: TypeLayout) -> list[str]:
     if not isinstance(managed, Layout) or managed.definition.kind == "enum":
         return []
     lines = [*_order(managed, result.platform), *_size(managed, result.platform), *_alignment(managed)]
+    if result.platform.vector_width_varies and managed.holds_simd_vector:
+        lines.append(
+            "the size of Vector<T> depends on the processor: 256 bits with AVX2, unless --vector-width is given"
+        )
     if passes_managed_bytes(result) and managed.definition.layout != "auto":
         seen = as_c_sees_it(result)
         outcome = "passes the managed bytes" if isinstance(seen, Layout) else f"refuses it ({seen.reason})"

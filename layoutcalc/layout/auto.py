@@ -17,46 +17,48 @@ def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform) ->
         position = round_up(position, 8 if needs_eight_bytes else pointer)
 
     offsets = [0] * len(shapes)
-    # Scalars by falling size, references first among equals; structs last, as declared.
-    order = [0 if shape.kind == "struct" else -2 * shape.size - (shape.kind == "reference") for shape in shapes]
-    waiting = sorted(range(len(shapes)), key=order.__getitem__)
+    waiting = sorted(range(len(shapes)), key=lambda index: _placement_order(shapes[index]))
     if position % pointer:
         position = _fill_gap(shapes, waiting, offsets, position)
-
-    whole_slots = platform.runtime.auto_gives_structs_whole_slots
-    widest_scalar = 4 if platform.target.is_x86 and not platform.runtime.auto_aligns_eight_bytes_on_x86 else 8
-    largest = 1
     for index in waiting:
-        shape = shapes[index]
-        size = shape.size
-        if shape.kind != "struct":
-            alignment = size if size < widest_scalar else widest_scalar
-            if largest < pointer:
-                largest = pointer
-        else:
-            alignment = shape.alignment
-            if whole_slots:
-                alignment = 8 if shape.needs_eight_bytes else pointer
-                size = round_up(size, 4)
-            if largest < alignment:
-                largest = alignment
-        position += -position % alignment
-        offsets[index] = position
-        position += size
+        size, alignment = _room_for(shapes[index], platform)
+        offsets[index] = round_up(position, alignment)
+        position = offsets[index] + size
 
-    end = position - bias
-    if bias:
-        offsets = [offset - bias for offset in offsets]
+    offsets = [offset - bias for offset in offsets]
     if not is_struct:
-        return Placement("auto", offsets, end, pointer, needs_eight_bytes=needs_eight_bytes)
-    end = end or 1
-    if needs_eight_bytes:
-        alignment = 8
-    elif end <= pointer:
-        alignment = 1 << (end - 1).bit_length()
-    else:
-        alignment = pointer if whole_slots or request.has_references else largest
+        return Placement("auto", offsets, position - bias, pointer, needs_eight_bytes=needs_eight_bytes)
+    end = position or 1
+    alignment = 8 if needs_eight_bytes else _struct_alignment(request, end, platform)
     return Placement("auto", offsets, round_up(end, alignment), alignment, needs_eight_bytes=needs_eight_bytes)
+
+
+def _placement_order(field: Shape) -> tuple[bool, int, bool]:
+    """Scalars by falling size, references first among equals; structs last, as declared."""
+    if field.kind == "struct":
+        return True, 0, False
+    return False, -field.size, field.kind != "reference"
+
+
+def _room_for(field: Shape, platform: Platform) -> tuple[int, int]:
+    """The bytes that a field takes in auto layout, and the multiple that it starts on."""
+    runtime, target = platform.runtime, platform.target
+    if field.kind != "struct":
+        is_loose = field.size == 8 and target.is_x86 and not runtime.auto_aligns_eight_bytes_on_x86
+        return field.size, 4 if is_loose else field.size
+    if runtime.auto_gives_structs_whole_slots:
+        return round_up(field.size, 4), 8 if field.needs_eight_bytes else target.pointer
+    return field.size, field.alignment
+
+
+def _struct_alignment(request: Request, end: int, platform: Platform) -> int:
+    """A power of two up to a pointer's size. Beyond it, any field that is not a struct counts as a pointer."""
+    pointer = platform.target.pointer
+    if end <= pointer:
+        return 1 << (end - 1).bit_length()
+    if request.has_references or platform.runtime.auto_gives_structs_whole_slots:
+        return pointer
+    return max(field.alignment if field.kind == "struct" else pointer for field in request.shapes)
 
 
 def _start(base: Shape | None, platform: Platform) -> int:

@@ -30,8 +30,7 @@ def is_wide(definition: TypeDef, target: Target) -> bool:
 
 def first_converted(owner: TypeDef, types: Sequence[TypeRef], shapes: Sequence[Shape], target: Target) -> int | None:
     for index, field in enumerate(owner.fields):
-        may_be_converted = field.marshal or not shapes[index].blittable
-        if may_be_converted and not _is_blittable(field, types[index], shapes[index], owner, target):
+        if not _is_blittable(field, types[index], shapes[index], owner, target):
             return index
     return None
 

@@ -12,11 +12,15 @@ from layoutcalc.model.types import Arguments, Instance, Module, NamedType, TypeD
 
 
 class Calculator:
-    """Lays types out for one platform, and remembers what it has worked out."""
+    """Lays types out for one platform, and remembers what it has worked out.
 
-    def __init__(self, platform: Platform) -> None:
+    `vector_width` is that of `Vector<T>` in bits, where the processor decides it; None is the usual one.
+    """
+
+    def __init__(self, platform: Platform, vector_width: int | None = None) -> None:
         self.platform = platform
-        self.managed = ManagedCalculator(platform)
+        self.vector_width = vector_width
+        self.managed = ManagedCalculator(platform, vector_width)
         self.native = NativeCalculator(self.managed)
 
     def lay_out(self, type: NamedType) -> TypeLayout:

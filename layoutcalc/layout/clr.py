@@ -21,8 +21,7 @@ def place(request: Request, platform: Platform) -> Placement:
         placement.alignment = hardware_alignment(definition, platform) or placement.alignment
     if definition.inline_array is not None:
         _repeat(definition, placement, platform)
-    if placement.size > platform.runtime.largest_field_offset or len(request.shapes) > _MOST_FIELDS:
-        _check_limits(definition, placement, platform.runtime)
+    _check_limits(definition, placement, platform.runtime)
     if definition.kind == "struct":
         if placement.needs_eight_bytes:
             placement.alignment = 8
@@ -144,6 +143,8 @@ def _check_limits(definition: TypeDef, placement: Placement, runtime: Runtime) -
     limit = runtime.largest_field_offset
     if len(definition.fields) > _MOST_FIELDS:
         raise cannot_load(f"a type may have at most {_MOST_FIELDS:,} instance fields")
+    if placement.size <= limit:
+        return
     for field, offset in zip(definition.fields, placement.offsets, strict=True):
         if offset > limit:
             reason = f"`{field_name(field.name)}` would lie past the largest field offset, {limit:,}"

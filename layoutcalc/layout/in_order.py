@@ -32,12 +32,9 @@ def place_in_order(fields: Sequence[Sized], start: int, pack: int) -> tuple[list
     offsets = []
     largest = 1
     for field in fields:
-        alignment = field.alignment
-        if alignment > pack:
-            alignment = pack
-        if alignment > largest:
-            largest = alignment
-        start += -start % alignment
+        alignment = min(field.alignment, pack)
+        largest = max(largest, alignment)
+        start = round_up(start, alignment)
         offsets.append(start)
         start += field.size
     return offsets, start, largest

@@ -9,7 +9,6 @@ from layoutcalc.layout.blittable import first_converted
 from layoutcalc.layout.bounds import check_limits
 from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.shapes import Placement, Request, Shape
-from layoutcalc.model import limits
 from layoutcalc.model.errors import Failure, NoLayout, cannot_load, unknown
 from layoutcalc.model.layouts import Layout, Slot, round_up
 from layoutcalc.model.names import field_name, short_name
@@ -43,8 +42,9 @@ _CONTAINS_ITSELF = Failure("load", "it contains itself")
 
 
 class ManagedCalculator:
-    def __init__(self, platform: Platform) -> None:
+    def __init__(self, platform: Platform, vector_width: int | None = None) -> None:
         self.platform = platform
+        self._vector_bytes = platform.vector_bytes(vector_width)
         self._place = _PLACEMENT_RULES[platform.runtime.engine]
         self.instance = Memo(self._work_out, _CONTAINS_ITSELF).get
         """A struct's value, or the fields of one object of a class."""
@@ -64,8 +64,7 @@ class ManagedCalculator:
         return shape
 
     def heap_size(self, field_bytes: int) -> int:
-        size = round_up(2 * self._pointer + field_bytes, self._pointer)
-        return size if size > self._smallest_object else self._smallest_object
+        return max(round_up(2 * self._pointer + field_bytes, self._pointer), self._smallest_object)
 
     def rearranged(self, shape: Shape, order: Sequence[int], layout: LayoutKind) -> Placement:
         """Where some or all of a type's own fields would lie if they were declared in another order."""
@@ -141,22 +140,18 @@ class ManagedCalculator:
         return shape
 
     def _work_out(self, definition: TypeDef, arguments: Arguments) -> Shape:
-        if arguments or definition.parameters or definition.unknown_because or definition.inline_array is not None:
-            self._check_declaration(definition, arguments)
+        self._check_declaration(definition, arguments)
         base = None if definition.base is None else self._base(substitute(definition.base, arguments))
         types = [field.type for field in definition.fields]
         if arguments:
             types = [substitute(type, arguments) for type in types]
-        try:
-            shapes = list(map(self._as_field.__getitem__, types))
-        except KeyError:
-            shapes = list(map(self._size_of_field, definition.fields, types))
+        shapes = list(map(self._size_of_field, definition.fields, types))
         request = self._request(definition, types, shapes, base)
         if definition.kind == "enum":
             return self._enum(request, types)
         placement = self._place(request, self.platform)
         if arguments and definition.is_simd_vector:
-            placement.size = self._simd_bytes()
+            placement.size = self._vector_bytes
         return self._build(request, Instance(definition, arguments) if arguments else definition, types, placement)
 
     def _check_declaration(self, definition: TypeDef, arguments: Arguments) -> None:
@@ -170,14 +165,6 @@ class ManagedCalculator:
             raise cannot_load("Nullable<T> needs a value type", "a reference can be null as it is; drop the `?`")
         if definition.inline_array is not None and not self.platform.runtime.has_inline_arrays:
             raise cannot_load(f"{self.platform.runtime.title} has no inline arrays", "use a fixed buffer")
-
-    def _simd_bytes(self) -> int:
-        if self.platform.target.simd_bytes is None:
-            raise unknown(
-                "the size of Vector<T> depends on the processor: 32 bytes with AVX2, otherwise 16",
-                "use Vector256<T> or Vector128<T>, whose sizes are fixed",
-            )
-        return self.platform.target.simd_bytes
 
     def _base(self, type: TypeRef) -> Shape:
         try:
@@ -204,7 +191,15 @@ class ManagedCalculator:
         shape = self._scalar(value.size, value.blittable)
         slot = Slot(definition.fields[0], types[0], 0, value.size, value.size)
         shape.layout = Layout(
-            definition, definition, "auto", value.size, value.size, [slot], None, self.heap_size(value.size)
+            definition,
+            definition,
+            "auto",
+            value.size,
+            value.size,
+            [slot],
+            heap_size=self.heap_size(value.size),
+            blittable=value.blittable,
+            converted=None if value.blittable else slot,
         )
         return shape
 
@@ -216,20 +211,16 @@ class ManagedCalculator:
             slots += base.layout.fields
             depth, leaves_assembly = base.depth, _leaves_assembly(base, definition)
             expanded_fields += base.expanded_fields
-        append = slots.append
         for field, field_type, shape, offset in zip(definition.fields, types, request.shapes, placement.offsets):
-            append(Slot(field, field_type, offset, shape.size, shape.alignment))
-            if shape.kind == "scalar" or shape.kind == "reference":
-                continue
+            slots.append(Slot(field, field_type, offset, shape.size, shape.alignment))
             if shape.is_ref_like and not definition.is_ref:
                 raise cannot_load(f"only a ref struct can hold `{field_name(field.name)}`", field=field.name)
             if shape.kind == "struct":
                 slots[-1].inner = shape.layout
-                depth = shape.depth if shape.depth > depth else depth
+                depth = max(depth, shape.depth)
                 expanded_fields += shape.expanded_fields
                 leaves_assembly = leaves_assembly or _leaves_assembly(shape, definition)
-        if depth >= limits.NESTING or expanded_fields > limits.EXPANDED_FIELDS:
-            check_limits(definition, depth + 1, expanded_fields)
+        check_limits(definition, depth + 1, expanded_fields)
         if count := definition.inline_array or definition.buffer_length:
             slots[0].size, slots[0].count = placement.size, count
 
@@ -246,6 +237,8 @@ class ManagedCalculator:
             base.layout if base else None,
             None if definition.is_ref else heap_size,
             placement.dropped_because,
+            request.blittable,
+            request.converted(slots, base.layout if base else None),
         )
         return Shape(
             kind="struct" if is_struct else "class",

@@ -24,9 +24,8 @@ class Memo(Generic[Result]):
         result = self._results.get(key)
         if result is not None:
             return result
-        if self._depth > limits.NESTING or arguments:
-            check_limits(definition, self._depth, 0)
-            check_arguments(definition, arguments)
+        check_limits(definition, self._depth, 0)
+        check_arguments(definition, arguments)
         self._results[key] = self._on_cycle
         self._depth += 1
         try:

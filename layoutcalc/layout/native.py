@@ -127,11 +127,10 @@ class NativeCalculator:
                 Slot(slot.field, slot.type, offset, field.size, field.alignment, inner, field.count, field.form)
             )
             if inner is not None:
-                depth = field.depth if field.depth > depth else depth
+                depth = max(depth, field.depth)
                 expanded_fields += field.expanded_fields
         expanded_fields += len(fields)
-        if depth:
-            check_limits(definition, depth + 1, expanded_fields)
+        check_limits(definition, depth + 1, expanded_fields)
         if size > _LARGEST_NATIVE_TYPE:
             raise cannot_marshal(f"its native form would take {size:,} bytes, more than the runtime allows")
         if definition.inline_array or definition.buffer_length:
@@ -139,9 +138,6 @@ class NativeCalculator:
             element = fields[0]
             count = min(max(size // (element.size or 1), 1), definition.inline_array or size)
             slots[0].size, slots[0].count = size, count * (element.count or 1)
-        converted = base.inner.converted if base and base.inner else None
-        if converted is None and request.first_converted is not None:
-            converted = slots[request.first_converted - len(fields)]
         layout = Layout(
             definition,
             managed.type,
@@ -151,7 +147,7 @@ class NativeCalculator:
             slots,
             base.inner if base else None,
             blittable=request.blittable,
-            converted=converted,
+            converted=request.converted(slots, base.inner if base else None),
         )
         return NativeField(
             "struct", size, placement.alignment, layout, None, depth + 1, expanded_fields, placement.is_empty

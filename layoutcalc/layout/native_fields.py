@@ -36,7 +36,7 @@ _DELEGATES = ("System.Delegate", "System.MulticastDelegate")
 _HANDLES = ("System.Runtime.InteropServices.SafeHandle", "System.Runtime.InteropServices.CriticalHandle")
 
 
-class NativeField(Struct, eq=False, gc=False):
+class NativeField(Struct, eq=False):
     form: Form
     size: int
     alignment: int

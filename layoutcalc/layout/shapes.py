@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from layoutcalc.model.layouts import Layout
+from layoutcalc.model.layouts import Layout, Slot
 from layoutcalc.model.types import LayoutKind, TypeDef
 
 
@@ -15,7 +15,7 @@ class Sized(Protocol):
     is_empty: bool
 
 
-class Shape(Struct, eq=False, gc=False):
+class Shape(Struct, eq=False):
     """A type in managed memory, as a field or as a base class. Its traits flow up from its fields."""
 
     kind: Literal["scalar", "reference", "ref", "struct", "class"]
@@ -44,7 +44,7 @@ class Shape(Struct, eq=False, gc=False):
         return self.request.shapes if self.request else ()
 
 
-class Request(Struct, eq=False, gc=False):
+class Request(Struct, eq=False):
     """One type, with its fields and base already sized."""
 
     definition: TypeDef
@@ -58,8 +58,14 @@ class Request(Struct, eq=False, gc=False):
     needs_eight_bytes: bool
     base_is_shipped_apart: bool
 
+    def converted(self, slots: Sequence[Slot], base: Layout | None) -> Slot | None:
+        """Among one view's slots, inherited ones included, the first that is not blittable."""
+        if base and base.converted:
+            return base.converted
+        return None if self.first_converted is None else slots[self.first_converted - len(self.shapes)]
 
-class Placement(Struct, eq=False, gc=False):
+
+class Placement(Struct, eq=False):
     strategy: LayoutKind
     offsets: Sequence[int]
     size: int

@@ -1,7 +1,6 @@
 """Computed layouts. The managed and the native view share one shape."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -18,10 +17,8 @@ Form = Literal[
 ]  # fmt: skip
 """What C sees in a field, or in each element of it."""
 
-_size_of = attrgetter("size")
 
-
-class Slot(Struct, eq=False, gc=False):
+class Slot(Struct, eq=False):
     """A field in its place. The offset counts from the first field byte of the type that holds it."""
 
     field: Field
@@ -59,7 +56,7 @@ class Slot(Struct, eq=False, gc=False):
         return short_name(self.type)
 
 
-class Layout(Struct, eq=False, gc=False):
+class Layout(Struct, eq=False):
     definition: TypeDef
     type: TypeRef
     strategy: LayoutKind
@@ -73,19 +70,17 @@ class Layout(Struct, eq=False, gc=False):
     """Managed layouts only: one instance or box. A ref struct has none."""
     dropped_because: str | None = None
     """Managed layouts only: why a declared Sequential was not honoured."""
-    blittable: bool | None = None
-    """Native layouts only."""
+    blittable: bool = False
+    """Whether the marshaler passes the type as it lies. Both views give the same answer."""
     converted: Slot | None = None
-    """The first field that keeps a native layout from being blittable."""
+    """The first field that keeps the type from being blittable."""
     is_marshaled: bool = True
     """False for managed bytes that are handed to C as they are."""
 
     @property
     def padding(self) -> int:
         """The bytes that no field covers."""
-        if self.strategy == "explicit" or self.base:
-            return sum([length for _, length in gaps(self.fields, self.size)])
-        return self.size - sum(map(_size_of, self.fields))  # nothing can overlap
+        return sum([length for _, length in gaps(self.fields, self.size)])
 
     @property
     def arguments(self) -> tuple[TypeRef, ...]:
@@ -95,7 +90,7 @@ class Layout(Struct, eq=False, gc=False):
     def not_blittable_because(self) -> str | None:
         slot = self.converted
         if slot is None:
-            return "it has auto layout" if self.blittable is False else None
+            return None if self.blittable else "it has auto layout"
         what = f"({slot.type_name}) is converted when marshaled"
         if slot.type is BOOL or slot.type is CHAR:
             what = "is a bool" if slot.type is BOOL else "is a char marshaled as one byte"
@@ -104,11 +99,16 @@ class Layout(Struct, eq=False, gc=False):
         return f"`{field_name(slot.name)}` {what}"
 
     @property
+    def holds_simd_vector(self) -> bool:
+        """Whether its figures depend on the width of `Vector<T>`."""
+        return self.definition.is_simd_vector or any(it.inner.holds_simd_vector for it in self.fields if it.inner)
+
+    @property
     def own_fields(self) -> Sequence[Slot]:
         return self.fields[len(self.base.fields) :] if self.base else self.fields
 
 
-class TypeLayout(Struct, eq=False, gc=False):
+class TypeLayout(Struct, eq=False):
     """Both views of one type on one platform."""
 
     name: str

@@ -11,6 +11,10 @@ from msgspec import Struct
 from layoutcalc.model.errors import InputError, did_you_mean
 from layoutcalc.model.runtimes import DEFAULT_RUNTIME, RUNTIMES, Runtime, nearest_runtime
 
+VECTOR_WIDTHS = (128, 256, 512)
+USUAL_VECTOR_WIDTH = 256
+"""In bits, as on any x86 or x64 processor with AVX2. The runtime goes to 512 only when it is asked to."""
+
 
 class Target(Struct, frozen=True, kw_only=True):
     name: str
@@ -87,6 +91,15 @@ class Platform(Struct, frozen=True, cache_hash=True):
     @property
     def is_measured(self) -> bool:
         return self.target.name in self.runtime.measured_on
+
+    @property
+    def vector_width_varies(self) -> bool:
+        """Whether the size of `Vector<T>` depends on the processor that the program starts on."""
+        return self.target.simd_bytes is None and self.runtime.widest_vector > min(VECTOR_WIDTHS)
+
+    def vector_bytes(self, width: int | None) -> int:
+        """The size of `Vector<T>`, where the processor offers `width` bits."""
+        return self.target.simd_bytes or min(width or USUAL_VECTOR_WIDTH, self.runtime.widest_vector) // 8
 
 
 @cache

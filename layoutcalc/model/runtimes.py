@@ -76,6 +76,8 @@ class Runtime(Struct, frozen=True, kw_only=True):
     limits_sequential_inline_arrays: bool = True
     refuses_size_on_inline_arrays: bool = True
     has_ready_to_run: bool = True
+    widest_vector: int = 512
+    """The most bits that `Vector<T>` takes, whatever the processor has."""
 
     inlines_auto_types: bool = False
     """An auto type is marshaled in place when it is a field, though never on its own."""
@@ -136,6 +138,7 @@ _NET6 = replace(
     inherits_sequential_alignment=False,
     packed_fallback_stays_eight_aligned=False,
     default_pack=32,
+    widest_vector=256,
     has_ref_fields=False,
     has_inline_arrays=False,
     can_disable_marshalling=False,
@@ -193,6 +196,7 @@ _MONO = Runtime(
         largest_hash_table=2_146_435_069,
     ),
     sorts_fields_by_size=False,
+    widest_vector=128,
     type_pointer_comes_first=True,
     inherits_sequential_alignment=False,
     has_ref_fields=False,
