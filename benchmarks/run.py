@@ -17,12 +17,12 @@ import time
 from pathlib import Path
 from statistics import median
 
-from layoutcalc import load
 from layoutcalc.crosscheck.dotnet import find_toolchain
 from layoutcalc.crosscheck.live import Probe, reflection_name
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.runtimes import RUNTIMES
 from layoutcalc.sources.assembly.installed import dotnet_roots
+from layoutcalc.workflows.session import Session
 from tests.tools import generate
 
 HERE = Path(__file__).parent
@@ -147,7 +147,11 @@ def framework_rows(folder):
     # The yardstick is the runtime itself, answering the same questions by reflection.
     probe = Probe(toolchain, folder)
     probe.ask(
-        [(source.path, reflection_name(each.name)) for source in load(framework).sources for each in source.types()]
+        [
+            (source.path, reflection_name(each.name))
+            for source in Session.open([framework]).sources
+            for each in source.listed()
+        ]
     )
     reflect = [*toolchain.launcher, folder / "probe.dll", folder / "requests.txt", os.devnull]
     show = layoutcalc("show", framework, "--format", "json")

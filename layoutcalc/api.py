@@ -1,77 +1,62 @@
-"""Loads types and lays them out. The commands are built on it too."""
+"""The Python API, which docs/api.md describes: a thin facade over the work that the commands do."""
 
 import gc
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from layoutcalc.analysis.advice import Advice, advise
-from layoutcalc.layout.calculator import Calculator
-from layoutcalc.model.errors import InputError, Problem
-from layoutcalc.model.layouts import TypeLayout
-from layoutcalc.model.names import is_compiler_made
-from layoutcalc.model.platforms import Platform, choose_platforms, host_target, runtime_names, target_names
-from layoutcalc.model.runtimes import nearest_runtime
-from layoutcalc.model.types import NamedType
-from layoutcalc.sources.inputs import Loader, PathArgument, Source
-from layoutcalc.sources.scope import Scope
-from layoutcalc.sources.selection import select
+from layoutcalc.analysis.advice import Advice
+from layoutcalc.layout.calculator import as_c_sees_it
+from layoutcalc.model.c_setup import CSetup
+from layoutcalc.model.errors import Failure, InputError
+from layoutcalc.model.layouts import Layout, TypeLayout
+from layoutcalc.model.platforms import VECTOR_WIDTHS, runtime_names, target_names
+from layoutcalc.sources.inputs import Loader, PathArgument, Settings
+from layoutcalc.workflows.choosing import Chooser
+from layoutcalc.workflows.session import Choice, Session
 
 if TYPE_CHECKING:
+    from layoutcalc.analysis.coverage import Counts
+    from layoutcalc.analysis.differences import Difference
+    from layoutcalc.analysis.findings import Finding
     from layoutcalc.heap.allocations import Allocation
 
 Words = str | Iterable[str]
+Paths = PathArgument | Iterable[PathArgument]
 
 
-class Job(Struct):
-    """The chosen types of one file, and the platforms to lay them out for."""
+class CheckResult(Struct, frozen=True):
+    failures: "list[Finding]"
+    waived: "list[Finding]"
+    coverage: "dict[str, Counts]"
+    notes: list[str]
 
-    source: Source
-    types: Sequence[NamedType]
-    platforms: Sequence[Platform]
-
-    def on(self, platforms: Sequence[Platform]) -> "Job":
-        return Job(self.source, self.types, platforms)
-
-
-class Choice(NamedTuple):
-    """What `--type`, `--target` and `--runtime` ask for."""
-
-    patterns: Sequence[str]
-    targets: Sequence[str]
-    runtimes: Sequence[str]
-
-    def follows(self, name: str) -> bool:
-        """Whether a type is followed from one build to the next, as a compiler-made one is only when named."""
-        return not is_compiler_made(name) or any(map(is_compiler_made, self.patterns))
-
-
-def platforms_of(jobs: Iterable[Job]) -> list[Platform]:
-    return list(dict.fromkeys(platform for job in jobs for platform in job.platforms))
+    @property
+    def passed(self) -> bool:
+        return not self.failures
 
 
 class Types:
-    """Loaded specs and assemblies."""
+    """Loaded inputs. `load` and `loads` make one."""
 
-    def __init__(self, sources: Sequence[Source], problems: Iterable[Problem] = ()) -> None:
-        self.sources = sources
-        self.problems = list(problems)
-        """What is wrong with the files that had to be left out."""
-        self.notes: dict[str, None] = {}
-        """Choices that were made on the user's behalf, such as the nearest modelled runtime."""
-        self._calculators: dict[Platform, Calculator] = {}
+    def __init__(self, session: Session) -> None:
+        self._session = session
 
-    def layouts(self, types: Words = (), *, target: Words = (), runtime: Words = ()) -> list[TypeLayout]:
-        """One result for each type and platform. With no `types`, every type that the files declare."""
-        earlier = len(self.problems)
-        with _python_gc_paused():
-            results = [result for job in self.jobs(types, target, runtime) for result in self.run(job)]
-        if self.problems[earlier:]:
-            raise InputError(*self.problems[earlier:])
-        return results
+    @property
+    def notes(self) -> list[str]:
+        """The choices that have been made on the caller's behalf so far, such as an input's runtime."""
+        return list(self._session.notes)
+
+    def layouts(
+        self, types: Words = (), *, exclude: Words = (), target: Words = (), runtime: Words = ()
+    ) -> list[TypeLayout]:
+        """One result for each type and platform. With no `types`, those that `show` lists."""
+        with _working(self._session) as session:
+            jobs = Chooser(session, _choice(types, exclude, target, runtime)).jobs()
+            return [result for job in jobs for result in session.run(job)]
 
     def layout(self, type: str, *, target: str = "", runtime: str = "") -> TypeLayout:
         """The one type with this name, on one platform."""
@@ -81,9 +66,13 @@ class Types:
             raise InputError.of(f"`{type}` has {len(results)} layouts: {found}", "name one type, target and runtime")
         return results[0]
 
+    def as_c_sees_it(self, result: TypeLayout) -> Layout | Failure:
+        """The marshaled layout or, where runtime marshalling is disabled, the managed bytes."""
+        return as_c_sees_it(result)
+
     def advice(self, result: TypeLayout) -> Advice | None:
         """The field order that makes the type smallest, or None when no order saves anything."""
-        return advise(result, self.calculator(result.platform).managed)
+        return self._session.advice(result)
 
     def allocations(
         self,
@@ -97,120 +86,84 @@ class Types:
         stack_size: int | None = None,
     ) -> "list[Allocation]":
         """What an expression such as `int[1000]` allocates, on each platform."""
-        from layoutcalc.heap.allocations import Allocator
-        from layoutcalc.heap.expressions import parse_expression
-        from layoutcalc.heap.sizes import HeapSizes
+        choice = _choice((), (), target, runtime)
+        return self._session.allocations(
+            expression, choice, grow=grow, count=count, loh_threshold=loh_threshold, stack_size=stack_size
+        )
 
-        parsed = parse_expression(expression, self._all_names)
-        if grow and count is not None:
-            raise InputError.of("growing a collection and counting instances do not go together", "use one of them")
-        platforms = [each for source in self.sources for each in self.platforms(source, target, runtime)]
-        sizes = (HeapSizes(self.calculator(each), loh_threshold) for each in dict.fromkeys(platforms))
-        return [Allocator(each, stack_size).allocate(parsed, grow, count) for each in sizes]
+    def check(
+        self,
+        types: Words = (),
+        *,
+        exclude: Words = (),
+        target: Words = (),
+        runtime: Words = (),
+        baseline: PathArgument | None = None,
+        update: bool = False,
+        headers: Paths = (),
+        libraries: Paths = (),
+    ) -> CheckResult:
+        """As `layoutcalc check`. Findings are a result; only bad input raises."""
+        from layoutcalc.workflows.gate import Yardsticks, check
 
-    def has(self, pattern: str) -> bool:
-        """Whether a name, glob or closed generic picks any type."""
-        try:
-            return bool(select(self.sources, pattern))
-        except InputError:
-            return False
+        if update and baseline is None:
+            raise InputError.of("there is no baseline to update", "name it with baseline=")
+        c = CSetup(headers=_paths(headers), libraries=_paths(libraries))
+        path = None if baseline is None else Path(baseline)
+        yardsticks = Yardsticks(baseline=path, update=update, c=c if c.headers or c.libraries else None)
+        with _working(self._session.afresh()) as session:
+            outcome = check(session, _choice(types, exclude, target, runtime), yardsticks)
+        coverage = {str(group): counts for group, counts in outcome.coverage.counts().items()}
+        return CheckResult(outcome.findings, [each.finding for each in outcome.waived], coverage, list(session.notes))
 
-    def require(self, pattern: str) -> None:
-        """Raises InputError, with a suggestion, unless the pattern picks a type."""
-        select(self.sources, pattern)
+    def diff(
+        self,
+        new: "Types | None" = None,
+        types: Words = (),
+        *,
+        exclude: Words = (),
+        target: Words = (),
+        runtime: Words = (),
+    ) -> "list[Difference]":
+        """What differs from these types to `new` or, without it, from the first platform to each of the others."""
+        from layoutcalc.workflows.comparison import compare
 
-    def note(self, text: str) -> None:
-        self.notes[text] = None
-
-    def jobs(self, types: Words = (), target: Words = (), runtime: Words = ()) -> list[Job]:
-        chosen: dict[Source, dict[NamedType, None]] = {source: {} for source in self.sources}
-        patterns = _listed(types)
-        for pattern in patterns:
-            for source, found in select(self.sources, pattern).items():
-                chosen[source] |= dict.fromkeys(found)
-        jobs = []
-        for source, selected in chosen.items():
-            try:
-                wanted = list(selected) if patterns else source.types()
-            except InputError as error:
-                self.problems += error.problems
-                continue
-            if wanted:
-                jobs.append(Job(source, wanted, self.platforms(source, target, runtime)))
-        return jobs
-
-    def run(self, job: Job) -> Iterator[TypeLayout]:
-        """A file that turns out to be damaged or past a limit adds to `problems` and gives no more results."""
-        calculators = [self.calculator(platform) for platform in job.platforms]
-        try:
-            for type in job.types:
-                for calculator in calculators:
-                    yield calculator.lay_out(type)
-        except InputError as error:
-            self.problems += error.problems
-
-    def run_on(self, jobs: Iterable[Job], platform: Platform) -> list[TypeLayout]:
-        return [result for job in jobs for result in self.run(job.on([platform]))]
-
-    def calculator(self, platform: Platform) -> Calculator:
-        return self._calculators.get(platform) or self._calculators.setdefault(platform, Calculator(platform))
-
-    def platforms(self, source: Source, target: Words = (), runtime: Words = ()) -> list[Platform]:
-        """Those asked for, else the spec's, else this machine and the assembly's target framework."""
-        spec = source.spec
-        asked_targets, asked_runtimes = target_names(_listed(target)), runtime_names(_listed(runtime))
-        targets = asked_targets or (spec.targets if spec else ())
-        runtimes = asked_runtimes or (spec.runtimes if spec else ()) or self._own_runtime(source)
-        try:
-            platforms = choose_platforms(targets, runtimes)
-        except InputError as error:
-            if spec is None or not spec.runtimes or asked_runtimes or asked_targets:
-                raise
-            raise error.at(spec.document.locate("", "", "runtimes")) from None
-        for platform in platforms:
-            if not targets and platform.target != host_target():
-                self.note(f"{platform.runtime.name} does not run on this machine; using {platform.target.name}")
-        for core in source.assemblies:
-            if core.module.is_core_library and not all(map(core.is_built_for, platforms)):
-                self.note(f"{core.path.name} is one platform's build; others' types may differ")
-        return platforms
-
-    @cached_property
-    def _all_names(self) -> Scope:
-        """Every file's types on an equal footing, so that a name that two of them declare is ambiguous."""
-        if len(self.sources) == 1:
-            return self.sources[0].scope
-        nothing = Loader().from_text("", "").scope
-        return Scope(nothing.own, [each for source in self.sources for each in source.libraries], nothing.framework)
-
-    def _own_runtime(self, source: Source) -> tuple[str, ...]:
-        for assembly in source.assemblies:
-            if assembly.framework:
-                nearest = nearest_runtime(assembly.framework).name
-                if nearest != assembly.framework:
-                    self.note(f"{assembly.framework} is not modelled; using the nearest that is, {nearest}")
-                return (nearest,)
-        return ()
+        with _working(self._session) as old, _working((new or self)._session) as other:
+            return compare(old, other if new else None, _choice(types, exclude, target, runtime)).differences
 
 
-def load(*inputs: PathArgument, references: Iterable[PathArgument] = ()) -> Types:
-    """Reads specs, assemblies and folders of them. With no input, only framework types can be named."""
-    types = load_what_can_be(inputs, references)
-    if types.problems:
-        raise InputError(*types.problems)
-    return types
+def load(
+    *inputs: PathArgument,
+    references: Paths = (),
+    vector_width: int | None = None,
+    configuration: str | None = None,
+    properties: Mapping[str, str] | None = None,
+) -> Types:
+    """Reads whatever a command takes as its inputs. With none, only framework types can be named."""
+    if vector_width not in (None, *VECTOR_WIDTHS):
+        raise InputError.of(f"{vector_width} is not a vector width", f"use one of {VECTOR_WIDTHS}")
+    settings = Settings(references=_paths(references), configuration=configuration, properties=properties or {})
+    with _python_gc_paused():
+        session = Session.open(inputs, settings, vector_width)
+    if session.problems:
+        raise InputError(*session.problems)
+    return Types(session)
 
 
 def loads(spec: str) -> Types:
     """Reads a spec from a string. Its includes are relative to the working directory."""
-    return Types([Loader().from_text(spec, "spec.toml")])
+    loader = Loader()
+    return Types(Session(loader, [loader.from_text(spec, "spec.toml")]))
 
 
-def load_what_can_be(inputs: Sequence[PathArgument], references: Iterable[PathArgument] = ()) -> Types:
-    loader = Loader(references)
+@contextmanager
+def _working(session: Session) -> Iterator[Session]:
+    """A command carries on past bad input, and reports it at the end; a call raises."""
     with _python_gc_paused():
-        sources = loader.load(inputs) if inputs else [loader.from_text("", "framework")]
-    return Types(sources, loader.problems)
+        yield session
+    problems, session.problems = session.problems, []
+    if problems:
+        raise InputError(*problems)
 
 
 @contextmanager
@@ -225,5 +178,14 @@ def _python_gc_paused() -> Iterator[None]:
             gc.enable()
 
 
+def _choice(types: Words, exclude: Words, target: Words, runtime: Words) -> Choice:
+    targets, runtimes = target_names(_listed(target)), runtime_names(_listed(runtime))
+    return Choice(patterns=_listed(types), excluded=_listed(exclude), targets=targets, runtimes=runtimes)
+
+
 def _listed(words: Words) -> list[str]:
     return [word for word in ([words] if isinstance(words, str) else words) if word]
+
+
+def _paths(paths: Paths) -> list[Path]:
+    return [Path(each) for each in (paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths])]

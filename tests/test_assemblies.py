@@ -5,6 +5,7 @@ import pytest
 
 import layoutcalc
 from layoutcalc import Failure, InputError
+from layoutcalc.layout.calculator import Calculator
 from layoutcalc.model.platforms import choose_platforms
 from layoutcalc.sources.framework.catalogue import catalogue
 from tests.support import offsets
@@ -150,7 +151,7 @@ def test_the_catalogue_matches_the_installed_framework(dotnet):
     for real in layoutcalc.load(dotnet.library).layouts():
         shipped = catalogue().definition(real.name, real.platform)
         if shipped and shipped.is_value_type and shipped.module.name == real.definition.module.name:
-            ours = layoutcalc.Types([]).calculator(real.platform).lay_out(shipped).managed
+            ours = Calculator(real.platform).lay_out(shipped).managed
             assert (ours.size, offsets(ours)) == (real.managed.size, offsets(real.managed)), real.name
             compared += 1
     assert compared > 900

@@ -83,7 +83,7 @@ def test_nothing_is_overwritten_by_mistake(cli, write, written):
     assert "is not a baseline" in cli("check", "spec.toml", "--baseline", "spec.toml", "--update").err
     assert Path("spec.toml").read_text() == NUDGE
     assert cli(*CHECK, write("[struct", "broken.toml"), "--update").code == 2
-    write(NUDGE + '[struct.V]\nfields = ["Vector<int> v"]')
+    write(NUDGE + '[struct.V]\nfields = ["O v"]\n[struct.O]\nopaque = true')
     assert cli(*CHECK, "--update", "--target", "win-x64").code == 1
     assert written.read_bytes() == before
 
@@ -91,7 +91,7 @@ def test_nothing_is_overwritten_by_mistake(cli, write, written):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda text: text.replace("baseline_version = 1", "baseline_version = 2"), "upgrade layoutcalc"),
+        (lambda text: text.replace("baseline_version = 2", "baseline_version = 3"), "upgrade layoutcalc"),
         (lambda text: text.replace("size = 8", 'size = "8"'), "damaged"),
         (lambda text: "<<<<<<< HEAD\n" + text, "layouts.toml:1: invalid TOML"),
     ],

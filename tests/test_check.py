@@ -66,7 +66,7 @@ def test_nested_offsets_count_from_the_outer_type(cli, write):
         (PACKET + "[expect.Range]\nsize = 8", "no type matches"),
         (PACKET + "[expect.Packet]", "checks nothing"),
         (PACKET + "[expect.Packet]\nwin-x86 = { size = 24 }", "checks nothing"),
-        ('[struct.S]\nfields = ["Vector<int> v"]\n[expect.S]\nmax_size = 64', "cannot be worked out"),
+        ('[struct.S]\nfields = ["O v"]\n[struct.O]\nopaque = true\n[expect.S]\nmax_size = 64', "cannot be worked out"),
         ('[class.C]\nfields = ["int a"]\n[expect.C]\nnative_size = 4', "cannot be marshaled"),
         ("", "no types to check"),
         (UNION, "cannot load"),

@@ -39,5 +39,5 @@ def test_an_assembly_equals_its_spec(cli, recordings):
 
 def test_it_needs_two_things_and_never_calls_the_unknown_the_same(cli, write):
     assert cli("diff", SPECS / "valve.toml").code == 2
-    spec = write('[struct.S]\nfields = ["Vector<int> v"]')
+    spec = write('[struct.S]\nfields = ["O v"]\n[struct.O]\nopaque = true')
     assert "cannot be worked out" in cli("diff", spec, spec, "--target", "win-x64").out

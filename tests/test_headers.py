@@ -120,7 +120,7 @@ def test_real_system_headers(cli, write, compiler):
     header = write("#include <sys/stat.h>\n#include <sys/epoll.h>\n#include <netinet/in.h>", "system.h")
     options = ("--header", header, "--cc", program(compiler))
     passed = cli("check", write(SYSTEM_BINDINGS), *options)
-    assert (passed.code, passed.out, passed.err) == (0, "", "ok: 3 types on linux-x64 net10.0\n")
+    assert (passed.code, passed.out, passed.err) == (0, "", "ok: 3 types compared with C on linux-x64 net10.0\n")
     assert "set Pack = 4" in cli("check", write(SYSTEM_BINDINGS.replace("pack = 4", "")), *options).out
     assert cli("check", write(SYSTEM_BINDINGS.replace("Inode, Links", "Inode")), *options).code == 1
     assert cli("check", "spec.toml", *options, "--target", "linux-arm64").code == 2
@@ -164,5 +164,5 @@ def test_types_that_the_header_lacks_are_listed_or_fail(cli, write, clang):
     )
     spec = write("[struct.Log]\nfields = ['nint f']\n[struct.W]\nfields = ['int a']")
     options = ("--header", header, "--target", "win-x64,osx-x64", "--format", "json")
-    assert cli("check", spec, *options).json["notes"] == ["not in the header, so not compared: W (on osx-x64)"]
+    assert "(not in the header): W (on osx-x64" in cli("check", spec, *options).err
     assert [each["type"] for each in cli("check", spec, *options, "--type", "*").json["failures"]] == ["W"]

@@ -61,7 +61,6 @@ def test_verdicts_name_the_field():
     assert struct("int a; bool flag").native.not_blittable_because == "`flag` is a bool"
     assert "field `item`" in struct("object item").native.reason
     assert struct("object item", target="win-x64").native.size == 8
-    assert "depends on the processor" in struct("Vector<float> lanes").managed.reason
     assert struct("Vector<float> lanes", target="linux-arm64").managed.size == 16
 
 

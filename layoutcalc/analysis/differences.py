@@ -1,13 +1,16 @@
-"""What differs between two sets of layouts: two builds, or one build on two platforms."""
-
-from collections.abc import Iterable, Iterator
+"""What differs between two layouts of a type: two builds, or one build on two platforms."""
 
 from msgspec import Struct
 
-from layoutcalc.analysis.snapshots import Change, changes, key_of, pair_up, snapshot
+from layoutcalc.analysis.snapshots import Change, Snapshot, changes, declared, snapshot
 from layoutcalc.model.errors import Failure
 from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.names import with_arguments
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import TypeDef
+
+Version = TypeLayout | TypeDef
+"""A type on one side of a comparison: laid out or, for an open generic, as it is declared."""
 
 
 class Difference(Struct, frozen=True):
@@ -22,19 +25,23 @@ class Difference(Struct, frozen=True):
     """Why a side has no layout."""
 
 
-def differences(
-    old: Iterable[TypeLayout], new: Iterable[TypeLayout], platforms: tuple[Platform, Platform]
-) -> Iterator[Difference]:
-    for name, before, after in pair_up({key_of(each): each for each in old}, {key_of(each): each for each in new}):
-        if before is None or after is None:
-            only = before or after
-            assert only
-            yield Difference(name, only.definition.kind, *platforms, "removed" if before else "added")
-            continue
-        failures = [each.managed for each in (before, after) if isinstance(each.managed, Failure)]
-        unknown = next((each for each in failures if each.kind == "unknown"), None)
-        if unknown:
-            yield Difference(name, after.definition.kind, *platforms, "unknown", (), unknown.reason)
-        elif found := changes(snapshot(before, framework_details=True), snapshot(after, framework_details=True)):
-            reason = failures[0].reason if failures else None
-            yield Difference(name, after.definition.kind, *platforms, "changed", tuple(found), reason)
+def difference(old: Version | None, new: Version | None, platforms: tuple[Platform, Platform]) -> Difference | None:
+    either = new or old
+    assert either
+    name, kind = _name(either), (either if isinstance(either, TypeDef) else either.definition).kind
+    if old is None or new is None:
+        return Difference(name, kind, *platforms, "removed" if old else "added")
+    failures = [it.managed for it in (old, new) if isinstance(it, TypeLayout) and isinstance(it.managed, Failure)]
+    if unknown := next((each for each in failures if each.kind == "unknown"), None):
+        return Difference(name, kind, *platforms, "unknown", (), unknown.reason)
+    if found := changes(_snapshot(old), _snapshot(new)):
+        return Difference(name, kind, *platforms, "changed", tuple(found), failures[0].reason if failures else None)
+    return None
+
+
+def _name(version: Version) -> str:
+    return with_arguments(version.name, version.parameters) if isinstance(version, TypeDef) else version.name
+
+
+def _snapshot(version: Version) -> Snapshot:
+    return declared(version) if isinstance(version, TypeDef) else snapshot(version, framework_details=True)

@@ -1,8 +1,8 @@
 """Holds a layout to an `[expect]` table, and names the field behind each miss."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from layoutcalc.analysis.findings import Finding, about, without_layout
 from layoutcalc.model.errors import MOST_SUGGESTIONS, Failure, Location, did_you_mean
@@ -40,28 +40,31 @@ def demands(expectation: Expectation, platform: Platform) -> list[Demand]:
     return list(found.values())
 
 
-def misses(result: TypeLayout, managed: Layout, demand: Demand) -> Iterator[Finding]:
-    key, expected, native = demand.key, demand.value, result.native
-    layout = native if key.startswith("native") or key == "blittable" else managed
-    if isinstance(layout, Failure):
-        if not (key == "blittable" and expected is False and layout.kind != "unknown"):
-            yield without_layout(result, layout, "expect", demand.location)
-        return
-    if key == "blittable":
-        if layout.blittable != expected:
-            said = ("is blittable", "not to be") if layout.blittable else ("is not blittable", "to be")
-            why = layout.not_blittable_because or ""
-            yield _miss(
-                result,
-                demand,
-                f"{said[0]}, expected {said[1]}",
-                layout.blittable,
-                (field_name(layout.converted.name) if layout.converted else None, why),
-            )
-    elif key.endswith("offsets"):
-        yield from _offset_miss(result, layout, demand)
-    elif isinstance(expected, int):
-        yield from _figure_miss(result, layout, demand, expected)
+class Judge:
+    def __init__(self) -> None:
+        self._index = cache(_FieldIndex)
+
+    def misses(self, result: TypeLayout, managed: Layout, demand: Demand) -> Iterator[Finding]:
+        key, expected = demand.key, demand.value
+        # An enum has no native form of its own, and is blittable all the same.
+        is_native = key.startswith("native") or (key == "blittable" and managed.definition.kind != "enum")
+        layout = result.native if is_native else managed
+        if isinstance(layout, Failure):
+            if not (key == "blittable" and expected is False and layout.kind != "unknown"):
+                yield without_layout(result, layout, "expect", demand.location)
+        elif key == "blittable":
+            yield from _blittable_miss(result, layout, demand)
+        elif key.endswith("offsets"):
+            yield from _offset_miss(result, layout, demand, self._index)
+        elif isinstance(expected, int):
+            yield from _figure_miss(result, layout, demand, expected)
+
+
+def _blittable_miss(result: TypeLayout, layout: Layout, demand: Demand) -> Iterator[Finding]:
+    if layout.blittable != demand.value:
+        message = "is blittable, expected not to be" if layout.blittable else "is not blittable, expected to be"
+        cause = field_name(layout.converted.name) if layout.converted else None, layout.not_blittable_because or ""
+        yield _miss(result, demand, message, layout.blittable, cause)
 
 
 def _miss(result: TypeLayout, demand: Demand, message: str, actual: object, cause: Cause) -> Finding:
@@ -94,22 +97,24 @@ def _figure_miss(result: TypeLayout, layout: Layout, demand: Demand, expected: i
         yield _miss(result, demand, message, actual, cause)
 
 
-def _offset_miss(result: TypeLayout, layout: Layout, demand: Demand) -> Iterator[Finding]:
+def _offset_miss(
+    result: TypeLayout, layout: Layout, demand: Demand, index: "Callable[[Layout], _FieldIndex]"
+) -> Iterator[Finding]:
     what, offset, holder = demand.key.removesuffix("s").replace("_", " "), 0, layout
-    whole = _slot_named(layout, demand.field)
+    whole = demand.field in index(layout).by_name
     slot = None
     for name in [demand.field] if whole else demand.field.split("."):
         holder = (slot.inner or holder) if slot else holder
-        found = _slot_named(holder, name) if slot is None or slot.inner else None
+        found = index(holder).by_name.get(name) if slot is None or slot.inner else None
         if found is None:
-            hint = _index(holder).suggest(name)
+            hint = index(holder).suggest(name)
             yield _miss(result, demand, f"has no field `{demand.field}`", None, (demand.field, hint))
             return
         slot = found
         offset += slot.offset
     if slot and offset != demand.value:
         message = f"{what} of `{demand.field}` is {offset}, expected {demand.value}"
-        yield _miss(result, demand, message, offset, (demand.field, _what_precedes(holder, slot)))
+        yield _miss(result, demand, message, offset, (demand.field, _what_precedes(holder, index(holder).by_end, slot)))
 
 
 class _FieldIndex:
@@ -125,20 +130,11 @@ class _FieldIndex:
         return did_you_mean(name, map(field_name, self.by_name)) if self._suggestions <= MOST_SUGGESTIONS else ""
 
 
-_index = lru_cache(maxsize=64)(_FieldIndex)
-
-
-def _slot_named(layout: Layout, name: str) -> Slot | None:
-    """The most derived field of that name."""
-    return _index(layout).by_name.get(name)
-
-
 def _describe(slot: Slot) -> str:
     return f"`{field_name(slot.name)}` ({slot.type_name}, {slot.size} at offset {slot.offset})"
 
 
-def _what_precedes(layout: Layout, slot: Slot) -> str:
-    by_end = _index(layout).by_end
+def _what_precedes(layout: Layout, by_end: list[Slot], slot: Slot) -> str:
     ended = bisect_right(by_end, slot.offset, key=lambda each: each.end)
     before = by_end[ended - 1] if ended else None
     reordered = "; the runtime reorders this type" if layout.strategy == "auto" else ""

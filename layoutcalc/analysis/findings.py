@@ -4,12 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from layoutcalc.analysis.coverage import Item, type_item
 from layoutcalc.model.errors import Failure, Location, Problem
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.names import display_name
 from layoutcalc.model.platforms import Platform
 
-Check = Literal["input", "load", "ctypes", "expect", "baseline", "header"]
+Check = Literal["input", "load", "ctypes", "expect", "baseline", "waive", "header", "undeclared", "export", "shader"]
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -19,6 +20,12 @@ class Finding(Struct, frozen=True, kw_only=True):
     message: str
     location: Location | None = None
     type: str | None = None
+    function: str | None = None
+    """The entry point of the import that it is about."""
+    item: Item | None = None
+    """What it is about, as coverage counts that."""
+    aliases: tuple[str, ...] = ()
+    """Other names that a waiver may know that by, such as an import's `Class.Method`."""
     platform: Platform | None = None
     expected: object = None
     actual: object = None
@@ -45,6 +52,7 @@ def about(
         message=message,
         location=location or result.definition.origin.locate(field),
         type=result.name,
+        item=type_item(result),
         platform=result.platform,
         expected=expected,
         actual=actual,
@@ -58,6 +66,10 @@ def without_layout(result: TypeLayout, failure: Failure, check: Check, location:
     return about(
         result, check, message, failure.hint, field=failure.field, location=location, expected="a layout", actual="none"
     )
+
+
+def is_unknown(result: TypeLayout) -> bool:
+    return isinstance(result.managed, Failure) and result.managed.kind == "unknown"
 
 
 def bad_input(problem: Problem) -> Finding:

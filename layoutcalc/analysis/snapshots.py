@@ -1,22 +1,20 @@
 """A layout reduced to plain figures, and the differences between two of them. `diff` and baselines share these."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from layoutcalc.analysis.declarations import declaration_of
 from layoutcalc.layout.calculator import passes_managed_bytes
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout
-from layoutcalc.model.names import field_name
-from layoutcalc.model.types import Kind
-
-TypeKey = tuple[str, str]
-"""A type's name and its assembly's."""
-Old = TypeVar("Old")
-New = TypeVar("New")
+from layoutcalc.model.names import field_name, without_conventions
+from layoutcalc.model.types import OBJECT, STRING, Array, Kind, TypeDef
 
 _FIGURES = ("kind", "size", "alignment", "heap_size", "native_size", "blittable", "runtime_marshalling")
 _FIELD_FIGURES = ("type", "offset", "size", "native_offset", "native_size", "native_type")
+_STRING_POINTERS = {"ansi": "LPStr", "unicode": "LPWStr", "auto": "LPTStr"}
+_USUAL_POINTERS = ("FunctionPtr", "Interface", "SafeArray")
 
 
 class FieldSnapshot(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -30,6 +28,8 @@ class FieldSnapshot(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     native_size: int | None = None
     native_type: str | None = None
     """Given where MarshalAs or CharSet chooses it."""
+    marshal: str | None = None
+    """What else a native pointer stands for: a kind of interface, or the encoding of an array's strings."""
     is_framework_detail: bool = False
 
 
@@ -45,7 +45,11 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
     blittable: bool | None = None
     runtime_marshalling: bool = True
     """False where disabling it changes what C sees."""
+    is_borrowed: bool = False
+    """A closed generic that the input uses and does not declare."""
     fields: tuple[FieldSnapshot, ...] = ()
+    declaration: tuple[str, ...] = ()
+    """Of an open generic, which has no figures."""
 
 
 class Change(Struct, frozen=True):
@@ -72,6 +76,10 @@ def snapshot(result: TypeLayout, framework_details: bool = False) -> Snapshot:
     )
 
 
+def declared(generic: TypeDef) -> Snapshot:
+    return Snapshot(generic.kind, declaration=declaration_of(generic))
+
+
 def _fields(
     managed: Layout, native: Layout | None, prefix: str, origin: int, native_origin: int, framework_details: bool
 ) -> Iterator[FieldSnapshot]:
@@ -84,7 +92,7 @@ def _fields(
         name += f"#{taken[name]}" if taken[name] > 1 else ""
         offset, native_offset = origin + slot.offset, native_origin + (twin.offset if twin else 0)
         if twin:
-            figures = (slot.size, native_offset, twin.size, _native_type(twin, managed))
+            figures = (slot.size, native_offset, twin.size, _native_type(twin, managed), _marshal(twin, managed))
             yield FieldSnapshot(name, slot.type_name, offset, *figures, is_detail)
         else:
             yield FieldSnapshot(name, slot.type_name, offset, slot.size, is_framework_detail=is_detail)
@@ -103,19 +111,35 @@ def _native_type(slot: Slot, owner: Layout) -> str | None:
     """Changing a string's encoding moves nothing, and breaks the other side all the same."""
     marshal = slot.field.marshal
     if slot.type_name == "string" and slot.form == "pointer":
-        return (
-            marshal.kind
-            if marshal
-            else {"ansi": "LPStr", "unicode": "LPWStr", "auto": "LPTStr"}[owner.definition.charset]
-        )
+        return marshal.kind if marshal else _STRING_POINTERS[owner.definition.charset]
     return slot.form if slot.count is not None and slot.form != "struct" and marshal else None
 
 
-def changes(old: Snapshot, new: Snapshot) -> list[Change]:
+def _marshal(slot: Slot, owner: Layout) -> str | None:
+    """An attribute that only spells out the default gives the same as none."""
+    type, marshal = slot.type, slot.field.marshal
+    if slot.form != "pointer" or type is STRING:
+        return None
+    kind = marshal.kind if marshal else None
+    if isinstance(type, Array) and marshal and kind == "ByValArray":
+        type, kind = type.element, marshal.element
+    if type is STRING:
+        return kind or _STRING_POINTERS[owner.definition.charset]
+    if type is OBJECT:
+        return kind or "IUnknown"
+    return None if kind in _USUAL_POINTERS else kind
+
+
+def changes(old: Snapshot, new: Snapshot, with_marshaling: bool = True) -> list[Change]:
+    """Without `with_marshaling`, `old` is one that never recorded a field's `marshal` or calling convention."""
     if old == new:
         return []
+    if old.declaration != new.declaration:
+        return [Change(None, "kind", old.kind, new.kind)] * (old.kind != new.kind) + _line_changes(old, new)
     if old.loads != new.loads:
         return [Change(None, "loads", old.loads, new.loads)]
+    if not with_marshaling:
+        new = replace(new, fields=tuple(replace(each, type=without_conventions(each.type)) for each in new.fields))
     found = [Change(None, what, getattr(old, what), getattr(new, what)) for what in _FIGURES]
     both_marshal = old.native_size is not None and new.native_size is not None
     before, after = _by_name(old.fields), _by_name(new.fields)
@@ -123,10 +147,23 @@ def changes(old: Snapshot, new: Snapshot) -> list[Change]:
         parent = key.rpartition(".")[0]
         if key in before and key in after:
             found += _field_changes(before, after, key, both_marshal)
+            if with_marshaling and None not in (before[key].native_size, after[key].native_size):
+                found.append(Change(after[key].name, "marshal", before[key].marshal, after[key].marshal))
         elif not field.is_framework_detail and (parent in before) == (parent in after):
             description = f"{field.type}, {field.size} at offset {field.offset}"
             found.append(Change(field.name, "field", *((description, None) if key in before else (None, description))))
     return [change for change in found if change.old != change.new]
+
+
+def _line_changes(old: Snapshot, new: Snapshot) -> list[Change]:
+    from difflib import SequenceMatcher
+
+    before, after = old.declaration, new.declaration
+    return [
+        Change(None, "declaration", "; ".join(before[first:end]) or None, "; ".join(after[start:stop]) or None)
+        for kind, first, end, start, stop in SequenceMatcher(None, before, after).get_opcodes()
+        if kind != "equal"
+    ]
 
 
 def _by_name(fields: Sequence[FieldSnapshot]) -> dict[str, FieldSnapshot]:
@@ -151,34 +188,15 @@ def _field_changes(
         yield Change(two.name, what, old, new)
 
 
-def pair_up(old: Mapping[TypeKey, Old], new: Mapping[TypeKey, New]) -> Iterator[tuple[str, Old | None, New | None]]:
-    """Matches types by name and assembly or, where that is not in doubt, by name alone."""
-    left, right = _assemblies(key for key in old if key not in new), _assemblies(key for key in new if key not in old)
-    moved = {name: homes[0] for name, homes in left.items() if len(homes) == len(right.get(name, ())) == 1}
-    for (name, assembly), value in new.items():
-        yield name, old.get((name, assembly)) or (old[name, moved[name]] if name in moved else None), value
-    for name, homes in left.items():
-        if name not in moved:
-            yield from ((name, old[name, home], None) for home in homes)
-
-
-def _assemblies(keys: Iterable[TypeKey]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for name, assembly in keys:
-        found.setdefault(name, []).append(assembly)
-    return found
-
-
-def key_of(result: TypeLayout) -> TypeKey:
-    return result.name, result.definition.module.name
-
-
 def describe(found: Sequence[Change]) -> list[str]:
     """A line for the type as a whole, then one for each field."""
     by_field: dict[str | None, list[str]] = {}
     for change in found:
         if change.what == "field":
             text = f"added ({change.new})" if change.new else f"removed (was {change.old})"
+        elif change.what == "declaration":
+            text = f"`{change.old}` -> `{change.new}`" if change.old and change.new else ""
+            text = text or (f"`{change.new}` added" if change.new else f"`{change.old}` removed")
         elif change.what == "loads":
             text = "loads -> cannot load" if change.old else "cannot load -> loads"
         else:

@@ -2,9 +2,8 @@
 
 import click
 
-from layoutcalc.api import load
 from layoutcalc.cli import options
-from layoutcalc.cli.options import Paths, Strings
+from layoutcalc.cli.options import Paths, Request, Strings
 from layoutcalc.cli.output import emit, finish, print_lines, screen
 from layoutcalc.heap.allocations import Allocation
 from layoutcalc.model.errors import InputError, Problem
@@ -21,9 +20,7 @@ _BYTES = click.IntRange(1, 2**40)
 @click.option("--count", type=click.IntRange(0), metavar="N", help="N instances as structs, as objects and boxed.")
 @click.option("--loh-threshold", type=_BYTES, metavar="BYTES", help="GCLOHThreshold, in decimal. Default: 85000.")
 @click.option("--stack-size", type=_BYTES, metavar="BYTES", help="For stackalloc. Default: a new thread's.")
-@options.target
-@options.runtime
-@options.reference
+@options.platforms
 @options.formats("text", "json")
 def command(
     expressions: Strings,
@@ -32,9 +29,7 @@ def command(
     count: int | None,
     loh_threshold: int | None,
     stack_size: int | None,
-    targets: Strings,
-    runtimes: Strings,
-    references: Paths,
+    request: Request,
     output_format: str,
 ) -> None:
     """Say what an allocation costs and which heap it goes to.
@@ -54,26 +49,25 @@ def command(
       layoutcalc alloc 'Dictionary<int, int>(5000)' --grow
       layoutcalc alloc Student --from specs/textbook.toml --count 1000
     """
-    types = load(*inputs, references=references)
+    session = request.open_all(inputs)
     results: list[Allocation] = []
     for expression in expressions:
         try:
-            results += types.allocations(
+            results += session.allocations(
                 expression,
-                target=targets,
-                runtime=runtimes,
+                request.choice,
                 grow=grow,
                 count=count,
                 loh_threshold=loh_threshold,
                 stack_size=stack_size,
             )
         except InputError as error:
-            types.problems += error.problems
+            session.problems += error.problems
     if output_format == "json" and results:
         emit(render.as_json(results))
     else:
         print_lines(render.as_text([each for each in results if not each.error], screen()))
     for expression, error_text in {(each.expression, each.error): None for each in results if each.error}:
         platforms = [each.platform for each in results if (each.expression, each.error) == (expression, error_text)]
-        types.problems.append(Problem(f"{expression} on {name_platforms(platforms)}: {error_text}"))
-    finish(types)
+        session.problems.append(Problem(f"{expression} on {name_platforms(platforms)}: {error_text}"))
+    finish(session)

@@ -4,40 +4,43 @@ from pathlib import Path
 
 import click
 
-from layoutcalc.analysis.baseline import Baseline, read_baseline, write_baseline
-from layoutcalc.analysis.findings import bad_input
-from layoutcalc.api import Choice, Types, load_what_can_be
 from layoutcalc.cli import options
-from layoutcalc.cli.options import Paths, Strings
-from layoutcalc.cli.output import emit, finish, note, print_lines, screen, write_file
-from layoutcalc.model.errors import InputError, Location
-from layoutcalc.render import findings
+from layoutcalc.cli.options import Paths, Request, Strings
+from layoutcalc.cli.output import Destination, destination, emit, finish, note, print_lines, screen
+from layoutcalc.model.c_setup import CSetup
+from layoutcalc.model.errors import InputError
+from layoutcalc.model.platforms import runtime_names, target_names
+from layoutcalc.render import coverage, findings
 from layoutcalc.render.terminal import count, name_platforms
-from layoutcalc.workflows.gate import Headers, Outcome, check
+from layoutcalc.sources.inputs import Loader
+from layoutcalc.workflows.files import refuse_to_replace
+from layoutcalc.workflows.gate import Outcome, Yardsticks, check
+from layoutcalc.workflows.session import Session
 
 
 @click.command("check", short_help="A CI gate: expectations, baselines and C headers.")
 @options.inputs()
 @options.selection
-@click.option("--baseline", "baseline_path", type=options.PATH, metavar="FILE", help="Fail on drift from this file.")
-@click.option("--update", is_flag=True, help="Write the baseline instead.")
+@click.option("--baseline", type=options.PATH, metavar="FILE", help="Fail on drift from this file.")
+@click.option("--update", is_flag=True, help="Write this run's types into the baseline instead.")
+@click.option("--drop", "dropped", multiple=True, metavar="NAME", help="With --update: remove a target or runtime.")
 @click.option("--header", "headers", multiple=True, type=options.PATH, metavar="FILE.h", help="Compare with C.")
-@click.option("-I", "--include-dir", "folders", multiple=True, metavar="FOLDER", help="For the C compiler.")
-@click.option("-D", "--define", "defines", multiple=True, metavar="NAME[=VALUE]", help="For the C compiler.")
+@click.option("--library", "libraries", multiple=True, type=options.PATH, metavar="FILE", help="Must export imports.")
+@click.option("-I", "--include-dir", "folders", multiple=True, type=options.PATH, metavar="FOLDER", help="For C.")
+@click.option("-D", "--define", "defines", multiple=True, metavar="NAME[=VALUE]", help="For C.")
 @click.option("--cflag", "flags", multiple=True, metavar="FLAG", help="Any other flag for the C compiler.")
-@click.option("--cc", metavar="PROGRAM", help="The C compiler. Default: clang, else this machine's.")
-@options.formats("text", "json", "github", "junit")
+@click.option("--cc", metavar="PROGRAM", help="The C compiler, which must be a clang.")
+@options.formats("text", "json", "github", "junit", "waivers")
 @options.output
 def command(
     inputs: Paths,
-    patterns: Strings,
-    targets: Strings,
-    runtimes: Strings,
-    references: Paths,
-    baseline_path: Path | None,
+    request: Request,
+    baseline: Path | None,
     update: bool,
+    dropped: Strings,
     headers: Paths,
-    folders: Strings,
+    libraries: Paths,
+    folders: Paths,
     defines: Strings,
     flags: Strings,
     cc: str | None,
@@ -46,6 +49,8 @@ def command(
 ) -> None:
     """Fail when a type misses an [expect] table, drifts from a baseline, differs from C, or cannot load.
 
+    The format `waivers` prints a [waive] table for today's findings.
+
     \b
     Examples:
       layoutcalc check specs/win32.toml
@@ -53,61 +58,65 @@ def command(
       layoutcalc check Game.dll --baseline base.toml --format github
       layoutcalc check Interop.dll --header native.h -I include --target all
     """
-    if update and not baseline_path:
-        raise click.UsageError("--update needs --baseline FILE.")
-    arguments = [*(f"-I{each}" for each in folders), *(f"-D{each}" for each in defines), *flags]
-    if (arguments or cc) and not headers:
-        raise click.UsageError("Options for the C compiler need --header FILE.h.")
-    types = load_what_can_be(inputs, references)
-    options.protect_inputs(output, types, baseline_path, *headers)
-    outcome = Outcome([], [])
-    if types.sources:
-        baseline = _read(baseline_path, update) if baseline_path else None
-        c_side = Headers(headers, cc, arguments) if headers else None
-        outcome = check(types, Choice(patterns, targets, runtimes), baseline, update, c_side)
-    if baseline_path and update:
-        _write(outcome.baseline, baseline_path)
-    _print(outcome, types, output_format, output)
-    if outcome.findings or not (types.problems or update):
-        _summarize(outcome)
-    finish(types, findings=bool(outcome.findings))
+    c = CSetup(headers=headers, include_dirs=folders, defines=defines, flags=flags, libraries=libraries, compiler=cc)
+    session = Session(Loader(), [])
+    try:
+        _check_options(baseline, update, dropped)
+        yardsticks = Yardsticks(
+            baseline=baseline, update=update, dropped=_platforms(dropped), c=c if c != CSetup() else None
+        )
+        session = Session.open(inputs, request.settings, request.vector_width)
+    except InputError as error:
+        session.problems += error.problems
+        yardsticks = Yardsticks()
+    session.has_read([*inputs, *request.settings.references, *headers, *libraries, *filter(None, [baseline])])
+    if output:
+        refuse_to_replace(output, session.files_read)  # before an update, as well as before the output itself
+    outcome = check(session, request.choice, yardsticks)
+    _print(outcome, session, output_format, destination(output, session))
+    _summarize(outcome, session, baseline if update else None)
+    finish(session, findings=bool(outcome.findings))
 
 
-def _read(path: Path, update: bool) -> Baseline | None:
-    if path.exists() and path.stat().st_size:
-        return read_baseline(path)
-    if update:
-        return None
-    raise InputError.of("there is no baseline here yet", "write it with --update", Location(str(path)))
+def _check_options(baseline: Path | None, update: bool, dropped: Strings) -> None:
+    if update and not baseline:
+        raise InputError.of("--update needs --baseline FILE")
+    if dropped and not update:
+        raise InputError.of("--drop needs --update")
 
 
-def _write(baseline: Baseline | None, path: Path) -> None:
-    if baseline is None:
-        note(f"{path} was not written, since it would lack types")
-        return
-    write_file(path, write_baseline(baseline).encode())
-    names = {key for each in baseline.snapshots.values() for key in each}
-    note(f"wrote {path}: {count(len(names), 'type')} on {name_platforms(list(baseline.snapshots))}")
+def _platforms(words: Strings) -> list[str]:
+    """A target, a runtime, or the two of them in one word."""
+
+    def checked(name: str) -> str:
+        return (runtime_names if name.lower().startswith(("net", "mono")) else target_names)([name])[0]
+
+    return [" ".join(map(checked, each.split())) for word in words for each in word.split(",") if each.strip()]
 
 
-def _print(outcome: Outcome, types: Types, output_format: str, output: Path | None) -> None:
+def _print(outcome: Outcome, session: Session, output_format: str, output: Destination | None) -> None:
+    failures = outcome.failures(session)
     if output_format == "text":
-        print_lines(findings.as_text(outcome.findings, screen(output)), output)
-        return
-    # A program that reads only this output must not take bad input for a pass.
-    failures = [*map(bad_input, types.problems), *outcome.findings]
-    if output_format == "json":
-        emit(findings.as_json(failures, len(outcome.checked), types.notes), output)
+        print_lines(findings.as_text(failures if output else outcome.findings, screen(output)), output)
+    elif output_format == "json":
+        emit(findings.as_json(failures, outcome.waived, outcome.coverage, outcome.layouts, session.notes), output)
     elif output_format == "github":
         emit(findings.as_annotations(failures), output)
+    elif output_format == "junit":
+        emit(findings.as_junit(failures, outcome.coverage), output)
     else:
-        emit(findings.as_junit(failures, outcome.checked), output)
+        emit(findings.as_waivers(outcome.findings), output)
 
 
-def _summarize(outcome: Outcome) -> None:
+def _summarize(outcome: Outcome, session: Session, updated: Path | None) -> None:
+    for line in coverage.skipped_lines(outcome.coverage):
+        note(line)
+    if updated and (written := outcome.written):
+        types = {key for entries in written.snapshots.values() for key in entries}
+        note(f"wrote {updated}: {count(len(types), 'type')} on {name_platforms(list(written.snapshots))}")
+    elif updated and outcome.coverage.cases:
+        note(f"{updated} was not written, since it would lack types")
     if any(each.check == "baseline" for each in outcome.findings):
         note("if the change is intended, run the same command with --update")
-    checked = count(len({each.type for each in outcome.checked}), "type")
-    if outcome.checked:
-        checked += f" on {name_platforms(list({each.platform: None for each in outcome.checked}))}"
-    note(f"{count(len(outcome.findings), 'failure')} in {checked}" if outcome.findings else f"ok: {checked}")
+    if outcome.findings or not (session.problems or updated):
+        note(coverage.summary(outcome.coverage, len(outcome.findings)))

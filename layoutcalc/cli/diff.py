@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from layoutcalc.api import Choice, load
 from layoutcalc.cli import options
-from layoutcalc.cli.options import Paths, Strings
+from layoutcalc.cli.options import Request
 from layoutcalc.cli.output import emit, finish, note, print_lines, screen
 from layoutcalc.render import differences as render
 from layoutcalc.render.terminal import count, name_platforms
@@ -21,10 +20,7 @@ from layoutcalc.workflows.comparison import compare
 def command(
     old: Path | None,
     new: Path | None,
-    patterns: Strings,
-    targets: Strings,
-    runtimes: Strings,
-    references: Paths,
+    request: Request,
     output_format: str,
 ) -> None:
     """Print what differs, field by field: between two inputs, or for one input from the first platform to the others.
@@ -35,10 +31,10 @@ def command(
       layoutcalc diff Game.dll --target win-x64,win-x86
       layoutcalc diff --type DateTimeOffset --runtime mono,net10.0
     """
-    if not (old or patterns):
+    if not (old or request.choice.patterns):
         raise click.UsageError("Name an input, or a framework type with --type.")
-    loaded = [load(path, references=references) for path in (old, new) if path] or [load()]
-    comparison = compare(loaded[0], loaded[1] if new else None, Choice(patterns, targets, runtimes))
+    loaded = [request.open_all([path]) for path in (old, new) if path] or [request.open([])]
+    comparison = compare(loaded[0], loaded[1] if new else None, request.choice)
     if output_format == "json":
         emit(render.as_json(comparison.differences))
     else:

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import click
 
-from layoutcalc.api import Job, platforms_of
 from layoutcalc.cli import options
-from layoutcalc.cli.options import Paths, Strings
-from layoutcalc.cli.output import emit, finish, note
+from layoutcalc.cli.options import Paths, Request
+from layoutcalc.cli.output import destination, emit, finish, note
 from layoutcalc.export.c_header import to_c
 from layoutcalc.export.csharp import CSharpWriter
 from layoutcalc.export.ctypes_module import to_ctypes
@@ -16,9 +15,11 @@ from layoutcalc.export.source import Exported
 from layoutcalc.export.toml import to_toml
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.layouts import TypeLayout
-from layoutcalc.model.names import is_glob
+from layoutcalc.model.names import is_compiler_made, is_glob
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import TypeRef
+from layoutcalc.workflows.choosing import Chooser
+from layoutcalc.workflows.session import Job, platforms_of
 
 _LANGUAGES = click.Choice(["toml", "csharp", "c", "ctypes"], case_sensitive=False)
 
@@ -31,10 +32,7 @@ _LANGUAGES = click.Choice(["toml", "csharp", "c", "ctypes"], case_sensitive=Fals
 def command(
     inputs: Paths,
     language: str,
-    patterns: Strings,
-    targets: Strings,
-    runtimes: Strings,
-    references: Paths,
+    request: Request,
     output: Path | None,
 ) -> None:
     """Write types, and those that they need, as source.
@@ -47,38 +45,36 @@ def command(
       layoutcalc export Game.dll --type Particle --to toml -o try.toml
       layoutcalc export Interop.dll --to c --target win-x64,linux-x64
     """
-    types = options.load_inputs(inputs, references)
-    options.protect_inputs(output, types)
-    jobs = types.jobs(patterns, targets, runtimes)
+    session = request.open(inputs)
+    jobs = Chooser(session, request.choice).jobs(with_generics=False)
     platforms = platforms_of(jobs)
     if not jobs:
-        raise InputError(*types.problems) if types.problems else InputError.of("there are no types to export")
-    declared = _declared(jobs, whole=not patterns)
+        raise InputError(*session.problems) if session.problems else InputError.of("there are no types to export")
+    declared = _declared(jobs, whole=not request.choice.patterns)
     if language == "toml":
-        named_targets = targets or [name for job in jobs if job.source.spec for name in job.source.spec.targets]
+        named_targets = request.choice.targets or [name for job in jobs for name in job.source.home.targets]
         exported = to_toml(declared, platforms, list(dict.fromkeys(named_targets)))
     elif language == "csharp":
         exported = CSharpWriter(declared, platforms[0]).write()
     else:
-        exported = _native(language, {platform: types.run_on(jobs, platform) for platform in platforms})
-    if types.problems:
-        raise InputError(*types.problems)
+        exported = _native(language, {platform: session.run_on(jobs, platform) for platform in platforms})
+    if session.problems:
+        raise InputError(*session.problems)
     if exported.written:
-        emit([exported.text], output)
+        emit([exported.text], destination(output, session))
     for name, reason in exported.refused.items():
         note(f"not exported: {name}: {reason}")
     if not (exported.written or exported.refused):
         note("nothing was exported: framework types and enums need no declaration here")
-    were_named = not all(map(is_glob, patterns))
-    finish(types, findings=not exported.written or bool(exported.refused and were_named))
+    were_named = not all(map(is_glob, request.choice.patterns))
+    finish(session, findings=not exported.written or bool(exported.refused and were_named))
 
 
 def _declared(jobs: Sequence[Job], whole: bool) -> list[TypeRef]:
     """A whole file is exported with its generic types, which have no layout of their own to select them by."""
     types: list[TypeRef] = [type for job in jobs for type in job.types]
-    for spec in (job.source.spec for job in jobs):
-        if whole and spec:
-            types += [each for each in map(spec.definition, spec.names) if each.parameters]
+    for library in dict.fromkeys(job.library for job in jobs) if whole else ():
+        types += [each for each in library.open_generics() if not is_compiler_made(each.name)]
     return types
 
 

@@ -1,16 +1,18 @@
 """Options that several commands share."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from msgspec import Struct
 
-from layoutcalc.api import Types, load_what_can_be
-from layoutcalc.model.errors import InputError, Location
-from layoutcalc.model.platforms import TARGETS, runtime_names, target_names
+from layoutcalc.model.errors import InputError
+from layoutcalc.model.platforms import TARGETS, USUAL_VECTOR_WIDTH, VECTOR_WIDTHS, runtime_names, target_names
 from layoutcalc.model.runtimes import RUNTIMES
+from layoutcalc.sources.inputs import Settings
+from layoutcalc.workflows.session import Choice, Session
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Strings = Sequence[str]
@@ -33,21 +35,44 @@ def _platform_option(
     )
 
 
-target = _platform_option("target", TARGETS, target_names, "the spec's, else this machine")
-runtime = _platform_option("runtime", RUNTIMES, runtime_names, "the spec's, else the assembly's, else net10.0")
-reference = click.option(
+def _name_value_pairs(words: Strings) -> dict[str, str]:
+    pairs = [word.partition("=") for word in words]
+    for name, equals, _ in pairs:
+        if not (equals and name.strip()):
+            raise click.BadParameter("write it as NAME=VALUE")
+    return {name.strip(): value for name, _, value in pairs}
+
+
+_target = _platform_option("target", TARGETS, target_names, "the input's, else this machine")
+_runtime = _platform_option("runtime", RUNTIMES, runtime_names, "the input's, else net10.0")
+_reference = click.option(
     "--reference",
     "references",
     multiple=True,
     type=PATH,
     help="An assembly or folder to search for types that the input uses.",
 )
-patterns = click.option(
+_patterns = click.option(
     "--type",
     "patterns",
     multiple=True,
     metavar="PATTERN",
     help="A name, a glob, or a closed generic such as 'Pair<int, Guid>'. Repeatable.",
+)
+_excluded = click.option("--exclude", "excluded", multiple=True, metavar="PATTERN", help="The opposite of --type.")
+_vector_width = click.option(
+    "--vector-width",
+    type=click.Choice([str(each) for each in VECTOR_WIDTHS]),
+    help=f"The bits of Vector<T> on x86 and x64. Default: {USUAL_VECTOR_WIDTH}.",
+)
+_configuration = click.option("--configuration", metavar="NAME", help="For C# projects. Default: Release.")
+_properties = click.option(
+    "--property",
+    "properties",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=lambda _context, _option, words: _name_value_pairs(words),
+    help="An MSBuild property, for C# projects. Repeatable.",
 )
 output = click.option("--output", "-o", type=PATH, help="Write to this file, not to standard output.")
 
@@ -56,29 +81,47 @@ def inputs(required: bool = True) -> Callable[[Command], Command]:
     return click.argument("inputs", nargs=-1, required=required, type=PATH, metavar="INPUT...")
 
 
-def selection(command: Command) -> Command:
-    """Which types, on which platforms."""
-    for option in (reference, runtime, target, patterns):
-        command = option(command)
-    return command
+class Request(Struct):
+    """The options that say how inputs are read, and which of their types are wanted on which platforms."""
+
+    choice: Choice
+    settings: Settings
+    vector_width: int | None
+
+    def open(self, inputs: Paths) -> Session:
+        """Carries on past bad files, as long as one is good."""
+        session = Session.open(inputs, self.settings, self.vector_width)
+        if not session.sources:
+            raise InputError(*session.problems)
+        return session
+
+    def open_all(self, inputs: Paths) -> Session:
+        session = self.open(inputs)
+        if session.problems:
+            raise InputError(*session.problems)
+        return session
+
+
+def platforms(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command a `request`."""
+
+    @wraps(command)
+    def with_request(**given: Any) -> None:
+        choice = Choice(**{name: given.pop(name, ()) for name in Choice.__struct_fields__})
+        settings = Settings(**{name: given.pop(name) for name in Settings.__struct_fields__})
+        width = given.pop("vector_width")
+        command(request=Request(choice, settings, width and int(width)), **given)
+
+    for option in (_properties, _configuration, _reference, _vector_width, _runtime, _target):
+        option(with_request)
+    return with_request
+
+
+def selection(command: Callable[..., None]) -> Callable[..., None]:
+    """As `platforms`, and with a choice of types."""
+    return _patterns(_excluded(platforms(command)))
 
 
 def formats(*names: str) -> Callable[[Command], Command]:
     choice = click.Choice(names, case_sensitive=False)
     return click.option("--format", "output_format", type=choice, default=names[0], help=f"Default: {names[0]}.")
-
-
-def load_inputs(paths: Paths, references: Paths) -> Types:
-    """Carries on past bad files, as long as one is good."""
-    types = load_what_can_be(paths, references)
-    if not types.sources:
-        raise InputError(*types.problems)
-    return types
-
-
-def protect_inputs(output: Path | None, types: Types, *others: Path | None) -> None:
-    """Refuses an --output that would replace a file that the command reads."""
-    read = [library.path for source in types.sources for library in source.libraries]
-    read += [Path(problem.location.file) for problem in types.problems if problem.location]
-    if output and any(path and os.path.realpath(path) == os.path.realpath(output) for path in (*read, *others)):
-        raise InputError.of("is one of the command's inputs", "give --output another name", Location(str(output)))

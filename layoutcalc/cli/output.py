@@ -8,18 +8,19 @@ from pathlib import Path
 from time import monotonic
 
 import click
+from msgspec import Struct
 
-from layoutcalc.api import Job, Types
-from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.errors import Problem
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.render.terminal import Screen, safe
+from layoutcalc.workflows.session import Job, Session
 
 FINDINGS, BAD_INPUT = 1, 2
 _BATCH = 512
 _SECONDS_BEFORE_PROGRESS = 0.5
 
 
-def screen(output: Path | None = None) -> Screen:
+def screen(output: object = None) -> Screen:
     if output or not sys.stdout.isatty():
         return Screen()
     from shutil import get_terminal_size
@@ -28,7 +29,25 @@ def screen(output: Path | None = None) -> Screen:
     return Screen(max(get_terminal_size().columns, 60), colour, is_terminal=True)
 
 
-def print_lines(lines: Iterable[str], output: Path | None = None) -> None:
+class Destination(Struct):
+    """The file that `--output` names. It never replaces one that the session has read."""
+
+    path: Path
+    session: Session
+
+    def write(self, content: bytes) -> None:
+        from layoutcalc.workflows.files import refuse_to_replace, write_file
+
+        at_fault = [Path(each.location.file) for each in self.session.problems if each.location]
+        refuse_to_replace(self.path, [*self.session.files_read, *at_fault])
+        write_file(self.path, content)
+
+
+def destination(path: Path | None, session: Session) -> Destination | None:
+    return Destination(path, session) if path else None
+
+
+def print_lines(lines: Iterable[str], output: Destination | None = None) -> None:
     if output:
         emit((f"{line}\n" for line in lines), output)
         return
@@ -37,34 +56,14 @@ def print_lines(lines: Iterable[str], output: Path | None = None) -> None:
         click.echo("\n".join(batch), color=sys.stdout.isatty())
 
 
-def emit(content: Iterable[str | bytes], output: Path | None = None) -> None:
+def emit(content: Iterable[str | bytes], output: Destination | None = None) -> None:
     """Writes a file format: in UTF-8 whatever the console's encoding, to standard output or to a file."""
     pieces = (piece if isinstance(piece, bytes) else piece.encode(errors="backslashreplace") for piece in content)
     if output:
-        write_file(output, b"".join(pieces))
+        output.write(b"".join(pieces))
         return
     while batch := list(islice(pieces, _BATCH)):
         click.echo(b"".join(batch), nl=False)
-
-
-def write_file(path: Path, content: bytes) -> None:
-    """The old file stays whole until the new one is."""
-    try:
-        if path.exists() and not path.is_file():  # such as /dev/stdout
-            path.write_bytes(content)
-            return
-        real = Path(os.path.realpath(path))
-        draft = real.with_name(f".{real.name}.{os.getpid()}.tmp")
-        try:
-            draft.write_bytes(content)
-            if real.exists():
-                draft.chmod(real.stat().st_mode)
-            draft.replace(real)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        hint = "check that the folder exists and can be written to"
-        raise InputError.of(f"cannot be written: {error.strerror}", hint, Location(str(path))) from None
 
 
 def note(text: str) -> None:
@@ -77,18 +76,18 @@ def print_problems(problems: Iterable[Problem]) -> None:
         click.echo(safe(place + problem.message) + (f"\n  {safe(problem.hint)}" if problem.hint else ""), err=True)
 
 
-def finish(*loaded: Types, findings: bool = False) -> None:
+def finish(*loaded: Session, findings: bool = False) -> None:
     """Says what else there is to say, and exits."""
-    for text in {text: None for types in loaded for text in types.notes}:
+    for text in {text: None for session in loaded for text in session.notes}:
         note(f"note: {text}")
-    problems = [problem for types in loaded for problem in types.problems]
+    problems = [problem for session in loaded for problem in session.problems]
     print_problems(problems)
     click.get_current_context().exit(BAD_INPUT if problems else FINDINGS if findings else 0)
 
 
-def run_jobs(types: Types, jobs: list[Job], progress: bool = False) -> Iterator[TypeLayout]:
+def run_jobs(session: Session, jobs: list[Job], progress: bool = False) -> Iterator[TypeLayout]:
     """With `progress`, a bar appears on a terminal once the work has taken a while."""
-    results = chain.from_iterable(map(types.run, jobs))
+    results = chain.from_iterable(map(session.run, jobs))
     return _with_progress(results, jobs) if progress and sys.stderr.isatty() else results
 
 

@@ -7,12 +7,13 @@ from typing import Any
 import click
 
 from layoutcalc.analysis.ranking import SORT_KEYS, Filter, row_of, sort, totals
-from layoutcalc.api import platforms_of
 from layoutcalc.cli import options
-from layoutcalc.cli.options import Paths, Strings
-from layoutcalc.cli.output import emit, finish, print_lines, run_jobs, screen
+from layoutcalc.cli.options import Paths, Request
+from layoutcalc.cli.output import destination, emit, finish, print_lines, run_jobs, screen
 from layoutcalc.render import report as render
 from layoutcalc.render.html import as_html
+from layoutcalc.workflows.choosing import Chooser
+from layoutcalc.workflows.session import platforms_of
 
 _FILE_FORMATS: dict[str, Callable[[render.Report], Iterable[str | bytes]]] = {
     "json": render.as_json,
@@ -41,10 +42,7 @@ _COUNT = click.IntRange(0)
 @options.output
 def command(
     inputs: Paths,
-    patterns: Strings,
-    targets: Strings,
-    runtimes: Strings,
-    references: Paths,
+    request: Request,
     sort_by: str,
     top: int | None,
     output_format: str,
@@ -59,16 +57,15 @@ def command(
       layoutcalc report Game.dll --kind struct --min-size 64 --sort size
       layoutcalc report Game.dll --format html -o layouts.html
     """
-    types = options.load_inputs(inputs, references)
-    options.protect_inputs(output, types)
-    jobs = types.jobs(patterns, targets, runtimes)
-    ranked = [row_of(result, types.advice(result)) for result in run_jobs(types, jobs, progress=True)]
+    session = request.open(inputs)
+    jobs = Chooser(session, request.choice).jobs()
+    ranked = [row_of(result, session.advice(result)) for result in run_jobs(session, jobs, progress=True)]
     if (wanted := Filter(**filters)) != Filter():
         ranked = [each for each in ranked if wanted.passes(each.row)]
     sort(ranked, sort_by)
     report = render.Report(ranked[:top], totals([each.row for each in ranked]), platforms_of(jobs))
     if output_format == "text":
-        print_lines(render.as_text(report, screen(output)), output)
+        print_lines(render.as_text(report, screen(output)), destination(output, session))
     else:
-        emit(_FILE_FORMATS[output_format](report), output)
-    finish(types)
+        emit(_FILE_FORMATS[output_format](report), destination(output, session))
+    finish(session)

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from layoutcalc.cli import options
-from layoutcalc.cli.output import emit
+from layoutcalc.cli.output import destination, emit
+from layoutcalc.workflows.session import Session
 
 
 @click.command("schema", short_help="The JSON Schema of spec files, for editors.")
@@ -21,4 +22,4 @@ def command(output: Path | None) -> None:
     """
     from layoutcalc.export.json_schema import json_schema
 
-    emit([json_schema()], output)
+    emit([json_schema()], destination(output, Session.open([])))

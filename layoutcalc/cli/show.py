@@ -3,8 +3,9 @@
 import click
 
 from layoutcalc.cli import options
-from layoutcalc.cli.options import Paths, Strings
+from layoutcalc.cli.options import Paths, Request
 from layoutcalc.cli.output import emit, finish, note, print_lines, run_jobs, screen
+from layoutcalc.workflows.choosing import Chooser
 
 
 @click.command("show", short_help="Layouts, field by field.")
@@ -15,10 +16,7 @@ from layoutcalc.cli.output import emit, finish, note, print_lines, run_jobs, scr
 @options.formats("text", "json")
 def command(
     inputs: Paths,
-    patterns: Strings,
-    targets: Strings,
-    runtimes: Strings,
-    references: Paths,
+    request: Request,
     optimize: bool,
     depth: int,
     output_format: str,
@@ -33,11 +31,11 @@ def command(
       layoutcalc show Game.dll --type 'Game.Net.*' --target all
       layoutcalc show --type '(byte, long, DateTime?)'
     """
-    if not (inputs or patterns):
+    if not (inputs or request.choice.patterns):
         raise click.UsageError("Name an INPUT, or a framework type with --type.")
-    types = options.load_inputs(inputs, references)
-    jobs = types.jobs(patterns, targets, runtimes)
-    results, advise = run_jobs(types, jobs), types.advice if optimize else None
+    session = request.open(inputs)
+    jobs = Chooser(session, request.choice).jobs()
+    results, advise = run_jobs(session, jobs), session.advice if optimize else None
     if output_format == "json":
         from layoutcalc.render.json import types_document
 
@@ -46,6 +44,6 @@ def command(
         from layoutcalc.render.layouts import LayoutText
 
         print_lines(LayoutText(screen(), depth, advise).lines(results))
-    if not jobs and not types.problems:
+    if not jobs and not session.problems:
         note("there are no types to show; a generic type needs its arguments, as in --type 'Pair<int, long>'")
-    finish(types)
+    finish(session)

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import click
 
-from layoutcalc.api import Choice
 from layoutcalc.cli import options
-from layoutcalc.cli.options import Paths, Strings
+from layoutcalc.cli.options import Paths, Request
 from layoutcalc.cli.output import emit, finish, print_lines, screen
 from layoutcalc.render import verification as render
 from layoutcalc.workflows.verification import verify
@@ -19,10 +18,7 @@ from layoutcalc.workflows.verification import verify
 @options.formats("text", "json")
 def command(
     inputs: Paths,
-    patterns: Strings,
-    targets: Strings,
-    runtimes: Strings,
-    references: Paths,
+    request: Request,
     dotnet_root: Path | None,
     output_format: str,
 ) -> None:
@@ -36,11 +32,11 @@ def command(
       layoutcalc verify Game.dll
       layoutcalc verify specs/win32.toml --runtime net8.0
     """
-    types = options.load_inputs(inputs, references)
-    verified = verify(types, Choice(patterns, targets, runtimes), dotnet_root, references)
+    session = request.open(inputs)
+    verified = verify(session, request.choice, dotnet_root, request.settings.references)
     if output_format == "json":
         emit(render.as_json(verified))
     else:
         print_lines(render.as_text(verified, screen()))
     verdicts = {each.verdict for each in verified}
-    finish(types, findings="differs" in verdicts or "agrees" not in verdicts)
+    finish(session, findings="differs" in verdicts or "agrees" not in verdicts)

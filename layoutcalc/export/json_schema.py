@@ -8,13 +8,14 @@ from layoutcalc.model.expectations import Expected
 from layoutcalc.model.platforms import TARGETS
 from layoutcalc.model.runtimes import RUNTIMES
 from layoutcalc.simulator.program import MethodSpec, Settings
+from layoutcalc.sources.spec.c_setup import CTable
 from layoutcalc.sources.spec.schema import TABLES, FieldTable
 
 Schema = dict[str, Any]
 
 
 def json_schema() -> str:
-    records = [*TABLES.values(), FieldTable, Expected, Settings, MethodSpec]
+    records = [*TABLES.values(), FieldTable, Expected, CTable, Settings, MethodSpec]
     _, parts = msgspec.json.schema_components(records, ref_template="#/definitions/{name}")
     for part in parts.values():
         part["properties"] = {key: _without_null(value) for key, value in part["properties"].items()}
@@ -24,6 +25,7 @@ def json_schema() -> str:
     overrides = {name: _reference("Expected") for name in (*TARGETS, *RUNTIMES)}
     # To TOML, a bare `net8.0` is the key `0` inside a table `net8`.
     overrides |= {name[:-2]: _tables_of("Expected") for name in RUNTIMES if name.endswith(".0")}
+    overrides["exclude"] = _list_of({"type": "string"}) | {"description": "Patterns of types to leave out."}
     parts["Expectation"] = parts["Expected"] | {"properties": parts["Expected"]["properties"] | overrides}
     properties = {
         "include": _list_of({"type": "string"}) | {"description": "Specs and assemblies, relative to this file."},
@@ -31,6 +33,8 @@ def json_schema() -> str:
         "runtimes": _list_of({"enum": [*RUNTIMES, "all"]}),
         **{kind: _tables_of(table.__name__) for kind, table in TABLES.items()},
         "expect": _tables_of("Expectation"),
+        "waive": {"type": "object", "description": 'PATTERN = "reason", for findings that are deliberate.'},
+        "c": _reference("CTable"),
         **parts.pop("Settings")["properties"],
         "method": _tables_of("MethodSpec"),
     }

@@ -1,10 +1,11 @@
-"""What a spec's `[expect]` tables demand."""
+"""The rules that a spec gives to `check`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from layoutcalc.model.c_setup import CSetup
 from layoutcalc.model.errors import Location
 
 Bytes = Annotated[int, Meta(ge=0)]
@@ -33,3 +34,16 @@ class Expectation(Struct):
     """By the name of a target or runtime."""
     locate: Callable[..., Location]
     """The table's place or, given keys, theirs."""
+    excluded: Sequence[str] = ()
+
+
+class Waiver(Struct, eq=False):
+    pattern: str
+    reason: str
+    locate: Callable[[], Location]
+
+
+class Rules(Struct):
+    expectations: Sequence[Expectation] = ()
+    waivers: Sequence[Waiver] = ()
+    c: CSetup | None = None

@@ -14,9 +14,14 @@ TYPE_NAME_NESTING = 64
 """Brackets within one type name or signature."""
 TYPE_NAME_PARTS = 2_000
 """Types named within one generic instantiation."""
+GENERIC_GROWTH = 3
+"""How often a generic may lead to a larger form of itself and be followed, as `Node<T>` to `Node<Node<T>>`."""
+GENERIC_GROWTH_STEPS = 12
+"""How often arguments may grow, through any generics, on the way to one instantiation."""
 EXPANDED_FIELDS = 200_000
 """Fields of one type with every nested struct written out."""
 INCLUDE_DEPTH = 64
+SECONDS_WAITING_FOR_A_LOCK = 30
 SCENARIO_OPERATIONS = 200_000
 """Turns of a loop, and calls, in one run of a scenario."""
 SCENARIO_COLLECTED_OBJECTS = 1_000_000

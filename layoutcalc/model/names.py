@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 from layoutcalc.model.types import (
     NULLABLE,
@@ -20,7 +19,11 @@ from layoutcalc.model.types import (
 )
 
 _ARITY = re.compile(r"`(\d{1,4})(?=[.+]|$)")
+_ARGUMENTS = re.compile(r"(?<=\w)<[^<>]*>")
 _COMPILER_FIELD = re.compile(r"<([^<>]+)>(?:k__BackingField|i__Field|P)")
+_FILE_LOCAL = re.compile(r"<([^<>]*)(?<!_g)>F[0-9A-F]*__")
+"""How a `file` type's name starts, unless a source generator wrote it. The digits are a hash of the file's path."""
+_COMPILER_MADE = re.compile(r"(?:^|[+.<( ])<|@")
 
 Namer = Callable[[Link | TypeDef, Sequence[str]], str]
 
@@ -33,11 +36,31 @@ def field_name(name: str) -> str:
 
 def is_compiler_made(name: str) -> bool:
     """Closures, state machines and the like, whose names change from one build to the next."""
-    return name.startswith("<") or "+<" in name or ".<" in name
+    return _COMPILER_MADE.search(_FILE_LOCAL.sub("", name)) is not None
+
+
+def is_file_local(name: str) -> bool:
+    return _FILE_LOCAL.search(name) is not None
+
+
+def stable_name(name: str) -> str:
+    """A metadata name, less what depends on the machine that built it."""
+    return _FILE_LOCAL.sub(r"<\1>F__", name)
+
+
+def simple_name(name: str) -> str:
+    return name.replace("+", ".").rpartition(".")[2]
 
 
 def without_arity(name: str) -> str:
     return _ARITY.sub("", name)
+
+
+def without_arguments(name: str) -> str:
+    """`Dictionary.Entry` for `Dictionary<int, List<long>>.Entry`."""
+    while (shorter := _ARGUMENTS.sub("", name)) != name:
+        name = shorter
+    return name
 
 
 def with_arguments(name: str, arguments: Sequence[str]) -> str:
@@ -62,15 +85,15 @@ def _short(named: Link | TypeDef, arguments: Sequence[str]) -> str:
 
 def spell(type: TypeRef, namer: Namer, parameters: Sequence[str] = ()) -> str:
     """A type in C# syntax, with each named type written by `namer`."""
+    if isinstance(type, Primitive):
+        return type.keyword
+    if isinstance(type, Link | TypeDef):
+        return "decimal" if type.name == "System.Decimal" else namer(type, ())
 
     def inner(each: TypeRef) -> str:
         return spell(each, namer, parameters)
 
     match type:
-        case Primitive():
-            return type.keyword
-        case Link() | TypeDef():
-            return "decimal" if type.name == "System.Decimal" else namer(type, ())
         case Instance() if type.generic.name == NULLABLE:
             return f"{inner(type.arguments[0])}?"
         case Instance():
@@ -89,15 +112,22 @@ def spell(type: TypeRef, namer: Namer, parameters: Sequence[str] = ()) -> str:
         case ByRef():
             return f"ref {inner(type.element)}"
         case FunctionPointer():
-            return f"delegate*<{', '.join(map(inner, type.signature))}>"
+            return f"delegate*{_convention(type.convention)}<{', '.join(map(inner, type.signature))}>"
         case Parameter():
             return parameters[type.index] if parameters else f"T{type.index}"
 
 
-@lru_cache(maxsize=1 << 16)
-def short_name(type: TypeRef) -> str:
+def _convention(name: str) -> str:
+    return "" if name in ("managed", "vararg") else " unmanaged" + ("" if name == "unmanaged" else f"[{name.title()}]")
+
+
+def without_conventions(name: str) -> str:
+    return re.sub(r"(?<=delegate\*) unmanaged(\[\w+\])?", "", name)
+
+
+def short_name(type: TypeRef, parameters: Sequence[str] = ()) -> str:
     """As written under `using` directives: `List<int>`, `World.Chunk`."""
-    return spell(type, _short)
+    return spell(type, _short, parameters)
 
 
 def full_name(type: TypeRef) -> str:

@@ -1,12 +1,15 @@
 """Types as they are declared. Specs and assemblies both give this model."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypeGuard
 
 from msgspec import Struct
 
 from layoutcalc.model.errors import Origin
 from layoutcalc.model.platforms import Platform
+
+if TYPE_CHECKING:
+    from layoutcalc.model.methods import Members
 
 Kind = Literal["struct", "class", "enum", "interface", "delegate"]
 LayoutKind = Literal["sequential", "explicit", "auto"]
@@ -16,10 +19,12 @@ CORE_LIBRARIES = ("System.Private.CoreLib", "mscorlib")
 TUPLE_ITEMS = 7
 """A ValueTuple holds this many, then another tuple with the rest."""
 LARGEST_RANK = 32
+CONVENTIONS = ("cdecl", "stdcall", "thiscall", "fastcall", "swift")
 LEGAL_PACKS = (0, 1, 2, 4, 8, 16, 32, 64, 128)
 HARDWARE_ALIGNMENT = {
     "System.Int128": 16,
     "System.UInt128": 16,
+    "System.Numerics.Decimal128": 16,
     "System.Runtime.Intrinsics.Vector64`1": 8,
     "System.Runtime.Intrinsics.Vector128`1": 16,
     "System.Runtime.Intrinsics.Vector256`1": 32,
@@ -72,6 +77,8 @@ class Pointer(Struct, frozen=True, cache_hash=True):
 class FunctionPointer(Struct, frozen=True, cache_hash=True):
     signature: "tuple[TypeRef, ...]"
     """The parameters, then the result."""
+    convention: str = "managed"
+    """Or `unmanaged` for the platform's own, `cdecl`, `stdcall`, `thiscall`, `fastcall` or `swift`."""
 
 
 class ByRef(Struct, frozen=True, cache_hash=True):
@@ -109,10 +116,11 @@ class MarshalAs(Struct, frozen=True):
     element: str | None = None
 
 
-class Field(Struct, eq=False, gc=False):
+class Field(Struct, eq=False):
     name: str
     type: "TypeRef"
     offset: int | None = None
+    """Its FieldOffset. Only IL can give one to a field of a Sequential type."""
     marshal: MarshalAs | None = None
 
 
@@ -161,6 +169,17 @@ class TypeDef(Struct, eq=False):
     has_initializers: bool = False
     is_easy_base: bool = False
     """A framework class that C# can derive from without writing a constructor."""
+    extended: Literal["cstruct", "cunion"] | None = None
+    """The kind of its ExtendedLayout. `layout` is then sequential."""
+    is_com_import: bool = False
+    library: "Members | None" = None
+    """The library that declares it. The catalogue's types have none."""
+
+    @property
+    def declared_types(self) -> "list[TypeRef]":
+        """Its base, and the types of all of its own fields."""
+        types = [field.type for field in (*self.fields, *self.statics)]
+        return [self.base, *types] if self.base else types
 
     @property
     def is_value_type(self) -> bool:
@@ -201,7 +220,7 @@ def substitute(type: TypeRef, arguments: tuple[TypeRef, ...]) -> TypeRef:
         case Pointer() | ByRef():
             return type.__class__(substitute(type.element, arguments))
         case FunctionPointer():
-            return FunctionPointer(tuple([substitute(each, arguments) for each in type.signature]))
+            return FunctionPointer(tuple([substitute(each, arguments) for each in type.signature]), type.convention)
     return type
 
 

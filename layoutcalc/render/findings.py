@@ -1,13 +1,15 @@
-"""The findings of `check` as text, JSON, GitHub annotations and JUnit XML."""
+"""The findings of `check` as text, JSON, GitHub annotations, JUnit XML and waivers."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 
 from msgspec.structs import replace
 
+from layoutcalc.analysis.coverage import Coverage, Item
 from layoutcalc.analysis.findings import Finding
-from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.analysis.waivers import Waived, pattern_for
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.toml_text import toml_key, toml_value
 from layoutcalc.render.json import document, platform_keys
 from layoutcalc.render.terminal import Screen, name_platforms, safe
 
@@ -30,23 +32,55 @@ def as_text(findings: Sequence[Finding], screen: Screen) -> Iterator[str]:
         yield from (screen.line(f"  {line}") for line in finding.sides)
 
 
-def as_json(findings: Sequence[Finding], checked: int, notes: Iterable[str]) -> Iterator[bytes]:
-    entries = (
-        {
-            "check": each.check,
-            "type": each.type,
-            **(platform_keys(each.platform) if each.platform else dict.fromkeys(("target", "runtime", "measured"))),
-            "file": each.location and each.location.file,
-            "line": each.location and each.location.line,
-            "field": each.field,
-            "expected": each.expected,
-            "actual": each.actual,
-            "message": f"{each.subject}: {each.message}",
-            "details": each.details,
-        }
-        for each in findings
+def as_json(
+    findings: Sequence[Finding], waived: Iterable[Waived], coverage: Coverage, checked: int, notes: Iterable[str]
+) -> Iterator[bytes]:
+    skipped = [
+        {"name": it.item.name, "group": it.item.group, "against": it.against or None, "reason": it.reason}
+        | _platform(it.platform)
+        for it in coverage.skips()
+    ]
+    return document(
+        "failures",
+        map(_entry, findings),
+        passed=not findings,
+        checked=checked,
+        coverage=coverage.counts(),
+        notes=list(map(safe, notes)),
+        skipped=skipped,
+        waived=[_entry(each.finding) | {"reason": each.waiver.reason} for each in waived],
     )
-    return document("failures", entries, passed=not findings, checked=checked, notes=list(notes))
+
+
+def _entry(finding: Finding) -> dict[str, object]:
+    return {
+        "check": finding.check,
+        "type": finding.type,
+        "function": finding.function,
+        **_platform(finding.platform),
+        "file": finding.location and safe(finding.location.file),
+        "line": finding.location and finding.location.line,
+        "field": finding.field,
+        "expected": finding.expected,
+        "actual": finding.actual,
+        "message": safe(f"{finding.subject}: {finding.message}"),
+        "details": list(map(safe, finding.details)),
+    }
+
+
+def _platform(platform: Platform | None) -> dict[str, object]:
+    return platform_keys(platform) if platform else dict.fromkeys(("target", "runtime", "measured"))
+
+
+def as_waivers(findings: Sequence[Finding]) -> Iterator[str]:
+    """A table to paste into a spec. Each reason is the finding itself, until someone writes a better one."""
+    reasons: dict[str, str] = {}
+    for finding in findings:
+        if pattern := pattern_for(finding):
+            reasons.setdefault(pattern, f"to review: {finding.message}")
+    if reasons:
+        yield "[waive]\n"
+    yield from (f"{toml_key(pattern)} = {toml_value(safe(reason))}\n" for pattern, reason in sorted(reasons.items()))
 
 
 def as_annotations(findings: Sequence[Finding]) -> Iterator[str]:
@@ -66,22 +100,33 @@ def _property(text: str) -> str:
     return _data(text).replace(":", "%3A").replace(",", "%2C")
 
 
-def as_junit(findings: Sequence[Finding], checked: Iterable[TypeLayout]) -> Iterator[str]:
-    """A test case for each type on each platform, and one for each finding that is about no type."""
-    cases: dict[tuple[str, str], list[Finding]] = {(each.name, str(each.platform)): [] for each in checked}
+def as_junit(findings: Sequence[Finding], coverage: Coverage) -> Iterator[str]:
+    """A test case for each thing on each platform, and one for each finding that is about no one thing."""
+    failed: dict[tuple[Item, Platform | None], list[Finding]] = {}
     for finding in findings:
-        cases.setdefault((finding.type or finding.subject, str(finding.platform or "layoutcalc")), []).append(finding)
-    counts = f'name="layoutcalc" tests="{len(cases)}" failures="{sum(map(bool, cases.values()))}" errors="0"'
+        item = finding.item or Item("types", finding.subject)
+        failed.setdefault((item, finding.platform), []).append(finding)
+    results = {case: _failure(failed[case]) if case in failed else _skipped(coverage, case) for case in coverage.cases}
+    results |= {case: _failure(each) for case, each in failed.items() if case not in results}
+    skipped = sum(map(bool, results.values())) - len(failed)
+    counts = f'name="layoutcalc" tests="{len(results)}" failures="{len(failed)}" errors="0" skipped="{skipped}"'
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {counts}>\n  <testsuite {counts}>\n'
-    for (name, platform), failed in cases.items():
-        case = f'    <testcase classname="{_xml(platform)}" name="{_xml(name)}"'
-        if not failed:
-            yield f"{case}/>\n"
-            continue
-        body = "\n".join(map(_xml, as_text(failed, Screen(width=1000))))
-        failure = f'<failure type="{failed[0].check}" message="{_xml(failed[0].message)}">{body}</failure>'
-        yield f"{case}>\n      {failure}\n    </testcase>\n"
+    for (item, platform), result in results.items():
+        case = f'    <testcase classname="{_xml(str(platform or "layoutcalc"))}" name="{_xml(item.name)}"'
+        yield f"{case}>\n      {result}\n    </testcase>\n" if result else f"{case}/>\n"
     yield "  </testsuite>\n</testsuites>\n"
+
+
+def _failure(findings: Sequence[Finding]) -> str:
+    body = "\n".join(map(_xml, as_text(findings, Screen(width=1000))))
+    return f'<failure type="{findings[0].check}" message="{_xml(findings[0].message)}">{body}</failure>'
+
+
+def _skipped(coverage: Coverage, case: tuple[Item, Platform | None]) -> str:
+    reasons = list(coverage.cases[case].values())
+    if case[0] in coverage.waived:
+        reasons = [f"waived: {coverage.waived[case[0]]}"]
+    return "" if None in reasons else f'<skipped message="{_xml(str(reasons[0]))}"/>'
 
 
 def _xml(text: str) -> str:

@@ -12,6 +12,8 @@ from layoutcalc.crosscheck.ctypes_check import CtypesCheck
 from layoutcalc.model.errors import Failure
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import TypeRef
+from layoutcalc.render.terminal import safe
 
 SCHEMA = 1
 
@@ -53,6 +55,7 @@ class _Entries:
     def __init__(self, advise: Callable[[TypeLayout], Advice | None] | None) -> None:
         self._advise = advise
         self._ctypes = CtypesCheck()
+        self._type_names: dict[TypeRef, str] = {}
         self._nested: dict[Layout, msgspec.Raw] = {}
 
     def entry(self, result: TypeLayout) -> dict[str, Any]:
@@ -97,7 +100,7 @@ class _Entries:
         return [
             _Field(
                 slot.field.name,
-                slot.type_name,
+                self._type_names.get(slot.type) or self._type_name(slot),
                 slot.offset,
                 slot.size,
                 slot.count,
@@ -105,6 +108,10 @@ class _Entries:
             )
             for slot in layout.fields
         ]
+
+    def _type_name(self, slot: Slot) -> str:
+        name = self._type_names[slot.type] = slot.type_name
+        return name
 
     def _inner(self, slot: Slot) -> msgspec.Raw | None:
         nested = slot.nested
@@ -116,7 +123,7 @@ class _Entries:
 
 
 def _error(failure: Failure) -> dict[str, str]:
-    error = {"error": failure.reason, "cause": failure.kind}
+    error = {"error": safe(failure.reason), "cause": failure.kind}
     return error | {"hint": failure.hint} if failure.hint else error
 
 

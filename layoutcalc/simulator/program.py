@@ -17,7 +17,7 @@ from layoutcalc.simulator.methods import Method, Step
 from layoutcalc.simulator.statements import StatementCompiler
 from layoutcalc.simulator.values import TypeRules
 from layoutcalc.sources.documents import Document
-from layoutcalc.sources.inputs import Loader, Source
+from layoutcalc.sources.inputs import Loader
 from layoutcalc.sources.tables import read_table
 from layoutcalc.syntax.types import Tokens, TypeParser
 
@@ -58,7 +58,7 @@ class Scenario:
     def __init__(self, path: Path, loader: Loader) -> None:
         self._document = Document.read(path)
         spec = loader.read_spec(self._document, (), Settings.__struct_fields__)
-        self.source = Source(path, spec.scope)
+        self.source = spec
         self._problems: list[Problem] = []
         settings = read_table(spec.extras, Settings, partial(self._complain, ("", "")))
         self._method_key = next((key for key in spec.extras if fold(key) == "method"), "method")
@@ -68,7 +68,7 @@ class Scenario:
         }
         if settings and not settings.steps and not self._problems:
             self._complain(("", ""), "steps", "there are no steps", 'add some: steps = ["var o = new object()"]')
-        for expectation in spec.expectations:
+        for expectation in spec.rules.expectations:
             hint = "use Assert in a step, or move it to a spec that this file includes"
             self._problems.append(Problem("a scenario does not check [expect] tables", hint, expectation.locate()))
         if self._problems or settings is None:

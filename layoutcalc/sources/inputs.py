@@ -1,26 +1,24 @@
 """Opens the files and folders that a user names."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from layoutcalc.model.errors import InputError, Location, OtherKindOfFile, Problem, unreadable
-from layoutcalc.model.expectations import Expectation
 from layoutcalc.model.names import fold
-from layoutcalc.model.types import TypeDef
 from layoutcalc.sources.assembly import ASSEMBLY_SUFFIXES
 from layoutcalc.sources.documents import Document
 from layoutcalc.sources.framework.catalogue import catalogue
-from layoutcalc.sources.scope import Library, Scope
+from layoutcalc.sources.library import Library
+from layoutcalc.sources.scope import Scope
 from layoutcalc.sources.spec.reader import Spec
 
 if TYPE_CHECKING:
-    from layoutcalc.sources.assembly.reader import Assembly
     from layoutcalc.sources.assembly.resolver import Assemblies
 
 PathArgument = str | PathLike[str]
@@ -33,70 +31,58 @@ _OTHER_DOCUMENTS = {
 _SOURCE_SUFFIXES = (".cs", ".csproj", ".sln", ".slnx", ".fs", ".vb")
 
 
-class Source(Struct, eq=False):
-    """One spec or assembly, with the names that can be used beside it."""
+class Settings(Struct, frozen=True, kw_only=True):
+    """How inputs are read."""
 
-    path: Path
-    scope: Scope
-    misses: int = 0
-    """The patterns that have matched nothing here."""
-
-    @property
-    def spec(self) -> Spec | None:
-        return self.scope.own if isinstance(self.scope.own, Spec) else None
-
-    @property
-    def libraries(self) -> Sequence[Library]:
-        """Its own types and, for a spec, those that it includes."""
-        return [self.scope.own, *(self.spec.included if self.spec else ())]
-
-    @property
-    def assemblies(self) -> "list[Assembly]":
-        return [cast("Assembly", library) for library in self.libraries if not isinstance(library, Spec)]
-
-    @property
-    def expectations(self) -> Sequence[Expectation]:
-        return self.spec.expectations if self.spec else ()
-
-    def types(self) -> list[TypeDef]:
-        """The file's own types. A spec that declares none stands for those that it includes."""
-        return self.scope.own.listed() or [each for library in self.libraries[1:] for each in library.listed()]
+    references: Sequence[Path] = ()
+    configuration: str | None = None
+    properties: Mapping[str, str] = {}
+    """As MSBuild's global properties."""
 
 
 class Loader:
     """Opens each file once. A file that is bad leaves its problems in `problems`, and the rest still load."""
 
-    def __init__(self, references: Iterable[PathArgument] = ()) -> None:
-        paths = [Path(each) for each in references]
-        for path in paths:
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+        for path in self.settings.references:
             if not path.exists():
                 raise InputError.of("does not exist", "--reference takes an assembly or a folder", Location(str(path)))
         self.problems: list[Problem] = []
-        self._references = paths
+        self.notes: list[str] = []
+        """Choices that were made on the user's behalf."""
+        self._builds: dict[str, list[Library]] = {}
+        self._files: set[Path] = set()
         self._specs: dict[Path, Spec | InputError] = {}
+
+    @property
+    def files_read(self) -> set[Path]:
+        """Every file so far, good or bad. Assemblies are opened as late as a layout needs them."""
+        return self._files | set(self._assemblies._opened if "_assemblies" in vars(self) else ())
+
+    def has_read(self, paths: Iterable[Path]) -> None:
+        self._files.update(paths)
 
     @cached_property
     def _assemblies(self) -> "Assemblies":
         """A run on specs alone never imports the metadata reader."""
         from layoutcalc.sources.assembly.resolver import Assemblies
 
-        return Assemblies(self._references)
+        return Assemblies(self.settings.references)
 
-    def load(self, inputs: Iterable[PathArgument]) -> list[Source]:
+    def load(self, inputs: Iterable[PathArgument]) -> list[Library]:
         libraries: dict[Library, None] = {}
         for each in inputs:
-            libraries |= dict.fromkeys(self._open(Path(each), (), self.problems))
+            for path in _expanded(Path(each)):
+                libraries |= dict.fromkeys(self._open(path, (), self.problems))
         self.problems = list(dict.fromkeys(self.problems))
-        assemblies = [library for library in libraries if not isinstance(library, Spec)]
-        return [
-            Source(library.path, library.scope)
-            if isinstance(library, Spec)
-            else Source(library.path, Scope(library, assemblies, catalogue()))
-            for library in libraries
-        ]
+        shared = [library for library in libraries if library.shares_names]
+        for library in shared:
+            library.scope = Scope(library, shared, catalogue())
+        return list(libraries)
 
-    def from_text(self, text: str, name: str) -> Source:
-        return Source(Path(name), self.read_spec(Document(name, text)).scope)
+    def from_text(self, text: str, name: str) -> Library:
+        return self.read_spec(Document(name, text))
 
     def read_spec(self, document: Document, chain: tuple[Path, ...] = (), other_keys: Collection[str] = ()) -> Spec:
         return Spec(document, catalogue(), self._include, chain, other_keys)
@@ -130,6 +116,7 @@ class Loader:
 
     def _open_file(self, path: Path, chain: tuple[Path, ...]) -> Library:
         suffix, place = path.suffix.lower(), Location(str(path))
+        self._files.add(path)
         if suffix in _SOURCE_SUFFIXES:
             raise InputError.of("is source code", "build it and name the .dll, or describe the types in a spec", place)
         if suffix in _BINARY_SUFFIXES:
@@ -138,7 +125,7 @@ class Loader:
                 message = "is a reference assembly, whose fields are not the real ones; use the one in bin/ or lib/"
                 raise InputError.of(message, "", place)
             self._assemblies.give(assembly)
-            return assembly
+            return self._original(assembly)
         key = Path(os.path.realpath(path))
         if key not in self._specs:
             try:
@@ -149,6 +136,23 @@ class Loader:
         if isinstance(spec, InputError):
             raise spec
         return spec
+
+    def _original(self, library: Library) -> Library:
+        """Each project's output folder holds copies of those that it references."""
+        namesakes = self._builds.setdefault(library.name, [])
+        original = next((each for each in namesakes if each is library or library.is_copy_of(each)), None)
+        if original is None:
+            namesakes.append(library)
+        return original or library
+
+
+def _expanded(path: Path) -> list[Path]:
+    """Windows shells, and CI steps that quote, leave a pattern such as `bin/*.dll` to the program."""
+    if not any(mark in str(path) for mark in "*?") or os.path.lexists(path):
+        return [path]
+    from glob import glob
+
+    return [Path(each) for each in sorted(glob(str(path).replace("[", "[[]"), recursive=True))] or [path]  # noqa: PTH207
 
 
 def _spec_document(path: Path) -> Document:

@@ -1,55 +1,19 @@
 """Finds a type by the name that a user wrote."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 from layoutcalc.model.errors import MOST_SUGGESTIONS, AlreadyReported, InputError, did_you_mean
-from layoutcalc.model.names import display_name, plain_name, without_arity, without_namespace
+from layoutcalc.model.names import display_name, plain_name, simple_name, without_arity, without_namespace
 from layoutcalc.model.types import PRIMITIVES, PRIMITIVES_BY_NAME, Link, Primitive, TypeDef, TypeRef
 from layoutcalc.sources.framework.index import FrameworkIndex
+from layoutcalc.sources.library import Library
 
 _C_TYPES = {
     "int8_t": "sbyte", "uint8_t": "byte", "int16_t": "short", "uint16_t": "ushort", "int32_t": "int",
     "uint32_t": "uint", "int64_t": "long", "uint64_t": "ulong", "size_t": "nuint", "BYTE": "byte", "WORD": "ushort",
     "DWORD": "uint", "LONG": "int", "BOOL": "int", "HANDLE": "nint", "HWND": "nint",
 }  # fmt: skip
-
-
-class Library(ABC):
-    """The types of one spec or assembly, by their metadata names."""
-
-    path: Path
-
-    @property
-    @abstractmethod
-    def names(self) -> Collection[str]: ...
-
-    @abstractmethod
-    def definition(self, name: str) -> TypeDef: ...
-
-    @abstractmethod
-    def is_listed(self, name: str) -> bool:
-        """Whether the type has a layout of its own: a class with instances, a struct or an enum, and not generic."""
-
-    def listed(self) -> list[TypeDef]:
-        return [self.definition(name) for name in self.names if self.is_listed(name)]
-
-    def ending_in(self, dotted: str) -> list[str]:
-        candidates = self.by_simple_name.get(simple_name(dotted), ())
-        return [name for name in candidates if f".{display_name(name)}".endswith(f".{dotted}")]
-
-    @cached_property
-    def by_simple_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for name in self.names:
-            found.setdefault(simple_name(name), []).append(name)
-        return found
-
-
-def simple_name(name: str) -> str:
-    return name.replace("+", ".").rpartition(".")[2]
 
 
 class Scope:
@@ -61,6 +25,8 @@ class Scope:
         self.framework = framework
         self.is_complete = True
         """False when an include could not be read, so that a missing name is probably in there."""
+        self.misses = 0
+        """The patterns that have matched nothing here."""
         self._hints: dict[str, str] = {}
 
     def find(self, name: str) -> Primitive | Link | TypeDef:

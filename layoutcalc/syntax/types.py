@@ -7,6 +7,7 @@ from typing import Protocol
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.types import (
+    CONVENTIONS,
     NULLABLE,
     PRIMITIVES,
     TUPLE_ITEMS,
@@ -45,7 +46,9 @@ class Tokens:
             raise InputError.of(
                 f"a string is past the limit of {limits.DECLARATION_CHARACTERS:,} characters", "split it"
             )
-        self._tokens = [token for token in _TOKEN.findall(text) if not token.startswith(("//", "/*"))]
+        found = _TOKEN.findall(text)
+        self._tokens = [token for token in found if not token.startswith(("//", "/*"))]
+        self.has_comments = len(found) > len(self._tokens)
         self.position = 0
 
     def peek(self, ahead: int = 0) -> str:
@@ -174,8 +177,10 @@ class TypeParser:
     def _function_pointer(self) -> TypeRef:
         tokens = self._tokens
         tokens.expect("*")
-        while tokens.peek() not in ("<", ""):  # the calling convention
-            tokens.take()
+        words = []
+        while tokens.peek() not in ("<", ""):
+            words.append(tokens.take().lower())
+        convention = next((each for each in (*CONVENTIONS, "unmanaged") if each in words), "managed")
         tokens.expect("<")
         signature: list[TypeRef] = []
         while not signature or tokens.accept(","):
@@ -183,7 +188,7 @@ class TypeParser:
             type = self.type(allow_void=True)
             signature.append(ByRef(type) if by_reference else type)
         tokens.expect(">")
-        return FunctionPointer(tuple(signature))
+        return FunctionPointer(tuple(signature), convention)
 
     def _suffixes(self, type: TypeRef) -> TypeRef:
         tokens = self._tokens

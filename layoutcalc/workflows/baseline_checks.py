@@ -1,66 +1,121 @@
-"""Compares the covered types with a baseline, or makes a new one from them."""
+"""Compares the covered types with a baseline."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Mapping
 
-from layoutcalc.analysis.baseline import Baseline, drift
+from layoutcalc.analysis.baseline import Baseline
+from layoutcalc.analysis.coverage import BASELINE, Item
 from layoutcalc.analysis.findings import Finding
-from layoutcalc.analysis.snapshots import TypeKey, key_of, snapshot
-from layoutcalc.api import platforms_of
-from layoutcalc.model.errors import InputError
-from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.analysis.pairing import TypeKey
+from layoutcalc.analysis.snapshots import Change, Snapshot, changes, describe
+from layoutcalc.model.names import display_name, is_file_local
 from layoutcalc.model.platforms import Platform
-from layoutcalc.sources.selection import matches
-from layoutcalc.workflows.coverage import Coverage
-
-Results = dict[Platform, dict[TypeKey, TypeLayout]]
-
-
-def baseline_results(coverage: Coverage) -> Results:
-    """Every chosen type on every platform that any of them is checked on."""
-    choice, baseline = coverage.choice, coverage.baseline
-    stored = baseline.snapshots if baseline and not (choice.targets or choice.runtimes) else {}
-    found: Results = {platform: {} for platform in [*stored, *platforms_of(coverage.jobs)]}
-    for result in coverage.run(job.on(list(found)) for job in coverage.jobs):
-        if choice.follows(result.name):
-            found[result.platform][key_of(result)] = result
-    return found
+from layoutcalc.model.types import Instance
+from layoutcalc.workflows.gate_scope import GateScope
+from layoutcalc.workflows.present import Followed, Present
 
 
-def find_drift(coverage: Coverage, baseline: Baseline, results: Results) -> Iterator[Finding]:
-    for platform, layouts in results.items():
+def find_drift(scope: GateScope, baseline: Baseline, present: Present) -> Iterator[Finding]:
+    platforms = present.platforms(baseline)
+    for platform in platforms:
         if platform in baseline.snapshots:
-            yield from drift(baseline, platform, layouts, partial(_is_gone, coverage))
+            yield from _Drift(scope, baseline, platform).findings(present)
+        elif present.types.get(platform):
+            yield _uncovered(scope, baseline, platform, present.types[platform])
+    if not scope.choice.names_platforms and (idle := [each for each in baseline.snapshots if each not in platforms]):
+        drop = " ".join(f"--drop {each}" for each in dict.fromkeys(each.runtime.name for each in idle))
+        scope.session.note(
+            f"no input runs on {', '.join(map(str, idle))}, which the baseline also has; to remove it, --update {drop}"
+        )
+
+
+def _uncovered(scope: GateScope, baseline: Baseline, platform: Platform, types: Mapping[TypeKey, Followed]) -> Finding:
+    for followed in types.values():
+        scope.coverage.skipped(followed.item, platform, BASELINE, f"it does not cover {platform}")
+    left = scope.remembered.left if scope.remembered else {}
+    details = [
+        f"{name} ran on {', '.join(sorted(left[name]))}, and now on {platform.runtime.name}"
+        for name in dict.fromkeys(each.member.library.name for each in types.values())
+        if left.get(name)
+    ]
+    message, place = f"does not cover {platform}", baseline.locate()
+    return Finding(check="baseline", subject="the baseline", message=message, location=place, details=(*details,))
+
+
+class _Drift:
+    def __init__(self, scope: GateScope, baseline: Baseline, platform: Platform) -> None:
+        self._scope = scope
+        self._baseline = baseline
+        self._platform = platform
+        self._is_version_1 = platform in baseline.version_1
+
+    def findings(self, present: Present) -> Iterator[Finding]:
+        stored, types = self._baseline.snapshots[self._platform], present.types.get(self._platform, {})
+        for old, new in present.pairs(self._baseline, self._platform):
+            if new is not None:
+                yield from self._compare(old, stored[old] if old else None, types[new])
+            elif old is not None and not stored[old].is_borrowed and present.has_gone(old):
+                yield self._gone(old, stored[old])
+
+    def _compare(self, key: TypeKey | None, recorded: Snapshot | None, now: Followed) -> Iterator[Finding]:
+        coverage = self._scope.coverage
+        if reason := None if recorded else self._why_it_may_be_missing(now):
+            coverage.skipped(now.item, self._platform, BASELINE, f"{reason}; --update adds what is missing")
+        elif now.result and now.is_unknown:
+            self._scope.required.add(now.result)
+        elif key is None or recorded is None:
+            coverage.compared(now.item, self._platform, BASELINE)
+            yield self._about(now, "is not in the baseline", Change(None, "", "absent", "present"))
         else:
-            message = f"does not cover {platform}"
-            yield Finding(check="baseline", subject="the baseline", message=message, location=baseline.locate())
+            coverage.compared(now.item, self._platform, BASELINE)
+            if found := changes(recorded, now.snapshot(), with_marshaling=not self._is_version_1):
+                yield self._about(now, "differs from the baseline", _cause(found), key, *describe(found))
+
+    def _why_it_may_be_missing(self, now: Followed) -> str | None:
+        if now.is_borrowed:
+            return "a new use of another's generic"
+        if not self._is_version_1 or self._scope.choice.patterns:
+            return None
+        source, library = now.member
+        was_left_out = (
+            now.result is None
+            or isinstance(now.result.type, Instance)
+            or is_file_local(now.item.name)
+            or (library is not source and not self._baseline.patterns and bool(source.listed()))
+        )
+        return "a version 1 baseline has no generic, file-local or included types" if was_left_out else None
+
+    def _about(self, now: Followed, message: str, cause: Change, key: TypeKey | None = None, *details: str) -> Finding:
+        origin = now.definition.origin.locate(cause.field and cause.field.partition(".")[0])
+        return Finding(
+            check="baseline",
+            subject=f"{now.definition.kind} {display_name(now.item.name)}",
+            message=message,
+            location=origin if origin.line or key is None else self._baseline.locate(key.name),
+            type=now.item.name,
+            item=now.item,
+            platform=self._platform,
+            expected=cause.old,
+            actual=cause.new,
+            field=cause.field,
+            details=(*details, *([f"in {now.member.library.path}"] if key and key.build else [])),
+        )
+
+    def _gone(self, key: TypeKey, recorded: Snapshot) -> Finding:
+        item = Item("types", key.name, key)
+        self._scope.coverage.compared(item, self._platform, BASELINE)
+        return Finding(
+            check="baseline",
+            subject=f"{recorded.kind} {display_name(key.name)}",
+            message="is in the baseline, but no longer in " + (key.build or "the input"),
+            location=self._baseline.locate(key.name),
+            type=key.name,
+            item=item,
+            platform=self._platform,
+            expected="present",
+            actual="absent",
+        )
 
 
-def updated_baseline(coverage: Coverage, results: Results) -> Baseline:
-    old, patterns = coverage.baseline, list(coverage.choice.patterns)
-    snapshots = {
-        platform: {key: snapshot(result) for key, result in layouts.items()} for platform, layouts in results.items()
-    }
-    if old is None:
-        return Baseline(snapshots, patterns)
-    if not patterns:
-        return Baseline(snapshots, old.patterns)
-    # With --type, the entries of other types stay as they are, so their platforms must stay too.
-    if snapshots.keys() != old.snapshots.keys() and not set(old.patterns or "*") <= set(patterns):
-        hint = "change the platforms with an --update that has no --type"
-        raise InputError.of("--type cannot update a part of the baseline on other platforms", hint, old.locate())
-    merged = {
-        platform: {key: it for key, it in old.snapshots.get(platform, {}).items() if not _is_gone(coverage, key[0])}
-        | fresh
-        for platform, fresh in snapshots.items()
-    }
-    covers_every_type = not old.patterns
-    return Baseline(merged, [] if covers_every_type else sorted({*old.patterns, *patterns}))
-
-
-def _is_gone(coverage: Coverage, name: str) -> bool:
-    patterns, types = coverage.choice.patterns, coverage.types
-    if types.problems or not patterns:
-        return not types.problems
-    is_declared = any(name in library.names for source in types.sources for library in source.libraries)
-    return not is_declared and any(matches(pattern, name) for pattern in patterns)
+def _cause(found: list[Change]) -> Change:
+    """A field that was itself changed, before one that was only pushed along."""
+    return min(found, key=lambda change: (change.field is None, change.what.endswith("offset")))

@@ -1,78 +1,162 @@
-"""Runs the checks of `layoutcalc check`. A check that finds nothing to check fails."""
+"""Runs the checks of `layoutcalc check`. It says `ok` only of what it has checked."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from layoutcalc.analysis.baseline import Baseline
-from layoutcalc.analysis.findings import Finding, about, without_layout
-from layoutcalc.api import Choice, Types, platforms_of
+from layoutcalc.analysis.baseline_file import read_baseline
+from layoutcalc.analysis.coverage import LOADER, Coverage, type_item
+from layoutcalc.analysis.findings import Finding, about, bad_input, is_unknown, without_layout
+from layoutcalc.analysis.waivers import Waived
 from layoutcalc.crosscheck.ctypes_check import CtypesCheck
-from layoutcalc.model.errors import Failure, Location
+from layoutcalc.model.c_setup import CSetup
+from layoutcalc.model.errors import Failure, InputError, Location
 from layoutcalc.model.layouts import Layout, TypeLayout
-from layoutcalc.workflows.baseline_checks import baseline_results, find_drift, updated_baseline
-from layoutcalc.workflows.coverage import Coverage
+from layoutcalc.model.names import is_compiler_made
+from layoutcalc.model.types import Instance
+from layoutcalc.workflows.baseline_checks import find_drift
+from layoutcalc.workflows.baseline_update import Update
 from layoutcalc.workflows.expectation_checks import ExpectationChecks
+from layoutcalc.workflows.gate_scope import GateScope
+from layoutcalc.workflows.present import Present, generic_item
+from layoutcalc.workflows.session import Choice, Session, platforms_of
+from layoutcalc.workflows.waiving import apply_waivers
 
 
-class Headers(Struct):
-    paths: Sequence[Path]
-    compiler: str | None
-    arguments: Sequence[str]
+class Yardsticks(Struct, kw_only=True):
+    """What the types are held to, beside the rules of the specs among the inputs."""
+
+    baseline: Path | None = None
+    update: bool = False
+    dropped: Sequence[str] = ()
+    c: CSetup | None = None
 
 
-class Outcome(Struct):
-    findings: list[Finding]
-    checked: Collection[TypeLayout]
-    baseline: Baseline | None = None
-    """The one to write, if an update was asked for and it would lack no type."""
+class Outcome(Struct, kw_only=True):
+    findings: list[Finding] = []
+    waived: list[Waived] = []
+    coverage: Coverage
+    layouts: int = 0
+    """How many pairs of a type and a platform were looked at."""
+    written: Baseline | None = None
+    """With an update, unless it would have lacked types."""
+
+    def failures(self, session: Session) -> list[Finding]:
+        """A program that reads only these must not take bad input for a pass."""
+        return [*map(bad_input, dict.fromkeys(session.problems)), *self.findings]
 
 
-def check(types: Types, choice: Choice, baseline: Baseline | None, update: bool, headers: Headers | None) -> Outcome:
-    coverage = Coverage(types, choice, baseline)
-    chosen = coverage.run(coverage.jobs)
-    expectations = ExpectationChecks(coverage)
-    recorded = baseline_results(coverage) if baseline or update else {}
-    # Where only some types are held to something, the others need not be known.
-    is_selective = (expectations.covered or headers) and not (choice.patterns or recorded)
-    must_be_known = expectations.covered | set(() if is_selective else chosen)
-    must_be_known.update(result for layouts in recorded.values() for result in layouts.values())
-    findings = [*expectations.findings, *_faults(coverage, must_be_known)]
-    if headers:
-        from layoutcalc.crosscheck.c_compiler import CCompiler
-        from layoutcalc.workflows.header_checks import check_headers
+def check(session: Session, choice: Choice, yardsticks: Yardsticks) -> Outcome:
+    """Bad input never raises: it adds to the session's problems."""
+    try:
+        return _check(session, choice, yardsticks) if session.sources else Outcome(coverage=Coverage())
+    except InputError as error:
+        session.problems += error.problems
+        return Outcome(coverage=Coverage())
 
-        compiler = CCompiler(headers.compiler, headers.arguments)
-        findings += check_headers(coverage, expectations.c_types, compiler, headers.paths)
-    elif expectations.c_types:
-        types.note("`c_type` is checked only with --header")
-    if baseline and not update:
-        findings += find_drift(coverage, baseline, recorded)
-    if not (coverage.checked or findings or types.problems):
-        place = Location(str(types.sources[0].path))
-        findings.append(Finding(check="load", subject="the input", message="has no types to check", location=place))
-    outcome = Outcome(list(dict.fromkeys(findings)), coverage.checked.values())
-    if update and any(recorded.values()) and not (types.problems or any(map(_is_unknown, must_be_known))):
-        outcome.baseline = updated_baseline(coverage, recorded)
+
+def _check(session: Session, choice: Choice, yardsticks: Yardsticks) -> Outcome:
+    scope = GateScope(session, choice, _baseline(session, yardsticks))
+    scope.run(scope.jobs)
+    expectations = ExpectationChecks(scope)
+    findings = [*expectations.findings, *_check_bindings(scope, expectations, yardsticks.c)]
+    update = Update(scope, Present(scope), yardsticks.dropped) if yardsticks.update else None
+    if scope.baseline and not update:
+        findings += find_drift(scope, scope.baseline, Present(scope))
+    has_yardsticks = bool(scope.coverage.cases or scope.required or findings or yardsticks.baseline)
+    _require_chosen(scope, has_yardsticks)
+    findings = [*_faults(scope), *findings]
+    _account_for_the_rest(scope, has_yardsticks)
+    if not (findings or session.problems or any(each.compared for each in scope.coverage.counts().values())):
+        findings.append(_nothing_checked(scope))
+    findings, waived = apply_waivers(scope, list(dict.fromkeys(findings)))
+    outcome = Outcome(findings=findings, waived=waived, coverage=scope.coverage, layouts=len(scope.checked))
+    unknown = {(type_item(each), each.platform) for each in scope.required if is_unknown(each)}
+    lacks_types = session.problems or any((each.item, each.platform) in unknown for each in findings)
+    if update and update.has_work and yardsticks.baseline and not lacks_types:
+        outcome.written = update.write(yardsticks.baseline)
     return outcome
 
 
-def _faults(coverage: Coverage, must_be_known: Collection[TypeLayout]) -> Iterator[Finding]:
-    """What fails with no expectation at all."""
-    cross_check, platforms = CtypesCheck(), platforms_of(coverage.jobs)
-    for result in coverage.checked.values():
+def _baseline(session: Session, yardsticks: Yardsticks) -> Baseline | None:
+    if yardsticks.baseline is None:
+        return None
+    session.has_read([yardsticks.baseline])
+    baseline = read_baseline(yardsticks.baseline)
+    if baseline is None and not yardsticks.update:
+        place = Location(str(yardsticks.baseline))
+        raise InputError.of("there is no baseline here yet", "write it with --update", place)
+    session.vector_width = session.vector_width or (baseline and baseline.vector_width) or None
+    return baseline
+
+
+def _check_bindings(scope: GateScope, expectations: ExpectationChecks, given: CSetup | None) -> Iterator[Finding]:
+    stated = [library.rules.c for library in scope.session.libraries if library.rules.c]
+    if given and not any(each.headers or each.libraries for each in (*stated, given)):
+        raise InputError.of("options for the C compiler need a header", "name it with --header FILE.h")
+    if given or stated:
+        from layoutcalc.workflows.binding_checks import check_bindings
+
+        yield from check_bindings(scope, expectations.c_types, [*stated, *filter(None, [given])])
+        return
+    for result, demand in expectations.c_types.items():
+        hint = "name the header with --header, or under [c]"
+        yield about(result, "expect", f"cannot be compared with `{demand.value}`", hint, location=demand.location)
+
+
+def _require_chosen(scope: GateScope, has_yardsticks: bool) -> None:
+    """With nothing else to hold them to, the chosen types must at least be known to load."""
+    if scope.choice.patterns or not has_yardsticks:
+        for job in scope.jobs:
+            is_incidental = job.library is not job.source and not scope.patterns and job.source.listed()
+            results = () if is_incidental else scope.run([job])
+            scope.required.update(each for each in results if not scope.following.is_borrowed(each.type))
+
+
+def _faults(scope: GateScope) -> Iterator[Finding]:
+    """What fails with no rule at all."""
+    cross_check, platforms = CtypesCheck(), platforms_of(scope.jobs)
+    for result in scope.checked.values():
         if isinstance(result.managed, Layout):
             if (verdict := cross_check.check(result)).verdict == "differs":
                 yield about(result, "ctypes", f"ctypes disagrees: {verdict.reason}")
-        elif result.managed.kind == "load" or result in must_be_known:
+        elif result.managed.kind == "load" or result in scope.required:
             finding = without_layout(result, result.managed, "load")
-            others = (coverage.checked.get((result.type, platform)) for platform in platforms)
+            others = (scope.checked.get((result.type, platform)) for platform in platforms)
             if loads_on := [str(each.platform) for each in others if each and isinstance(each.managed, Layout)]:
                 finding = replace(finding, details=(f"it loads on {', '.join(loads_on)}", *finding.details))
             yield finding
 
 
-def _is_unknown(result: TypeLayout) -> bool:
-    return isinstance(result.managed, Failure) and result.managed.kind == "unknown"
+def _account_for_the_rest(scope: GateScope, has_yardsticks: bool) -> None:
+    coverage = scope.coverage
+    for result in scope.checked.values():
+        item = type_item(result)
+        if (item, result.platform) not in coverage.cases:
+            if reason := _why_skipped(result, has_yardsticks):
+                coverage.skipped(item, result.platform, "", reason)
+            else:
+                coverage.compared(item, result.platform, LOADER)
+    known = {item for item, _ in coverage.cases}
+    closed = {type.generic for type, _ in scope.checked if isinstance(type, Instance)}
+    for library in scope.session.libraries:
+        for generic in scope.following.open_generics(library):
+            if generic not in closed and (item := generic_item(generic, scope.chooser.any_platform)) not in known:
+                coverage.skipped(item, None, "", "generic, and nothing here closes it")
+
+
+def _why_skipped(result: TypeLayout, has_yardsticks: bool) -> str | None:
+    if isinstance(result.managed, Failure):
+        return "the layout cannot be worked out" if is_unknown(result) else None
+    if not has_yardsticks:
+        return None
+    return "compiler-made" if is_compiler_made(result.name) else "it loads, but no rule covers it"
+
+
+def _nothing_checked(scope: GateScope) -> Finding:
+    place = Location(str(scope.session.sources[0].path))
+    message = "has no types that could be checked" if scope.coverage.cases else "has no types to check"
+    return Finding(check="load", subject="the input", message=message, location=place)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from layoutcalc.api import Choice, Job, Types
 from layoutcalc.crosscheck.dotnet import Toolchain, find_toolchain, installed_runtimes
 from layoutcalc.crosscheck.live import Probe, Verified, judge, reflection_name
 from layoutcalc.export.csharp import CSharpWriter
@@ -14,16 +13,18 @@ from layoutcalc.model.platforms import TARGETS, Platform
 from layoutcalc.model.runtimes import Runtime
 from layoutcalc.model.types import Array, Instance, Link, NamedType, Pointer, Primitive, TypeDef, TypeRef
 from layoutcalc.sources.assembly.installed import dotnet_roots
+from layoutcalc.workflows.choosing import Chooser
+from layoutcalc.workflows.session import Choice, Job, Session
 
 Request = tuple[Path | None, str]
 
 
-def verify(types: Types, choice: Choice, dotnet_root: Path | None, references: Sequence[Path]) -> list[Verified]:
+def verify(session: Session, choice: Choice, dotnet_root: Path | None, references: Sequence[Path]) -> list[Verified]:
     roots = [dotnet_root.absolute(), *dotnet_roots()] if dotnet_root else dotnet_roots()
     search = [each if each.is_dir() else each.parent for each in references]
     verified = []
-    for runtime, jobs in _jobs_by_runtime(types, choice, installed_runtimes(roots)).items():
-        verified += _verify_on(types, jobs, find_toolchain(runtime, roots), search)
+    for runtime, jobs in _jobs_by_runtime(session, choice, installed_runtimes(roots)).items():
+        verified += _verify_on(session, jobs, find_toolchain(runtime, roots), search)
     probed = {each.result.platform.target.name for each in verified}
     if verified and (others := [name for name in choice.targets if name != "all" and name not in probed]):
         hint = "run it on that target, or name its installation with --dotnet-root"
@@ -31,25 +32,25 @@ def verify(types: Types, choice: Choice, dotnet_root: Path | None, references: S
     return verified
 
 
-def _jobs_by_runtime(types: Types, choice: Choice, installed: list[Runtime]) -> dict[Runtime, list[Job]]:
+def _jobs_by_runtime(session: Session, choice: Choice, installed: list[Runtime]) -> dict[Runtime, list[Job]]:
     """A runtime that was not asked for by name gives way to the newest that is installed."""
     by_runtime: dict[Runtime, list[Job]] = {}
-    for job in types.jobs(*choice):
+    for job in Chooser(session, choice).jobs():
         wanted = list(dict.fromkeys(platform.runtime for platform in job.platforms))
         if installed and (not choice.runtimes or "all" in choice.runtimes):
             if missing := [each.name for each in wanted if each not in installed]:
-                types.note(f"not verified on {', '.join(missing)}, for want of an installation")
+                session.note(f"not verified on {', '.join(missing)}, for want of an installation")
             wanted = [each for each in wanted if each in installed] or installed[:1]
         for runtime in wanted:
             by_runtime.setdefault(runtime, []).append(job)
     return by_runtime
 
 
-def _verify_on(types: Types, jobs: Sequence[Job], toolchain: Toolchain, search: Sequence[Path]) -> list[Verified]:
+def _verify_on(session: Session, jobs: Sequence[Job], toolchain: Toolchain, search: Sequence[Path]) -> list[Verified]:
     """An assembly is loaded as it is. A spec is first written out as C# and compiled."""
     with TemporaryDirectory(prefix="layoutcalc-") as scratch:
         folder = Path(scratch)
-        beside = [assembly.path.parent for job in jobs for assembly in job.source.assemblies]
+        beside = [each.binary.parent for each in session.libraries if each.binary]
         other_frameworks = toolchain.library.parents[1].glob(f"*/{toolchain.library.name}")
         probe = Probe(toolchain, folder, list(dict.fromkeys([folder, *beside, *search, *other_frameworks])))
         if probe.target not in TARGETS:
@@ -57,7 +58,7 @@ def _verify_on(types: Types, jobs: Sequence[Job], toolchain: Toolchain, search: 
         platform = Platform(TARGETS[probe.target], toolchain.runtime)
         asked: list[tuple[TypeLayout, Request | str]] = []
         for number, job in enumerate(jobs):
-            results = types.run_on([job], platform)
+            results = session.run_on([job], platform)
             namer = _Namer(job, platform, toolchain, folder / f"spec{number}.dll")
             asked += [(result, namer.request(result.type)) for result in results]
         answers = iter(probe.ask([request for _, request in asked if not isinstance(request, str)]))
@@ -74,7 +75,7 @@ class _Namer:
         self._platform = platform
         self._output = output
         self._writer = None
-        if job.source.spec:
+        if job.library.binary is None:
             self._writer = CSharpWriter(job.types, platform)
             source = output.with_name(f"{job.source.path.stem}.cs")
             source.write_text(self._writer.write().text, encoding="utf-8")

@@ -1,15 +1,16 @@
-"""Finds the few custom attributes that bear on layout."""
+"""Finds custom attributes."""
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 
 from layoutcalc.sources.assembly.metadata import Metadata, Row, Table, compressed
 
-_ON_TYPE, _ON_ASSEMBLY = 3, 14
+_ON_METHOD, _ON_FIELD, _ON_TYPE, _ON_PARAMETER, _ON_ASSEMBLY = 0, 1, 3, 4, 14
 _BY_MEMBER_REF = 3
 _IN_TYPE_DEF, _IN_TYPE_REF = 0, 1
-_PROLOG = 2
+_PROLOG, _NULL = 2, 0xFF
 
 
 class Attributes:
@@ -23,22 +24,39 @@ class Attributes:
     def on_type(self, row: int) -> dict[str, bytes]:
         return self._on(row << 5 | _ON_TYPE)
 
+    def on_method(self, row: int) -> dict[str, bytes]:
+        return self._on(row << 5 | _ON_METHOD)
+
+    def on_field(self, row: int) -> dict[str, bytes]:
+        return self._on(row << 5 | _ON_FIELD)
+
+    def on_parameter(self, row: int) -> dict[str, bytes]:
+        return self._on(row << 5 | _ON_PARAMETER)
+
     def on_assembly(self) -> dict[str, bytes]:
         return self._on(1 << 5 | _ON_ASSEMBLY)
 
     def _on(self, parent: int) -> dict[str, bytes]:
-        """Each attribute's arguments, by its name. The table is sorted by parent."""
-        metadata, table = self._metadata, Table.CustomAttribute
-        numbers = range(1, metadata.count(table) + 1)
+        """Each attribute's arguments, by its name."""
+        metadata, numbers = self._metadata, self._by_parent
         found = {}
-        for number in numbers[bisect_left(numbers, parent, key=lambda each: metadata.row(table, each)[0]) :]:
-            owner, constructor, value = metadata.row(table, number)
+        for at in range(bisect_left(numbers, parent, key=self._parent), len(numbers)):
+            owner, constructor, value = metadata.row(Table.CustomAttribute, numbers[at])
             if owner != parent:
                 break
             if constructor not in self._names:
                 self._names[constructor] = self._name(constructor)
             found[self._names[constructor]] = metadata.blob(value)[_PROLOG:]
         return found
+
+    def _parent(self, number: int) -> int:
+        return self._metadata.row(Table.CustomAttribute, number)[0]
+
+    @cached_property
+    def _by_parent(self) -> Sequence[int]:
+        """The numbers of the rows. Compilers sort the table, but a weaver need not."""
+        numbers = range(1, self._metadata.count(Table.CustomAttribute) + 1)
+        return numbers if self._metadata.is_sorted(Table.CustomAttribute) else sorted(numbers, key=self._parent)
 
     def _name(self, constructor: int) -> str:
         metadata, row = self._metadata, constructor >> 3
@@ -56,16 +74,22 @@ class Attributes:
         return [row[5] for row in self._type_rows]
 
 
-def target_framework(arguments: bytes) -> str | None:
-    """`.NETCoreApp,Version=v8.0` as `net8.0`. None for .NET Standard, which names no runtime."""
+def first_string(arguments: bytes | None) -> str:
+    if not arguments or arguments[0] == _NULL:
+        return ""
     length, start = compressed(arguments, 0)
-    found = re.match(r"(\.NETCoreApp|\.NETFramework),\s*Version=v([\d.]+)", arguments[start : start + length].decode())
+    return arguments[start : start + length].decode()
+
+
+def target_framework(text: str) -> str | None:
+    """`.NETCoreApp,Version=v8.0` as `net8.0`."""
+    found = re.match(r"\.NET(CoreApp|Framework|Standard),\s*Version=v([\d.]+)", text)
     if not found:
         return None
     family, version = found.groups()
-    if family == ".NETFramework":
+    if family == "Framework":
         return f"net{version.replace('.', '')}"
-    return core_framework(version)
+    return core_framework(version) if family == "CoreApp" else f"netstandard{version}"
 
 
 def core_framework(version: str) -> str:

@@ -3,6 +3,7 @@
 import struct
 from enum import IntEnum
 from functools import cache
+from itertools import chain
 
 
 class Table(IntEnum):
@@ -119,6 +120,7 @@ _COLUMNS = {
     Table.ManifestResource: "u32 u32 string Implementation",
     Table.NestedClass: "TypeDef TypeDef",
     Table.GenericParam: "u16 u16 TypeOrMethodDef string",
+    Table.MethodSpec: "MethodDefOrRef blob",
 }
 _INDEX_COLUMNS = {table.name: (0, (int(table),)) for table in Table} | {
     name: (bits, tuple(int(Table[each]) for each in tables.split())) for name, (bits, tables) in _CODED_INDEXES.items()
@@ -133,7 +135,7 @@ Row = tuple[int, ...]
 class Metadata:
     def __init__(self, streams: dict[str, bytes]) -> None:
         self._tables, self._strings, self._blobs = streams["#~"], streams["#Strings"], streams["#Blob"]
-        heap_sizes, present = struct.unpack_from("<6xBxQ", self._tables)
+        heap_sizes, present, self._sorted = struct.unpack_from("<6xBxQQ", self._tables)
         numbers = [number for number in range(64) if present >> number & 1]
         self._counts = [0] * 64
         for number, count in zip(numbers, struct.unpack_from(f"<{len(numbers)}I", self._tables, 24), strict=True):
@@ -151,6 +153,18 @@ class Metadata:
 
     def count(self, table: Table) -> int:
         return self._counts[table]
+
+    def is_sorted(self, table: Table) -> bool:
+        return bool(self._sorted >> table & 1)
+
+    def column(self, table: Table, index: int) -> list[int]:
+        """One cell of every row."""
+        row, start = self._formats[table], self._starts[table]
+        codes = row.format[1:]
+        before = struct.calcsize(f"<{codes[:index]}")
+        cell = f"<{before}x{codes[index]}{row.size - before - struct.calcsize(codes[index])}x"
+        cells = struct.iter_unpack(cell, self._tables[start : start + self._counts[table] * row.size])
+        return list(chain.from_iterable(cells))
 
     def rows(self, table: Table, first: int = 1, end: int | None = None) -> list[Row]:
         """Rows count from 1."""

@@ -1,13 +1,15 @@
 """Turns an assembly's metadata into declared types, each when it is first asked for."""
 
 import struct
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, unreadable
+from layoutcalc.model.homes import Home
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.runtimes import nearest_runtime
 from layoutcalc.model.types import (
@@ -24,18 +26,26 @@ from layoutcalc.model.types import (
     TypeDef,
     TypeRef,
 )
-from layoutcalc.sources.assembly.attributes import Attributes, core_framework, target_framework
-from layoutcalc.sources.assembly.image import read_image
+from layoutcalc.sources.assembly.attributes import Attributes, core_framework, first_string, target_framework
+from layoutcalc.sources.assembly.image import PeFile, open_image, read_image
 from layoutcalc.sources.assembly.metadata import Metadata, Table
 from layoutcalc.sources.assembly.signatures import SignatureReader, read_marshal
 from layoutcalc.sources.buffers import mark_if_buffer
-from layoutcalc.sources.scope import Library
+from layoutcalc.sources.framework.catalogue import catalogue
+from layoutcalc.sources.hosting import Evidence, home_of
+from layoutcalc.sources.library import Library
 
-_DAMAGE = (ValueError, IndexError, KeyError, struct.error)
+if TYPE_CHECKING:
+    from layoutcalc.model.uses import Use
+    from layoutcalc.sources.assembly.uses import Uses
+
+DAMAGE = (ValueError, IndexError, KeyError, struct.error)
 _VISIBILITY, _INTERFACE, _STATIC_CLASS = 0x07, 0x20, 0x180
 _VISIBLE = (1, 2, 4, 7)
 _LAYOUT_BITS, _CHARSET_BITS = 0x18, 0x30000
-_LAYOUTS: dict[int, LayoutKind] = {0: "auto", 0x08: "sequential", 0x10: "explicit"}
+_EXTENDED_LAYOUT, _COM_IMPORT = 0x18, 0x1000
+_LAYOUTS: dict[int, LayoutKind] = {0: "auto", 0x08: "sequential", 0x10: "explicit", _EXTENDED_LAYOUT: "sequential"}
+_EXTENDED_KINDS: dict[bytes, Literal["cstruct", "cunion"]] = {b"\0\0\0\0": "cstruct", b"\1\0\0\0": "cunion"}
 _CHARSETS: dict[int, CharSet] = {0: "ansi", 0x10000: "unicode", 0x20000: "auto"}
 _STATIC_FIELD, _SEALED, _PROTECTED = 0x10, 0x100, 4
 _TYPE_DEF, _TYPE_REF, _TYPE_SPEC = range(3)
@@ -49,53 +59,100 @@ AssemblyName = tuple[str, int]
 
 
 class Resolver(Protocol):
+    def open(self, path: Path) -> "Assembly": ...
+
     def find(self, referrer: "Assembly", assembly: AssemblyName, name: str, platform: Platform) -> TypeDef: ...
 
 
 class Assembly(Library):
     """Raises InputError, at once or when a damaged part is first read."""
 
-    def __init__(self, path: Path, resolver: Resolver) -> None:
+    def __init__(self, path: Path, resolver: Resolver, contents: bytes | None = None) -> None:
+        """`contents` are those of a file inside a package, which `path` then only names."""
         self.path = path
-        self._origin = Location(str(path))
+        self.binary = path if contents is None else None
+        self._contents = contents
+        self.origin = Location(str(path))
         self._resolver = resolver
         self._definitions: dict[int, TypeDef] = {}
         self._links: dict[tuple[int, bool], Link | Primitive] = {}
         self._field_types: dict[int, dict[int, TypeRef]] = {}
         self._typed_reference = self._external(("System.Runtime", 0), "System.TypedReference", False)
-        try:
+        with self.guarded():
             self._read_headers()
-        except OSError as error:
-            raise unreadable(path, error) from None
-        except _DAMAGE as error:
-            raise self._damaged(error) from None
 
     @property
     def names(self) -> Collection[str]:
-        return self._rows_by_name
+        return self.rows_by_name
 
     def definition(self, name: str) -> TypeDef:
-        return self._definition(self._rows_by_name[name])
+        return self.definition_at(self.rows_by_name[name])
 
     def is_listed(self, name: str) -> bool:
-        return self._is_listed(self._rows_by_name[name])
+        return self._is_listed(self.rows_by_name[name])
 
     def listed(self) -> list[TypeDef]:
-        return [self._definition(row) for row in range(1, len(self._type_rows) + 1) if self._is_listed(row)]
+        return [self.definition_at(row) for row in range(1, len(self.type_rows) + 1) if self._is_listed(row)]
+
+    def open_generics(self) -> list[TypeDef]:
+        return [self.definition_at(row) for row in self.parameters if self._has_instances(row)]
+
+    @cached_property
+    def home(self) -> Home:
+        return home_of(self.evidence)
+
+    def is_framework_type(self, name: str) -> bool:
+        return self._is_of_the_framework and self.is_public(name)
+
+    def uses(self) -> "Iterable[Use]":
+        with self.guarded():
+            return list(self._uses.closed())
+
+    def uses_within(self, generic: TypeDef, method: Hashable = None) -> "Iterable[Use]":
+        with self.guarded():
+            return self._uses.within(self.rows_by_name[generic.name], method)
+
+    def is_copy_of(self, other: Library) -> bool:
+        from layoutcalc.sources.assembly.copies import are_copies
+
+        return isinstance(other, Assembly) and are_copies(self, other)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Turns whatever a damaged file makes the parser raise into an InputError."""
+        try:
+            yield
+        except OSError as error:
+            raise unreadable(self.path, error) from None
+        except DAMAGE as error:
+            raise self.damaged(error) from None
+
+    def beside(self, name: str) -> "Assembly | None":
+        path = self.path.parent / f"{name}.dll"
+        with suppress(InputError, ValueError):
+            return self._resolver.open(path)
+        return None
+
+    def field_range(self, row: int) -> tuple[int, int | None]:
+        """A type's first row in the Field table, and the next type's."""
+        return self.type_rows[row - 1][4], self.type_rows[row][4] if row < len(self.type_rows) else None
+
+    def open_file(self) -> AbstractContextManager[PeFile]:
+        return open_image(self.path, self._contents)
 
     def is_public(self, name: str) -> bool:
         outer = name.rpartition("+")[0]
-        visible = self._type_rows[self._rows_by_name[name] - 1][0] & _VISIBILITY in _VISIBLE
-        return visible and (outer not in self._rows_by_name or self.is_public(outer))
+        visible = self.type_rows[self.rows_by_name[name] - 1][0] & _VISIBILITY in _VISIBLE
+        return visible and (outer not in self.rows_by_name or self.is_public(outer))
 
     def is_static(self, name: str) -> bool:
-        return self._type_rows[self._rows_by_name[name] - 1][0] & _STATIC_CLASS == _STATIC_CLASS
+        return self.type_rows[self.rows_by_name[name] - 1][0] & _STATIC_CLASS == _STATIC_CLASS
 
     def is_easy_base(self, name: str) -> bool:
         """Whether the class is unsealed and has a constructor, with no parameters, that a derived class may call."""
-        row, metadata = self._rows_by_name[name], self._metadata
-        flags, *_, first = self._type_rows[row - 1]
-        end = self._type_rows[row][5] if row < len(self._type_rows) else None
+        row, metadata = self.rows_by_name[name], self.metadata
+        flags, *_, first = self.type_rows[row - 1]
+        end = self.type_rows[row][5] if row < len(self.type_rows) else None
         return not flags & _SEALED and any(
             metadata.string(method) == ".ctor" and access & 7 >= _PROTECTED and metadata.blob(signature)[1] == 0
             for _, _, access, method, signature, _ in metadata.rows(Table.MethodDef, first, end)
@@ -109,18 +166,18 @@ class Assembly(Library):
     def forwarded_to(self, name: str) -> AssemblyName | None:
         return self._forwarders.get(name.partition("+")[0])
 
-    def _damaged(self, error: Exception) -> InputError:
+    def damaged(self, error: Exception) -> InputError:
         cause = str(error) if type(error) is ValueError else "it is cut short or corrupt"
-        return InputError.of(f"is not a readable .NET assembly: {cause}", "", self._origin)
+        return InputError.of(f"is not a readable .NET assembly: {cause}", "", self.origin)
 
     def _read_headers(self) -> None:
-        image = read_image(self.path)
-        metadata = self._metadata = Metadata(image.streams)
-        self._type_rows = metadata.rows(Table.TypeDef)
-        self._attributes = Attributes(metadata, self._type_rows)
-        self._references = [(metadata.string(row[6]), row[0]) for row in metadata.rows(Table.AssemblyRef)]
+        image = self.image = read_image(self.path, self._contents)
+        metadata = self.metadata = Metadata(image.streams)
+        self.type_rows = metadata.rows(Table.TypeDef)
+        self.attributes = Attributes(metadata, self.type_rows)
+        self.references = [(metadata.string(row[6]), row[0]) for row in metadata.rows(Table.AssemblyRef)]
         identity = metadata.rows(Table.Assembly)
-        attributes = self._attributes.on_assembly()
+        attributes = self.attributes.on_assembly()
         self.version = identity[0][1] if identity else 0
         self.compiled_for = image.compiled_for
         self.is_reference = f"{_SERVICES}ReferenceAssemblyAttribute" in attributes
@@ -130,38 +187,55 @@ class Assembly(Library):
             composite=image.composite,
             runtime_marshalling=f"{_SERVICES}DisableRuntimeMarshallingAttribute" not in attributes,
         )
-        self._names = self._read_names()
-        self._parameters: dict[int, tuple[str, ...]] = {}
+        self.name = self.module.name
+        self.type_names = self._read_names()
+        self.parameters: dict[int, tuple[str, ...]] = {}
         for _, _, owner, name in metadata.rows(Table.GenericParam):
             if not owner & 1:
                 self._add_parameter(owner >> 1, metadata.string(name))
-        declared = attributes.get("System.Runtime.Versioning.TargetFrameworkAttribute")
-        self.framework = target_framework(declared) if declared else self._framework_by_references()
+        self.evidence = self._evidence(attributes)
+        is_standard = (self.evidence.framework or "").startswith("netstandard")
+        self.framework = None if is_standard else self.evidence.framework
+        """The one that it was compiled for, if that names a runtime."""
+
+    def _evidence(self, attributes: dict[str, bytes]) -> Evidence:
+        declared = first_string(attributes.get("System.Runtime.Versioning.TargetFrameworkAttribute"))
+        return Evidence(
+            name=self.name,
+            folder=self.binary and self.binary.parent,
+            framework=target_framework(declared) if declared else self._framework_by_references(),
+            target_platform=first_string(attributes.get("System.Runtime.Versioning.TargetPlatformAttribute")),
+            references=[name for name, _ in self.references],
+            processor=self.image.processor,
+            prefers_32_bit=self.image.prefers_32_bit,
+            runtime_identifier=self.image.compiled_for,
+            is_core_library=self.module.is_core_library,
+            stack_reserve=self.image.stack_reserve,
+        )
 
     def _add_parameter(self, row: int, name: str) -> None:
-        parameters = self._parameters[row] = (*self._parameters.get(row, ()), name)
+        parameters = self.parameters[row] = (*self.parameters.get(row, ()), name)
         if len(parameters) > limits.TYPE_NAME_PARTS:
             raise ValueError("a type has more generic parameters than the limit")
 
     def _framework_by_references(self) -> str | None:
-        versions = dict([*self._references, (self.module.name, self.version)])
+        versions = dict([*self.references, (self.module.name, self.version)])
         if (major := versions.get("System.Runtime") or versions.get("System.Private.CoreLib", 0)) >= 5:
             return core_framework(f"{major}.0")
         if "mscorlib" in versions and "netstandard" not in versions:
-            return "mono" if "Mono.Runtime" in self._names else "net48"
-        return None
+            return "mono" if "Mono.Runtime" in self.type_names else "net48"
+        return "netstandard2.0" if "netstandard" in versions else None
 
     def _read_names(self) -> list[str]:
         """Full names by row, from row 1."""
-        string = self._metadata.string
-        namespaces = {offset: string(offset) for offset in {row[2] for row in self._type_rows}}
+        string = self.metadata.string
+        namespaces = {offset: string(offset) for offset in {row[2] for row in self.type_rows}}
         own = [
-            f"{namespaces[row[2]]}.{string(row[1])}" if namespaces[row[2]] else string(row[1])
-            for row in self._type_rows
+            f"{namespaces[row[2]]}.{string(row[1])}" if namespaces[row[2]] else string(row[1]) for row in self.type_rows
         ]
         own.insert(0, "")
         names = own.copy()
-        enclosing = {row[0]: row[1] for row in self._metadata.rows(Table.NestedClass)}
+        enclosing = {row[0]: row[1] for row in self.metadata.rows(Table.NestedClass)}
         for row, outer in enclosing.items():
             for _ in range(limits.TYPE_NAME_NESTING):
                 names[row] = f"{own[outer]}+{names[row]}"
@@ -173,60 +247,77 @@ class Assembly(Library):
         return names
 
     @cached_property
-    def _rows_by_name(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self._names) if row}
+    def _uses(self) -> "Uses":
+        from layoutcalc.sources.assembly.uses import Uses
+
+        return Uses(self)
+
+    @cached_property
+    def _is_of_the_framework(self) -> bool:
+        return catalogue().is_framework_assembly(self.name)
+
+    @cached_property
+    def rows_by_name(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.type_names) if row}
 
     @cached_property
     def _forwarders(self) -> dict[str, AssemblyName]:
-        string = self._metadata.string
+        string = self.metadata.string
         try:
             return {
-                f"{string(namespace)}.{string(name)}".removeprefix("."): self._references[(home >> 2) - 1]
-                for _, _, name, namespace, home in self._metadata.rows(Table.ExportedType)
+                f"{string(namespace)}.{string(name)}".removeprefix("."): self.references[(home >> 2) - 1]
+                for _, _, name, namespace, home in self.metadata.rows(Table.ExportedType)
                 if home & 3 == _FORWARDED_TO_ASSEMBLY
             }
-        except _DAMAGE as error:
-            raise self._damaged(error) from None
+        except DAMAGE as error:
+            raise self.damaged(error) from None
 
     @cached_property
     def _class_layouts(self) -> dict[int, tuple[int, int]]:
-        return {row: (pack, size) for pack, size, row in self._metadata.rows(Table.ClassLayout)}
+        return {row: (pack, size) for pack, size, row in self.metadata.rows(Table.ClassLayout)}
 
     @cached_property
     def _field_offsets(self) -> dict[int, int]:
-        return {row: offset for offset, row in self._metadata.rows(Table.FieldLayout)}
+        return {row: offset for offset, row in self.metadata.rows(Table.FieldLayout)}
 
     @cached_property
     def _field_marshals(self) -> dict[int, int]:
-        return {owner >> 1: blob for owner, blob in self._metadata.rows(Table.FieldMarshal) if not owner & 1}
+        return {owner >> 1: blob for owner, blob in self.metadata.rows(Table.FieldMarshal) if not owner & 1}
 
     def _is_listed(self, row: int) -> bool:
-        flags = self._type_rows[row - 1][0]
-        is_static = flags & _STATIC_CLASS == _STATIC_CLASS
-        return not (flags & _INTERFACE or is_static or row in self._parameters or self._names[row] in _NO_FIXED_SIZE)
+        return self._has_instances(row) and row not in self.parameters and self.type_names[row] not in _NO_FIXED_SIZE
 
-    def _definition(self, row: int, platform: Platform | None = None) -> TypeDef:
+    def _has_instances(self, row: int) -> bool:
+        flags = self.type_rows[row - 1][0]
+        return not flags & _INTERFACE and flags & _STATIC_CLASS != _STATIC_CLASS
+
+    def definition_at(self, row: int, platform: Platform | None = None) -> TypeDef:
         definition = self._definitions.get(row)
         if definition is None:
             try:
                 definition = self._definitions[row] = self._read_type(row)
-            except _DAMAGE as error:
-                raise self._damaged(error) from None
+            except DAMAGE as error:
+                raise self.damaged(error) from None
         return definition
 
     def _read_type(self, row: int) -> TypeDef:
-        flags, _, _, extends, _, _ = self._type_rows[row - 1]
-        name, parameters = self._names[row], self._parameters.get(row, ())
+        flags, _, _, extends, _, _ = self.type_rows[row - 1]
+        name, parameters = self.type_names[row], self.parameters.get(row, ())
         kind, base = ("interface", None) if flags & _INTERFACE else self._kind_and_base(name, extends, len(parameters))
-        layout, charset = _LAYOUTS.get(flags & _LAYOUT_BITS), _CHARSETS.get(flags & _CHARSET_BITS)
-        fields = self._read_fields(row, len(parameters), layout == "explicit")
-        definition = TypeDef(name, kind, self.module, self._origin, layout or "sequential", fields, base, parameters)
-        definition.charset = charset or "ansi"
+        layout, charset = _LAYOUTS[flags & _LAYOUT_BITS], _CHARSETS.get(flags & _CHARSET_BITS)
+        fields = self._read_fields(row, len(parameters), layout != "auto")
+        definition = TypeDef(name, kind, self.module, self.origin, layout, fields, base, parameters)
+        definition.charset, definition.library = charset or "ansi", self
+        definition.is_com_import = kind == "class" and bool(flags & _COM_IMPORT)
         definition.pack, definition.size = self._class_layouts.get(row, (0, 0))
-        if not layout or not charset or definition.pack not in LEGAL_PACKS:
+        is_extended = flags & _LAYOUT_BITS == _EXTENDED_LAYOUT
+        if is_extended:
+            arguments = self.attributes.on_type(row).get("System.Runtime.InteropServices.ExtendedLayoutAttribute", b"")
+            definition.extended = _EXTENDED_KINDS.get(arguments[:4])
+        if (is_extended and not definition.extended) or not charset or definition.pack not in LEGAL_PACKS:
             definition.unknown_because = f"its layout flags ({flags:#x}, Pack {definition.pack}) are not known"
         if kind == "struct":
-            attributes = self._attributes.on_type(row)
+            attributes = self.attributes.on_type(row)
             definition.is_ref = f"{_SERVICES}IsByRefLikeAttribute" in attributes
             if (length := attributes.get(f"{_SERVICES}InlineArrayAttribute")) is not None:
                 (definition.inline_array,) = struct.unpack_from("<i", length)
@@ -239,44 +330,43 @@ class Assembly(Library):
         if extends >> 2 == 0:
             return "class", None
         if extends & 3 == _TYPE_SPEC:
-            blob = self._metadata.row(Table.TypeSpec, extends >> 2)[0]
-            return "class", self._signature(blob, arity).type()
-        base = self._named(extends, True)
+            blob = self.metadata.row(Table.TypeSpec, extends >> 2)[0]
+            return "class", self.signature(blob, arity).type()
+        base = self.named(extends, True)
         if base.name == "System.Enum":
             return "enum", None
         if base.name == "System.ValueType" and name != "System.Enum":
             return "struct", None
         return "class", None if base is OBJECT else base
 
-    def _read_fields(self, row: int, arity: int, is_explicit: bool) -> tuple[Field, ...]:
-        first = self._type_rows[row - 1][4]
-        end = self._type_rows[row][4] if row < len(self._type_rows) else None
+    def _read_fields(self, row: int, arity: int, has_layout: bool) -> tuple[Field, ...]:
+        first, end = self.field_range(row)
         if first == end:
             return ()
-        string, marshals = self._metadata.string, self._field_marshals
+        string, marshals = self.metadata.string, self._field_marshals
         types = self._field_types.setdefault(arity, {})
         fields = []
-        for number, (flags, name, blob) in enumerate(self._metadata.rows(Table.Field, first, end), first):
+        for number, (flags, name, blob) in enumerate(self.metadata.rows(Table.Field, first, end), first):
             if flags & _STATIC_FIELD:
                 continue
             type = types.get(blob)
             if type is None:
-                type = types[blob] = self._signature(blob, arity).field()
-            field = Field(string(name), type, self._field_offsets.get(number) if is_explicit else None)
+                type = types[blob] = self.signature(blob, arity).field()
+            field = Field(string(name), type, self._field_offsets.get(number) if has_layout else None)
             if number in marshals:
-                field.marshal = read_marshal(self._metadata.blob(marshals[number]))
+                field.marshal = read_marshal(self.metadata.blob(marshals[number]))
             fields.append(field)
         return tuple(fields)
 
-    def _signature(self, blob: int, arity: int) -> SignatureReader:
-        return SignatureReader(self._metadata.blob(blob), arity, self._named, self._typed_reference)
+    def signature(self, blob: int, arity: int) -> SignatureReader:
+        return SignatureReader(self.metadata.blob(blob), arity, self.named, self._typed_reference)
 
-    def _named(self, index: int, is_reference: bool) -> Link | Primitive:
+    def named(self, index: int, is_reference: bool) -> Link | Primitive:
         found = self._links.get((index, is_reference))
         if found is None:
             row = index >> 2
             if index & 3 == _TYPE_DEF and row:
-                found = Link(self._names[row], partial(self._definition, row), is_reference)
+                found = Link(self.type_names[row], partial(self.definition_at, row), is_reference)
             elif index & 3 == _TYPE_REF:
                 found = self._external(*self._type_reference(row), is_reference)
             else:
@@ -285,13 +375,13 @@ class Assembly(Library):
         return found
 
     def _type_reference(self, row: int) -> tuple[AssemblyName, str]:
-        string, names = self._metadata.string, []
+        string, names = self.metadata.string, []
         for _ in range(limits.TYPE_NAME_NESTING):
-            scope, name, namespace = self._metadata.row(Table.TypeRef, row)
+            scope, name, namespace = self.metadata.row(Table.TypeRef, row)
             names.append(f"{string(namespace)}.{string(name)}".removeprefix("."))
             row = scope >> 2
             if scope & 3 != _IN_TYPE:
-                home = self._references[row - 1] if scope & 3 == _IN_ASSEMBLY else (self.module.name, self.version)
+                home = self.references[row - 1] if scope & 3 == _IN_ASSEMBLY else (self.module.name, self.version)
                 return home, "+".join(reversed(names))
         raise ValueError("its types are nested past the limit")
 

@@ -1,10 +1,11 @@
 """Decodes type signatures and marshaling descriptors (ECMA-335 II.23.2 and II.23.4)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 from layoutcalc.model import limits
 from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES
 from layoutcalc.model.types import (
+    CONVENTIONS,
     LARGEST_RANK,
     PRIMITIVES,
     VOID,
@@ -25,13 +26,20 @@ _KEYWORDS = "void bool char sbyte byte short ushort int uint long ulong float do
 _PRIMITIVES = {code: PRIMITIVES[keyword] for code, keyword in enumerate(_KEYWORDS.split(), start=0x01)}
 _PRIMITIVES |= {0x18: PRIMITIVES["nint"], 0x19: PRIMITIVES["nuint"], 0x1C: PRIMITIVES["object"]}
 _PTR, _BYREF, _VALUETYPE, _CLASS, _VAR, _ARRAY, _GENERICINST, _TYPEDBYREF = range(0x0F, 0x17)
-_FNPTR, _SZARRAY, _CMOD_REQD, _CMOD_OPT = 0x1B, 0x1D, 0x1F, 0x20
+_FNPTR, _SZARRAY, _MVAR, _CMOD_REQD, _CMOD_OPT, _SENTINEL, _PINNED = 0x1B, 0x1D, 0x1E, 0x1F, 0x20, 0x41, 0x45
+_FIELD, _LOCALS, _INSTANTIATION = 0x06, 0x07, 0x0A
+_CONVENTIONS = {0: "managed", 1: "cdecl", 2: "stdcall", 3: "thiscall", 4: "fastcall", 5: "vararg", 9: "unmanaged"}
+_CONVENTION_MODIFIERS = {f"System.Runtime.CompilerServices.CallConv{each.title()}": each for each in CONVENTIONS}
 _GENERIC_METHOD = 0x10
+_TYPE_SPEC = 2
 _NO_SUB_TYPE = 0x50
 
 
 class SignatureReader:
-    """Reads one signature. `named` turns a TypeDefOrRef index, and whether it is a class, into a type."""
+    """Reads one signature. `named` turns a TypeDefOrRef index, and whether it is a class, into a type.
+
+    `arity` counts the generic parameters of the type that it stands in. A method's own are numbered after those.
+    """
 
     def __init__(
         self, data: bytes, arity: int, named: Callable[[int, bool], Link | Primitive], typed_reference: Link
@@ -41,18 +49,46 @@ class SignatureReader:
         self._named = named
         self._typed_reference = typed_reference
         self._at = self._parts = 0
+        self._allows_method_parameters = False
 
     def field(self) -> TypeRef:
         self._at = 1  # past the FIELD marker
         return self.type()
+
+    def method(self, depth: int = 0) -> FunctionPointer:
+        """A method's signature, as a pointer to it would have it."""
+        marks = self._number()
+        if marks & _GENERIC_METHOD:
+            self._number()
+            self._allows_method_parameters = True
+        count = self._number()
+        named = [_CONVENTION_MODIFIERS.get(self._modifier_name(index)) for index in self._modifiers()]
+        result, *parameters = [self._next_type(depth) for _ in range(count + 1)]
+        convention = next(filter(None, named), _CONVENTIONS.get(marks & 0x0F, "unmanaged"))
+        return FunctionPointer((*parameters, result), convention)
+
+    def in_method(self) -> "SignatureReader":
+        """Lets the signature name the generic parameters of the method that it is used in."""
+        self._allows_method_parameters = True
+        return self
+
+    def types(self) -> Sequence[TypeRef]:
+        """Those of a field, a method, a method's locals or a generic method's arguments."""
+        if self._data[0] == _FIELD:
+            return [self.field()]
+        if self._data[0] not in (_LOCALS, _INSTANTIATION):
+            return self.method().signature
+        self._at = 1
+        return [self._next_type(0) for _ in range(self._number())]
 
     def type(self, depth: int = 0, allow_void: bool = False) -> TypeRef:
         self._parts += 1
         if depth > limits.TYPE_NAME_NESTING or self._parts > limits.TYPE_NAME_PARTS:
             raise ValueError("a signature is nested past the limit")
         code = self._number()
-        while code in (_CMOD_REQD, _CMOD_OPT):
-            self._number()
+        while code in (_CMOD_REQD, _CMOD_OPT, _SENTINEL, _PINNED):
+            if code in (_CMOD_REQD, _CMOD_OPT):
+                self._number()
             code = self._number()
         if code in (_CLASS, _VALUETYPE) or code in _PRIMITIVES:
             type = _PRIMITIVES.get(code) or self._named(self._number(), code == _CLASS)
@@ -60,6 +96,19 @@ class SignatureReader:
                 raise ValueError("a signature uses void as a value")
             return type
         return self._constructed(code, depth + 1)
+
+    def _next_type(self, depth: int) -> TypeRef:
+        """The limit on parts is for one type, not for a list of them."""
+        self._parts = self._parts if depth else 0
+        return self.type(depth, allow_void=True)
+
+    def _modifiers(self) -> Iterator[int]:
+        while self._data[self._at] in (_CMOD_REQD, _CMOD_OPT):
+            self._at += 1
+            yield self._number()
+
+    def _modifier_name(self, index: int) -> str:
+        return "" if index & 3 == _TYPE_SPEC else self._named(index, True).name
 
     def _constructed(self, code: int, depth: int) -> TypeRef:
         if code == _GENERICINST:
@@ -83,11 +132,10 @@ class SignatureReader:
                     self._number()
             if 1 <= rank <= LARGEST_RANK:
                 return Array(element, rank)
+        elif code == _MVAR and self._allows_method_parameters:
+            return Parameter(self._arity + self._number())
         elif code == _FNPTR:
-            if self._number() & _GENERIC_METHOD:
-                self._number()
-            result, *parameters = [self.type(depth, allow_void=True) for _ in range(self._number() + 1)]
-            return FunctionPointer((*parameters, result))
+            return self.method(depth)
         elif code == _TYPEDBYREF:
             return self._typed_reference
         raise ValueError("a signature is malformed")

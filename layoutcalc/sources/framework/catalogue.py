@@ -9,7 +9,7 @@ import msgspec
 import rtoml
 
 from layoutcalc.model.errors import Location, unknown
-from layoutcalc.model.names import plain_name
+from layoutcalc.model.names import plain_name, simple_name
 from layoutcalc.model.platforms import Platform, Target
 from layoutcalc.model.types import (
     OBJECT,
@@ -22,7 +22,6 @@ from layoutcalc.model.types import (
     TypeRef,
     head,
 )
-from layoutcalc.sources.scope import simple_name
 from layoutcalc.sources.spec.builder import Builder
 from layoutcalc.sources.spec.schema import TABLES
 

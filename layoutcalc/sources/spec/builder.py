@@ -1,6 +1,5 @@
 """Builds declared types from a spec's tables, and complains of whatever a C# compiler would refuse."""
 
-import re
 from functools import partial
 from typing import Any, Protocol
 
@@ -26,7 +25,7 @@ from layoutcalc.model.types import (
     head,
 )
 from layoutcalc.sources.buffers import BUFFER_ELEMENTS, make_buffer, mark_if_buffer
-from layoutcalc.sources.spec.field_syntax import INITIALIZED, RESERVED_WORDS, parse_declaration
+from layoutcalc.sources.spec.field_syntax import INITIALIZED, parse_declaration
 from layoutcalc.sources.spec.schema import EnumTable, FieldsTable, FieldTable, StructTable
 from layoutcalc.sources.tables import Complain, read_table
 from layoutcalc.syntax.types import Names, parse_type
@@ -45,13 +44,11 @@ class Builder:
 
     def __init__(self, assembly: str, in_catalogue: bool = False) -> None:
         self._plain_module = Module(name=assembly, in_catalogue=in_catalogue)
-        self._types: dict[str, TypeRef] = {}
+        self._declarations: dict[str, tuple[FieldTable, TypeRef]] = {}
+        """By all that stands before the field's name, since most differ from an earlier one only in that."""
 
     def declare(self, name: str, parameters: tuple[str, ...], kind: Kind, origin: Origin) -> TypeDef:
-        definition = TypeDef(name, kind, self._plain_module, origin, parameters=parameters)
-        if name.isidentifier() and name not in RESERVED_WORDS:
-            self._types.setdefault(name, definition)  # saves parsing the name when it is first used
-        return definition
+        return TypeDef(name, kind, self._plain_module, origin, parameters=parameters)
 
     def fill(self, definition: TypeDef, table: Any, names: Names, complain: ComplainOfType) -> None:
         """Takes a table of the kind that the type was declared as."""
@@ -60,10 +57,12 @@ class Builder:
         if definition.kind == "struct":
             _set_options(definition, table, "sequential")
             definition.inline_array, definition.is_ref = table.inline_array, table.ref
+            definition.extended = table.extended
             if self._fill_fields(definition, table.fields, names, complain):
                 _finish_struct(definition, table, complain)
         elif definition.kind == "class":
             _set_options(definition, table, "auto")
+            definition.is_com_import = table.com_import
             if table.ready_to_run:
                 definition.module = replace(definition.module, ready_to_run=True)
             if table.base is not None:
@@ -71,16 +70,6 @@ class Builder:
             self._fill_fields(definition, table.fields, names, complain)
         elif definition.kind == "enum":
             self._fill_enum(definition, table, complain)
-
-    def _type(self, text: str, owner: TypeDef, names: Names) -> TypeRef:
-        if owner.parameters:
-            return parse_type(text, names, owner.parameters)
-        return self._types.get(text) or self._remember(text, parse_type(text, names))
-
-    def _remember(self, text: str, type: TypeRef) -> TypeRef:
-        if not isinstance(type, ByRef):  # which not every owner may have
-            self._types[text] = type
-        return type
 
     def _fill_enum(self, definition: TypeDef, table: EnumTable, complain: ComplainOfType) -> None:
         word = table.underlying.strip().lower().removeprefix("system.")
@@ -92,7 +81,7 @@ class Builder:
 
     def _fill_base(self, definition: TypeDef, text: str, names: Names, complain: ComplainOfType) -> None:
         try:
-            base = self._type(text, definition, names)
+            base = parse_type(text, names, definition.parameters)
         except InputError as error:
             for problem in error.problems:
                 complain("base", problem.message, problem.hint)
@@ -113,22 +102,13 @@ class Builder:
         statics: list[Field] = []
         taken: set[str] = set()
         complete = True
-        known = self._types if not owner.parameters and owner.layout != "explicit" else {}
         for index, item in enumerate(items):
-            if isinstance(item, str):
-                # Nearly every field is a type that has been seen before, a space and a name.
-                type_text, _, name = item.rpartition(" ")
-                type = known.get(type_text)
-                if type and name.isidentifier() and name not in taken:
-                    taken.add(name)
-                    fields.append(Field(name, type))
-                    continue
             try:
-                for table, type in self._read_field(item, owner, names, partial(complain, index=index)):
-                    if table.name in taken:
-                        raise InputError.of(f"field `{table.name}` is declared twice", "rename one")
-                    taken.add(table.name)
-                    (statics if table.static else fields).append(_make_field(owner, table, type))
+                for name, table, type in self._read_field(item, owner, names, complain, index):
+                    if name in taken:
+                        raise InputError.of(f"field `{name}` is declared twice", "rename one")
+                    taken.add(name)
+                    (statics if table.static else fields).append(_make_field(owner, name, table, type))
             except InputError as error:
                 complete = False
                 for problem in error.problems:
@@ -137,18 +117,22 @@ class Builder:
         return complete
 
     def _read_field(
-        self, item: str | dict[str, Any], owner: TypeDef, names: Names, complain: Complain
-    ) -> list[tuple[FieldTable, TypeRef]]:
+        self, item: str | dict[str, Any], owner: TypeDef, names: Names, complain: ComplainOfType, index: int
+    ) -> list[tuple[str, FieldTable, TypeRef]]:
         if isinstance(item, dict):
-            table = _field_table(item, complain)
-            return [(table, self._type(table.type, owner, names))]
-        type, raw_tables = parse_declaration(item, names, owner.parameters)
-        type_text, _, name = item.rpartition(" ")
-        if raw_tables == [{"type": "", "name": name}] and not (owner.parameters or re.search("[/=;]", item)):
-            self._remember(type_text, type)
+            table = _field_table(item, partial(complain, index=index))
+            return [(table.name, table, parse_type(table.type, names, owner.parameters))]
+        lead, _, last_word = item.rpartition(" ")
+        is_reusable = last_word.isidentifier() and not owner.parameters
+        if is_reusable and (known := self._declarations.get(lead)):
+            return [(last_word, *known)]
+        type, raw_tables, ends_in_its_name = parse_declaration(item, names, owner.parameters)
         for raw in raw_tables:
             owner.has_initializers |= raw.pop(INITIALIZED, False)
-        return [(_field_table(raw, complain), type) for raw in raw_tables]
+        tables = [_field_table(raw, partial(complain, index=index)) for raw in raw_tables]
+        if is_reusable and ends_in_its_name:
+            self._declarations[lead] = tables[0], type
+        return [(table.name, table, type) for table in tables]
 
 
 def _is_class(named: TypeRef, names: Names) -> bool:
@@ -193,8 +177,7 @@ def _field_table(raw: dict[str, Any], complain: Complain) -> FieldTable:
     return table
 
 
-def _make_field(owner: TypeDef, table: FieldTable, type: TypeRef) -> Field:
-    name = table.name
+def _make_field(owner: TypeDef, name: str, table: FieldTable, type: TypeRef) -> Field:
     if not name.strip():
         raise InputError.of("a field's name is empty", "give it one")
     if table.static:
@@ -212,7 +195,7 @@ def _make_field(owner: TypeDef, table: FieldTable, type: TypeRef) -> Field:
         )
     if table.fixed is not None:
         type = _buffer(owner, name, type, table.fixed)
-    return Field(name, type, table.offset, _marshal(table))
+    return Field(name, type, table.offset, _marshal(name, table))
 
 
 def _buffer(owner: TypeDef, name: str, element: TypeRef, length: int) -> TypeDef:
@@ -227,15 +210,15 @@ def _buffer(owner: TypeDef, name: str, element: TypeRef, length: int) -> TypeDef
     return buffer
 
 
-def _marshal(table: FieldTable) -> MarshalAs | None:
+def _marshal(name: str, table: FieldTable) -> MarshalAs | None:
     kind, count = table.marshal, table.size_const
     if kind is None:
         if count is not None or table.array_sub_type is not None:
             hint = 'add marshal = "ByValArray" or "ByValTStr"'
-            raise InputError.of(f"field `{table.name}` has a MarshalAs option but no `marshal`", hint)
+            raise InputError.of(f"field `{name}` has a MarshalAs option but no `marshal`", hint)
         return None
     if kind == "ByValTStr" and count is None:
-        raise InputError.of(f"field `{table.name}` is a ByValTStr with no length", "add size_const = N")
+        raise InputError.of(f"field `{name}` is a ByValTStr with no length", "add size_const = N")
     if kind == "ByValArray" and count is None:
         count = 1  # as the compiler declares it
     return MarshalAs(kind, count, table.array_sub_type)

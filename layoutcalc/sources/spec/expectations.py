@@ -1,10 +1,12 @@
-"""Reads one `[expect]` table."""
+"""Reads `[expect]` and `[waive]` tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from layoutcalc.model.errors import Location, Problem, did_you_mean
-from layoutcalc.model.expectations import Expectation, Expected
+from layoutcalc.model.expectations import Expectation, Expected, Waiver
+from layoutcalc.model.names import fold
 from layoutcalc.model.platforms import TARGETS
 from layoutcalc.model.runtimes import RUNTIMES
 from layoutcalc.sources.tables import read_table
@@ -23,9 +25,33 @@ def read_expectation(
 
     tables = _join_versions(raw) if isinstance(raw, dict) else {}
     overridden = [key for key in tables if key.strip().lower() in _PLATFORMS]
-    everywhere = read({key: value for key, value in tables.items() if key not in overridden} if tables else raw)
+    excluded = []
+    for key in (key for key in tables if fold(key) == "exclude"):
+        patterns = tables[key] if isinstance(tables[key], list) else [tables[key]]
+        excluded += [each.strip() for each in patterns if isinstance(each, str)]
+        if not all(isinstance(each, str) for each in patterns):
+            message = f"expect {pattern}: `exclude` must be a list of strings"
+            problems.append(Problem(message, 'write it as exclude = ["..."]', locate(key)))
+    figures = {key: value for key, value in tables.items() if key not in overridden and fold(key) != "exclude"}
+    everywhere = read(figures if tables else raw)
     overrides = {key.strip().lower(): expected for key in overridden if (expected := read(tables[key], key))}
-    return Expectation(pattern.strip(), everywhere, overrides, locate) if everywhere else None
+    return Expectation(pattern.strip(), everywhere, overrides, locate, excluded) if everywhere else None
+
+
+def read_waivers(
+    raw: dict[str, Any], locate: Callable[..., Location], problems: list[Problem], path: tuple[str, ...] = ()
+) -> Iterator[Waiver]:
+    """To TOML, a bare `Packet.id` is the key `id` inside a table `Packet`."""
+    for key, reason in raw.items():
+        keys = (*path, key)
+        pattern = ".".join(keys).strip()
+        if isinstance(reason, dict):
+            yield from read_waivers(reason, locate, problems, keys)
+        elif isinstance(reason, str) and reason.strip():
+            yield Waiver(pattern, reason.strip(), partial(locate, *keys))
+        else:
+            hint = f'write it as "{pattern}" = "why this is deliberate"'
+            problems.append(Problem(f"the waiver of {pattern} needs a reason", hint, locate(*keys)))
 
 
 def _join_versions(raw: dict[str, Any]) -> dict[str, Any]:

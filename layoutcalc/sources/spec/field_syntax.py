@@ -1,7 +1,7 @@
 """Parses a field written as a C# declaration into what a field's table would say."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.types import PRIMITIVES, TypeRef
@@ -30,8 +30,15 @@ _ACCESSORS = ("get", "set", "init", "private", "protected", "internal", "readonl
 _FORM = 'write a field as in C#: "int count"'
 
 
-def parse_declaration(text: str, names: Names, parameters: Sequence[str]) -> tuple[TypeRef, list[dict[str, Any]]]:
-    """The declared type, and the keys of a field table for each name that is declared."""
+class Declaration(NamedTuple):
+    type: TypeRef
+    tables: list[dict[str, Any]]
+    """The keys of a field table for each name that is declared."""
+    ends_in_its_name: bool
+    """Nothing follows its only name, not even a comment."""
+
+
+def parse_declaration(text: str, names: Names, parameters: Sequence[str]) -> Declaration:
     tokens = Tokens(text)
     shared: dict[str, Any] = {"type": ""}
     while tokens.accept("["):
@@ -45,13 +52,14 @@ def parse_declaration(text: str, names: Names, parameters: Sequence[str]) -> tup
     if tokens.peek(1) in ("", ";"):
         raise InputError.of(f"`{text}` needs both a type and a name", _FORM)
     type = TypeParser(tokens, names, parameters).type()
+    ends_in_its_name = not tokens.peek(1) and not tokens.has_comments
     tables = [shared | _declarator(tokens, is_fixed)]
     while tokens.accept(","):
         tables.append(shared | _declarator(tokens, is_fixed))
     tokens.accept(";")
     if tokens.peek():
         raise tokens.unexpected("the end", "give each field a string of its own, with commas between the strings")
-    return type, tables
+    return Declaration(type, tables, ends_in_its_name)
 
 
 def _declarator(tokens: Tokens, is_fixed: bool) -> dict[str, Any]:

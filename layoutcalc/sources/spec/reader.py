@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -10,28 +10,32 @@ from msgspec import Struct
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, Problem, did_you_mean
-from layoutcalc.model.expectations import Expectation
+from layoutcalc.model.expectations import Rules
+from layoutcalc.model.homes import Home
 from layoutcalc.model.names import fold, plain_name
 from layoutcalc.model.platforms import runtime_names, target_names
 from layoutcalc.model.types import Kind, TypeDef
 from layoutcalc.sources.documents import Document
 from layoutcalc.sources.framework.index import FrameworkIndex
-from layoutcalc.sources.scope import Library, Scope
+from layoutcalc.sources.library import Library
+from layoutcalc.sources.scope import Scope
 from layoutcalc.sources.spec.builder import Builder
+from layoutcalc.sources.spec.c_setup import read_c_setup
 from layoutcalc.sources.spec.containment import find_cycles
-from layoutcalc.sources.spec.expectations import read_expectation
+from layoutcalc.sources.spec.expectations import read_expectation, read_waivers
 from layoutcalc.sources.spec.schema import TABLES
 from layoutcalc.sources.tables import read_table
 from layoutcalc.syntax.types import parse_declared_name
 
 _LISTS = ("include", "targets", "runtimes")
 _SECTIONS = (*TABLES, "expect")
+_SINGLE_TABLES = ("waive", "c")
 
 Include = Callable[[Path, tuple[Path, ...]], list[Library]]
 """Opens a path, given the chain of specs that led to it."""
 
 
-class TableOrigin(Struct, gc=False):
+class TableOrigin(Struct):
     document: Document
     section: str
     key: str
@@ -55,6 +59,8 @@ class TableOrigin(Struct, gc=False):
 class Spec(Library):
     """One spec file. Raises InputError with all of its problems."""
 
+    shares_names = False
+
     def __init__(
         self,
         document: Document,
@@ -65,7 +71,8 @@ class Spec(Library):
     ) -> None:
         self.document = document
         self.path = Path(document.name)
-        self.expectations: list[Expectation] = []
+        self.name = self.path.stem.encode(errors="replace").decode()  # a file's name need not be Unicode
+        self.rules = Rules()
         self.extras: dict[str, Any] = {}
         """Those of `other_keys` that the file has, as it spells them."""
         self._definitions: dict[str, TypeDef] = {}
@@ -99,6 +106,19 @@ class Spec(Library):
             definition.parameters or definition.unknown_because
         )
 
+    @cached_property
+    def home(self) -> Home:
+        """What it does not state, the first program that it includes does."""
+        programs = (each.home for each in self.included if each.shares_names)
+        return self.refine(next((each for each in programs if each.runtimes), Home()))
+
+    def home_of(self, member: Library) -> Home:
+        return self.refine(member.home) if member.shares_names and member.home != Home() else self.home
+
+    def refine(self, home: Home) -> Home:
+        place = self.document.locate("", "", "runtimes") if self.runtimes else None
+        return home.stating(self.targets, self.runtimes, place)
+
     def _complain_of_key(self, key: str, message: str, hint: str, *steps: int) -> None:
         self._problems.append(Problem(message, hint, self.document.locate("", "", key, *steps)))
 
@@ -111,10 +131,12 @@ class Spec(Library):
                 tables += [(key, name, table) for name, table in value.items()]
             elif word in _SECTIONS:
                 self._complain_of_key(key, f"`{key}` must name a type", f"write it as [{word}.Name]")
+            elif word in _SINGLE_TABLES:
+                self._read_single_table(key, value)
             elif word in map(fold, self._other_keys):
                 self.extras[key] = value
             elif word not in _LISTS:
-                known = (*_SECTIONS, *_LISTS, *self._other_keys)
+                known = (*_SECTIONS, *_SINGLE_TABLES, *_LISTS, *self._other_keys)
                 hint = did_you_mean(key, known, f"a spec has the keys {', '.join(known)}")
                 self._complain_of_key(key, f"unknown key `{key}`", hint)
             elif all(isinstance(item, str) for item in (value if isinstance(value, list) else [value])):
@@ -128,6 +150,15 @@ class Spec(Library):
             position = self.document.position
             tables.sort(key=lambda table: position(table[0], table[1]))
         return tables
+
+    def _read_single_table(self, key: str, raw: object) -> None:
+        locate = partial(self.document.locate, key, "")
+        if not isinstance(raw, dict):
+            self._complain_of_key(key, f"`{key}` must be a table", f"write it as [{fold(key)}]")
+        elif fold(key) == "c":
+            self.rules.c = read_c_setup(raw, self.path.parent, locate, self._problems)
+        else:
+            self.rules.waivers = [*self.rules.waivers, *read_waivers(raw, locate, self._problems)]
 
     def _platform_names(self, key: str, check: Callable[[Iterable[str]], tuple[str, ...]]) -> tuple[str, ...]:
         names: list[str] = []
@@ -145,22 +176,23 @@ class Spec(Library):
             try:
                 _check_include(path, text, chain)
                 for library in include(path, chain):
-                    libraries += [library, *(library.included if isinstance(library, Spec) else ())]
+                    libraries += library.libraries
             except InputError as error:
                 self._includes_are_whole = False
                 self._problems += error.at(self.document.locate("", "", "include", index)).problems
         return list(dict.fromkeys(libraries))
 
     def _build(self, tables: list[tuple[str, str, Any]]) -> None:
-        builder = Builder(self.path.stem)
+        builder = Builder(self.name)
         kinds = {key: fold(key) for key in self.document.data}
-        declared = []
+        declared, expectations = [], []
         for section, key, raw in tables:
             origin, kind = TableOrigin(self.document, section, key), kinds[section]
             if kind != "expect":
                 declared.append((self._declare(builder, cast(Kind, kind), origin), origin, raw))
             elif expectation := read_expectation(key, raw, origin.at, self._problems):
-                self.expectations.append(expectation)
+                expectations.append(expectation)
+        self.rules.expectations = expectations
         for definition, origin, raw in declared:
             complain, schema = partial(self._complain, origin), TABLES[kinds[origin.section]]
             table = read_table(raw, schema, complain, self._hint_if_misplaced)
@@ -174,6 +206,7 @@ class Spec(Library):
             self._complain(origin, "", error.message, error.hint)
             return None
         definition = builder.declare(name, parameters, kind, origin)
+        definition.library = self
         first = self._definitions.setdefault(name, definition)
         if first is not definition:
             message = f"`{plain_name(name)}` is already declared on line {first.origin.locate().line}"

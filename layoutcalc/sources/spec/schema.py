@@ -62,6 +62,7 @@ class StructTable(FieldsTable, kw_only=True):
     """A struct."""
 
     inline_array: Annotated[Count, Meta(description="InlineArray: repeats the one field.")] | None = None
+    extended: Annotated[Literal["cstruct", "cunion"], Meta(description="ExtendedLayout, from .NET 11.")] | None = None
     ref: Annotated[bool, Meta(description="A ref struct.")] = False
 
 
@@ -69,6 +70,7 @@ class ClassTable(FieldsTable, kw_only=True):
     """A class."""
 
     base: Annotated[str, Meta(description="The base class.")] | None = None
+    com_import: Annotated[bool, Meta(description="A ComImport class.")] = False
     ready_to_run: Annotated[bool, Meta(description="Its assembly is compiled as ReadyToRun.")] = False
 
 

@@ -1,0 +1,44 @@
+"""Sets aside the findings that a `[waive]` table calls deliberate."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from layoutcalc.analysis.findings import Finding
+from layoutcalc.model.expectations import Waiver
+from layoutcalc.model.names import field_name, is_glob, plain_name, simple_name, stable_name, without_arguments
+from layoutcalc.sources.selection import matches
+
+
+class Waived(Struct):
+    finding: Finding
+    waiver: Waiver
+
+
+def waivers_of(finding: Finding, waivers: Sequence[Waiver]) -> list[Waiver]:
+    names = list(_names(finding))
+    return [waiver for waiver in waivers if any(covers(waiver, name) for name in names)]
+
+
+def covers(waiver: Waiver, name: str) -> bool:
+    """A glob with no dot is tried on the last part alone, so that `S*` does not waive all of `System`."""
+    is_bare_glob = is_glob(waiver.pattern) and "." not in waiver.pattern
+    return matches(waiver.pattern, simple_name(without_arguments(name)) if is_bare_glob else name)
+
+
+def pattern_for(finding: Finding) -> str | None:
+    """The narrowest pattern that waives a finding, if it is about anything that can be named."""
+    return next(reversed(list(_names(finding))), None)
+
+
+def _names(finding: Finding) -> Iterable[str]:
+    """From the widest to the narrowest."""
+    if finding.function:
+        yield from (*finding.aliases, finding.function)
+        return
+    name = finding.type or (finding.item and finding.item.name)
+    if name:
+        yield from (name := plain_name(stable_name(name)), *finding.aliases)
+        members = finding.field.split(".") if finding.field and finding.type else []
+        for member in members:
+            yield (name := f"{name}.{field_name(member)}")

@@ -1,0 +1,42 @@
+"""Finds the metadata tokens in a method's body (ECMA-335 II.25.4 and III.1.2). Nothing is run."""
+
+import re
+import struct
+
+from layoutcalc.sources.assembly.image import PeFile
+
+_TINY, _FAT = 2, 3
+_SWITCH = b"\x45"
+_WITH_TOKEN = rb"[\x27-\x29\x6f-\x71\x73-\x75\x79\x7b-\x81\x8c\x8d\x8f\xa3-\xa5\xc2\xc6\xd0]|\xfe[\x06\x07\x15\x16\x1c]"
+_WITHOUT_TOKEN = (
+    rb"[\x0e-\x13\x1f\x2b-\x37\xde].",
+    rb"[\x20\x22\x38-\x44\x72\xdd].{4}",
+    rb"[\x21\x23].{8}",
+    rb"\xfe[\x09-\x0e]..",
+    rb"\xfe[\x12\x19].",
+    rb"\xfe[^\x06\x07\x15\x16\x1c]",
+    rb"[^\x27-\x29\x45\x6f-\x71\x73-\x75\x79\x7b-\x81\x8c\x8d\x8f\xa3-\xa5\xc2\xc6\xd0\xfe]",
+)
+_UP_TO_A_TOKEN = re.compile(
+    rb"(?:" + b"|".join(_WITHOUT_TOKEN) + rb")*+(?:(?:" + _WITH_TOKEN + rb")(.{4})|" + _SWITCH + rb"(.{4}))", re.DOTALL
+)
+
+
+def tokens_in(file: PeFile, address: int) -> list[int]:
+    """The token of its locals, if it has any, and those that its instructions name."""
+    data, at = file.data, file.offset(address)
+    if data[at] & 3 == _TINY:
+        tokens, size, at = [], data[at] >> 2, at + 1
+    elif data[at] & 3 == _FAT:
+        flags, size, local_variables = struct.unpack_from("<H2xII", data, at)
+        tokens, at = [local_variables], at + 4 * (flags >> 12)
+    else:
+        raise ValueError("a method's header is malformed")
+    end = at + size
+    while found := _UP_TO_A_TOKEN.match(data, at, end):
+        at = found.end()
+        if found[1]:
+            tokens.append(int.from_bytes(found[1], "little"))
+        else:
+            at += 4 * int.from_bytes(found[2], "little")
+    return tokens

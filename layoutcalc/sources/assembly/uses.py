@@ -1,0 +1,168 @@
+"""The generics that an assembly's signatures and method bodies name."""
+
+from bisect import bisect_right
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from layoutcalc.model.names import short_name
+from layoutcalc.model.types import Parameter, TypeRef, parts
+from layoutcalc.model.uses import Call, Use
+from layoutcalc.sources.assembly.il import tokens_in
+from layoutcalc.sources.assembly.metadata import Table
+from layoutcalc.sources.assembly.reader import Assembly
+
+_GENERIC_INSTANCE = 0x15
+_ANY_ARITY = 1 << 16
+"""Outside its method, a signature is read only to see whether it is closed, and any parameter will do."""
+_IN_TYPE_DEF, _IN_TYPE_REF, _IN_TYPE_SPEC = 0, 1, 4
+_VIRTUAL, _CODE_KIND = 0x40, 0x03
+_SIGNATURE_COLUMNS = {Table.Field: 2, Table.MethodDef: 4, Table.StandAloneSig: 0, Table.TypeSpec: 0}
+
+
+class MethodName(NamedTuple):
+    """A method as another assembly, or a closed form of its class, names it."""
+
+    name: str
+    signature: str
+
+
+class Uses:
+    def __init__(self, assembly: Assembly) -> None:
+        self._assembly = assembly
+        self._metadata = assembly.metadata
+        self._within: dict[tuple[int, Hashable], Sequence[Use]] = {}
+
+    def closed(self) -> Iterator[Use]:
+        """No body needs reading for these: whatever one names is a row of a table."""
+        for table, column in _SIGNATURE_COLUMNS.items():
+            for blob in dict.fromkeys(self._metadata.column(table, column)):
+                yield from _closed_parts(self._generics_in(table, blob, _ANY_ARITY))
+        for number in range(1, self._metadata.count(Table.MethodSpec) + 1):
+            call = self._call(number, _ANY_ARITY)
+            named = (call.owner, *call.arguments)
+            yield from _closed_parts(named) if any(map(_is_open, named)) else [call]
+
+    def within(self, row: int, method: Hashable) -> Sequence[Use]:
+        if (row, method) not in self._within:
+            uses = self._in_type(row) if method is None else self._in_methods(row, self._called(row, method))
+            self._within[row, method] = list(dict.fromkeys(uses))
+        return self._within[row, method]
+
+    def _in_type(self, row: int) -> Iterator[Use]:
+        assembly, arity = self._assembly, self._arity(row)
+        yield from filter(None, [assembly.definition_at(row).base])
+        for _, _, blob in self._metadata.rows(Table.Field, *assembly.field_range(row)):
+            yield from self._generics_in(Table.Field, blob, arity)
+        yield from self._in_methods(row, (each for each in self._methods(row) if each not in self._generic_methods))
+
+    def _in_methods(self, row: int, methods: Iterable[int]) -> Iterator[Use]:
+        arity, tokens = self._arity(row), set()
+        with self._assembly.open_file() as file:
+            for method in methods:
+                address, code_kind, _, _, signature, _ = self._metadata.row(Table.MethodDef, method)
+                yield from self._generics_in(Table.MethodDef, signature, arity)
+                if address and not code_kind & _CODE_KIND:
+                    tokens.update(tokens_in(file, address))
+        for token in sorted(tokens):
+            yield from self._named_by(token >> 24, token & 0xFF_FFFF, arity)
+
+    def _named_by(self, table: int, number: int, arity: int) -> Sequence[Use]:
+        if table == Table.MethodSpec:
+            return [self._call(number, arity)]
+        if table == Table.MemberRef:
+            parent = self._metadata.row(Table.MemberRef, number)[0]
+            return self._named_by(Table.TypeSpec, parent >> 3, arity) if parent & 7 == _IN_TYPE_SPEC else ()
+        if table in (Table.TypeSpec, Table.StandAloneSig):
+            return self._generics_in(Table(table), self._metadata.row(Table(table), number)[0], arity)
+        return ()
+
+    def _generics_in(self, table: Table, blob: int, arity: int) -> Sequence[TypeRef]:
+        if _GENERIC_INSTANCE not in self._metadata.blob(blob):
+            return ()
+        reader = self._assembly.signature(blob, arity).in_method()
+        return [type for type in ([reader.type()] if table == Table.TypeSpec else reader.types()) if parts(type)]
+
+    def _call(self, number: int, arity: int) -> Call:
+        assembly = self._assembly
+        method, blob = self._metadata.row(Table.MethodSpec, number)
+        arguments = tuple(assembly.signature(blob, arity).in_method().types())
+        if not method & 1:
+            owner = bisect_right(self._first_methods, method >> 1)
+            return Call(assembly.named(owner << 2, True), method >> 1, arguments)
+        parent, name, signature = self._metadata.row(Table.MemberRef, method >> 1)
+        if parent & 7 == _IN_TYPE_SPEC:
+            type = assembly.signature(self._metadata.row(Table.TypeSpec, parent >> 3)[0], arity).in_method().type()
+        elif parent & 7 in (_IN_TYPE_DEF, _IN_TYPE_REF):
+            type = assembly.named(parent >> 3 << 2 | parent & 7, True)
+        else:
+            type = assembly.named(1 << 2, True)  # a global method, which no generic type holds
+        return Call(type, _Reference(self, name, signature), arguments)
+
+    def method_name(self, name: int, signature: int) -> MethodName:
+        """Assemblies number types differently, so signatures are compared as text."""
+        spelled = short_name(self._assembly.signature(signature, _ANY_ARITY).method())
+        return MethodName(self._metadata.string(name), spelled)
+
+    def _called(self, row: int, method: Hashable) -> Iterator[int]:
+        """The method and, if it is virtual, the assembly's others of that name that could stand in for it."""
+        wanted = method.resolved() if isinstance(method, _Reference) else None
+        for number in self._methods(row):
+            if number not in self._generic_methods or (wanted is None and number != method):
+                continue
+            _, _, flags, name, signature, _ = self._metadata.row(Table.MethodDef, number)
+            if wanted is None or self.method_name(name, signature) == wanted:
+                yield number
+                if flags & _VIRTUAL and not self._arity(row):
+                    yield from self._virtuals.get(self._overridable_name(name, signature), ())
+
+    @cached_property
+    def _virtuals(self) -> dict[MethodName, list[int]]:
+        found: dict[MethodName, list[int]] = {}
+        for number in self._generic_methods:
+            _, _, flags, name, signature, _ = self._metadata.row(Table.MethodDef, number)
+            if flags & _VIRTUAL and not self._arity(bisect_right(self._first_methods, number)):
+                found.setdefault(self._overridable_name(name, signature), []).append(number)
+        return found
+
+    def _overridable_name(self, name: int, signature: int) -> MethodName:
+        """An explicit implementation has its interface's name in front."""
+        method = self.method_name(name, signature)
+        return method._replace(name=method.name.rpartition(".")[2])
+
+    def _arity(self, row: int) -> int:
+        return len(self._assembly.parameters.get(row, ()))
+
+    def _methods(self, row: int) -> range:
+        return range(self._first_methods[row - 1], self._first_methods[row])
+
+    @cached_property
+    def _first_methods(self) -> list[int]:
+        return [*(row[5] for row in self._assembly.type_rows), self._metadata.count(Table.MethodDef) + 1]
+
+    @cached_property
+    def _generic_methods(self) -> dict[int, None]:
+        return {owner >> 1: None for owner in self._metadata.column(Table.GenericParam, 2) if owner & 1}
+
+
+class _Reference(NamedTuple):
+    """A MemberRef's method. Most are the framework's, which is not followed, so their signatures are left unread."""
+
+    uses: Uses
+    name: int
+    signature: int
+
+    def resolved(self) -> MethodName:
+        return self.uses.method_name(self.name, self.signature)
+
+
+def _is_open(type: TypeRef) -> bool:
+    return isinstance(type, Parameter) or any(map(_is_open, parts(type)))
+
+
+def _closed_parts(types: Iterable[TypeRef]) -> Iterator[TypeRef]:
+    for type in types:
+        if not _is_open(type):
+            yield type
+        else:
+            yield from _closed_parts(parts(type))

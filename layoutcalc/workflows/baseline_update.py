@@ -1,0 +1,145 @@
+"""Writes a run's types into a baseline, and leaves alone whatever the run did not cover."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from layoutcalc.analysis.baseline import Baseline
+from layoutcalc.analysis.baseline_file import baseline_text, read_baseline
+from layoutcalc.analysis.coverage import BASELINE
+from layoutcalc.analysis.pairing import TypeKey
+from layoutcalc.analysis.snapshots import Snapshot
+from layoutcalc.model.errors import InputError, Location
+from layoutcalc.model.layouts import Layout
+from layoutcalc.model.names import is_compiler_made, is_glob
+from layoutcalc.model.platforms import USUAL_VECTOR_WIDTH, Platform
+from layoutcalc.model.types import TypeDef
+from layoutcalc.sources.selection import matches
+from layoutcalc.workflows.files import rewrite_file
+from layoutcalc.workflows.gate_scope import GateScope
+from layoutcalc.workflows.present import Present
+from layoutcalc.workflows.remembered import own_runtimes
+
+
+class Update:
+    def __init__(self, scope: GateScope, present: Present, dropped: Sequence[str]) -> None:
+        """`dropped` names targets, runtimes or platforms that are to leave the baseline."""
+        self._scope = scope
+        self._present = present
+        self._dropped = dropped
+        self._types = {it: types for it, types in present.types.items() if types and not self._is_dropped(it)}
+        for platform, types in self._types.items():
+            for followed in types.values():
+                if not followed.is_unknown:
+                    scope.coverage.compared(followed.item, platform, BASELINE)
+                elif followed.result and not followed.is_borrowed:
+                    scope.required.add(followed.result)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._types or self._dropped or self._scope.baseline)
+
+    def write(self, path: Path) -> Baseline:
+        """Merges into the file as it is now, which another run may have changed since this one read it."""
+        merged = Baseline()
+
+        def content() -> bytes:
+            nonlocal merged
+            merged = self._merged(read_baseline(path), Location(str(path)))
+            return baseline_text(merged).encode(errors="backslashreplace")
+
+        rewrite_file(path, content)
+        return merged
+
+    def _merged(self, old: Baseline | None, place: Location) -> Baseline:
+        choice = self._scope.choice
+        old = old or Baseline(patterns=list(choice.patterns))
+        self._check(old, place)
+        snapshots = dict(old.snapshots)
+        for platform in self._present.platforms(old):
+            if platform in snapshots or platform in self._types:
+                snapshots[platform] = self._entries(old, platform)
+        snapshots = {platform: it for platform, it in snapshots.items() if not self._is_dropped(platform)}
+        if not snapshots:
+            raise InputError.of("would have no platform left", "to stop using it, delete the file", place)
+        is_whole = set(old.patterns or "*") <= set(choice.patterns) or not choice.patterns
+        new = replace(
+            old,
+            snapshots=snapshots,
+            built_for=self._built_for(old, snapshots),
+            vector_width=self._vector_width(old),
+            version_1={it for it in old.version_1 if it in snapshots and not (is_whole and it in self._types)},
+        )
+        self._remember_choice(new)
+        return new
+
+    def _check(self, old: Baseline, place: Location) -> None:
+        choice = self._scope.choice
+        for name in self._dropped:
+            if not any(name in _names_of(each) for each in old.snapshots):
+                hint = f"it has {', '.join(map(str, old.snapshots)) or 'no platforms yet'}"
+                raise InputError.of(f"has no platform `{name}` to drop", hint, place)
+        # With --type, the entries of other types stay as they are, so a new platform would lack them.
+        is_partial = choice.patterns and not set(old.patterns or "*") <= set(choice.patterns)
+        if is_partial and not self._types.keys() <= old.snapshots.keys():
+            hint = "add the platform with an --update that has no --type"
+            raise InputError.of("--type cannot update a part of the baseline on other platforms", hint, place)
+        width = self._scope.session.vector_width
+        if old.vector_width and width and width != old.vector_width and (is_partial or choice.names_platforms):
+            hint = "change it with an --update that has no --type, --target or --runtime"
+            raise InputError.of(f"has a vector width of {old.vector_width} for all of its entries", hint, place)
+
+    def _entries(self, old: Baseline, platform: Platform) -> dict[TypeKey, Snapshot]:
+        """A type that cannot be worked out, and has been waived, keeps the entry that it had."""
+        entries, types = dict(old.snapshots.get(platform, {})), self._present.types.get(platform, {})
+        fresh: dict[TypeKey, Snapshot] = {}
+        for stored, key in list(self._present.pairs(old, platform)):
+            if stored and (not types[key].is_unknown if key else self._present.has_gone(stored)):
+                entries.pop(stored, None)
+            if key and not types[key].is_unknown:
+                figures = types[key].snapshot()
+                named = key._replace(build=key.build or stored.build) if stored else key
+                fresh[named] = replace(figures, is_borrowed=True) if types[key].is_borrowed else figures
+        return entries | fresh
+
+    def _remember_choice(self, new: Baseline) -> None:
+        """So that a plain `check` covers just what has been written."""
+        scope, choice = self._scope, self._scope.choice
+        if new.patterns:
+            new.patterns = sorted({*new.patterns, *choice.patterns})
+        else:
+            unlisted = [each for each in choice.patterns if not is_glob(each) and self._picks_unlisted(each)]
+            new.added = sorted(filter(scope.chooser.has, {*new.added, *unlisted}))
+        names = {key.name for entries in new.snapshots.values() for key in entries}
+        excluded = {*new.excluded, *choice.excluded} - set(choice.patterns)
+        new.excluded = sorted(each for each in excluded if not any(matches(each, name) for name in names))
+
+    def _picks_unlisted(self, pattern: str) -> bool:
+        picked = self._scope.chooser.picked([pattern]).values()
+        types = (type for types in picked for type in types)
+        return any(not isinstance(each, TypeDef) or is_compiler_made(each.name) for each in types)
+
+    def _built_for(self, old: Baseline, snapshots: dict[Platform, dict[TypeKey, Snapshot]]) -> dict[str, list[str]]:
+        found = {name: set(runtimes) for name, runtimes in old.built_for.items()}
+        for source, library in self._scope.chooser.members:
+            home = source.home_of(library)
+            if home.runtimes and library.names:
+                left = self._scope.remembered.left.get(library.name, ()) if self._scope.remembered else ()
+                found.setdefault(library.name, set()).update(own_runtimes(home), left)
+        kept = {each.runtime.name for each in snapshots}
+        dropped = {each.runtime.name for each in old.snapshots} - kept
+        return {name: sorted(runtimes - dropped) for name, runtimes in found.items() if runtimes - dropped}
+
+    def _vector_width(self, old: Baseline) -> int | None:
+        results = (each.result for types in self._types.values() for each in types.values() if each.result)
+        if any(isinstance(each.managed, Layout) and each.managed.holds_simd_vector for each in results):
+            return self._scope.session.vector_width or USUAL_VECTOR_WIDTH
+        return self._scope.session.vector_width or old.vector_width
+
+    def _is_dropped(self, platform: Platform) -> bool:
+        return any(name in _names_of(platform) for name in self._dropped)
+
+
+def _names_of(platform: Platform) -> tuple[str, ...]:
+    return platform.target.name, platform.runtime.name, str(platform)

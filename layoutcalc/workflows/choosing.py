@@ -1,0 +1,149 @@
+"""Turns what the user asked for into jobs: each chosen type once on each of its platforms."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from layoutcalc.model.errors import InputError
+from layoutcalc.model.homes import Home
+from layoutcalc.model.identity import identity_of
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import Instance, NamedType
+from layoutcalc.sources.library import Library
+from layoutcalc.sources.selection import Member, Selection, select
+from layoutcalc.workflows.session import Choice, Job, Session
+
+if TYPE_CHECKING:
+    from layoutcalc.analysis.instantiations import Instantiations
+
+PlatformRule = Callable[[Library, Home], Sequence[Platform]]
+
+
+class Chooser:
+    def __init__(self, session: Session, choice: Choice, platforms: PlatformRule | None = None) -> None:
+        self._session = session
+        self._choice = choice
+        self._platform_rule = platforms or (lambda _, home: session.platforms(home, choice))
+        self.members = [Member(source, each) for source in session.sources for each in source.libraries]
+        self._picks: dict[str, set[object]] = {}
+        self._in_use: dict[Member, dict[Instance, tuple[Platform, ...]]] = {}
+
+    def jobs(self, with_included: bool = False, with_generics: bool = True) -> list[Job]:
+        """A spec that declares types stands for those alone, unless `with_included`."""
+        patterns = self._choice.patterns
+        return self.jobs_of(self.picked(patterns) if patterns else self.everything(with_included, with_generics))
+
+    def jobs_of(self, chosen: Selection) -> list[Job]:
+        taken: dict[Library, list[Job]] = {}
+        jobs = []
+        for member, types in chosen.items():
+            earlier = taken.setdefault(member.library, [])
+            for job in self._split(member, self.without(types, self.excluded)):
+                jobs += (remaining := list(_not_yet_in(earlier, job)))
+                earlier += remaining
+        return jobs
+
+    def platforms(self, member: Member) -> Sequence[Platform]:
+        return self._platform_rule(member.library, member.source.home_of(member.library))
+
+    def everything(self, with_included: bool, with_generics: bool = True) -> Selection:
+        found: Selection = {}
+        for source in self._session.sources:
+            for library in source.libraries:
+                member = Member(source, library)
+                try:
+                    found[member] = [*library.listed(), *(self.in_use(member) if with_generics else ())]
+                except InputError as error:
+                    self._session.problems += error.problems
+                if library is source and found.get(member) and not with_included:
+                    break
+        return found
+
+    def picked(self, patterns: Iterable[str], beside: Selection | None = None) -> Selection:
+        """Raises InputError, with a suggestion, for a pattern that picks no type."""
+        found: Selection = {member: [*(beside or {}).get(member, ())] for member in self.members}
+        for pattern in patterns:
+            for member, types in select(self._session.sources, pattern, self.in_use).items():
+                found[member] += types
+        return {member: self._each_once(member, types) for member, types in found.items() if types}
+
+    def has(self, pattern: str) -> bool:
+        try:
+            return bool(self.picked([pattern]))
+        except InputError:
+            return False
+
+    def picks(self, pattern: str, type: NamedType) -> bool:
+        if pattern not in self._picks:
+            picked = self.picked([pattern]).values() if self.has(pattern) else ()
+            self._picks[pattern] = {self.key(each) for types in picked for each in types}
+        return self.key(type) in self._picks[pattern]
+
+    def is_own(self, type: Instance) -> bool:
+        """Whether an input declares the generic, as opposed to closing another's over its types."""
+        return self.instantiations.owner(type.generic) is not None
+
+    def in_use(self, member: Member) -> dict[Instance, tuple[Platform, ...]]:
+        """The closed generics that a library is the first to use, each with the platforms that have it."""
+        if member not in self._in_use:
+            self._in_use[member] = self.instantiations.used_by(member.library, tuple(self.platforms(member)))
+            for name in self.instantiations.endless:
+                self._session.note(f"{name} closes itself without end, so its instantiations are cut off")
+        return self._in_use[member]
+
+    @cached_property
+    def instantiations(self) -> "Instantiations":
+        from layoutcalc.analysis.instantiations import Instantiations
+
+        return Instantiations(self._session.libraries)
+
+    @cached_property
+    def excluded(self) -> set[object]:
+        return self.exclusions(self._choice.excluded)
+
+    def exclusions(self, patterns: Iterable[str]) -> set[object]:
+        """What `without` leaves out for these patterns."""
+        found: set[object] = set()
+        for pattern in patterns:
+            if not self.has(pattern):
+                self._session.note(f"no type matches `{pattern}`, so it excludes nothing")
+                continue
+            found.update(self.key(type) for types in self.picked([pattern]).values() for type in types)
+        return found
+
+    def without(self, types: Sequence[NamedType], exclusions: set[object]) -> Sequence[NamedType]:
+        return [each for each in types if self.key(each) not in exclusions] if exclusions else types
+
+    def _each_once(self, member: Member, types: Sequence[NamedType]) -> list[NamedType]:
+        return list({self.key(each): each for each in types}.values())
+
+    def key(self, type: NamedType) -> object:
+        """A closed generic that was typed and one that was found in use are made of different links."""
+        return identity_of(type, self.any_platform) if isinstance(type, Instance) else type
+
+    @cached_property
+    def any_platform(self) -> Platform:
+        return next(platform for member in self.members for platform in self.platforms(member))
+
+    def _split(self, member: Member, types: Sequence[NamedType]) -> Iterator[Job]:
+        """A collection's storage may be a type that only some of the runtimes have."""
+        platforms = tuple(self.platforms(member)) if types else ()
+        partial = {each: where for each, where in self._in_use.get(member, {}).items() if where != platforms}
+        groups: dict[tuple[Platform, ...], list[NamedType]] = {platforms: [] if partial else list(types)}
+        for type in types if partial else ():
+            groups.setdefault(partial.get(type, platforms) if isinstance(type, Instance) else platforms, []).append(
+                type
+            )
+        return (Job(*member, group, where) for where, group in groups.items() if group and where)
+
+
+def _not_yet_in(earlier: Sequence[Job], job: Job) -> Iterator[Job]:
+    """A library that is both named and included, or included twice, is still one library."""
+    done = {(type, platform) for each in earlier for type in each.types for platform in each.platforms}
+    if not done:
+        yield job
+        return
+    groups: dict[tuple[Platform, ...], list[NamedType]] = {}
+    for type in job.types:
+        groups.setdefault(tuple(each for each in job.platforms if (type, each) not in done), []).append(type)
+    yield from (Job(job.source, job.library, types, where) for where, types in groups.items() if where)

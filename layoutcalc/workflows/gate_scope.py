@@ -1,0 +1,59 @@
+"""What one run of `check` covers: its types, their platforms, and the layouts that it has looked at."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from layoutcalc.analysis.baseline import Baseline
+from layoutcalc.analysis.coverage import Coverage
+from layoutcalc.model.homes import Home
+from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import NamedType
+from layoutcalc.sources.library import Library
+from layoutcalc.workflows.choosing import Chooser
+from layoutcalc.workflows.following import Following
+from layoutcalc.workflows.remembered import RememberedPlatforms
+from layoutcalc.workflows.session import Choice, Job, Session
+
+
+class GateScope:
+    def __init__(self, session: Session, choice: Choice, baseline: Baseline | None = None) -> None:
+        self.session = session
+        self.choice = choice
+        self.baseline = baseline
+        self.coverage = Coverage()
+        self.checked: dict[tuple[NamedType, Platform], TypeLayout] = {}
+        self.required: set[TypeLayout] = set()
+        """The results that something was to be held to, and that therefore fail if they cannot be worked out."""
+        self.remembered = RememberedPlatforms(session, choice, baseline) if baseline else None
+        self.chooser = Chooser(session, choice, self.platforms)
+        self.patterns = choice.patterns or (baseline.patterns if baseline else ())
+        """Without `--type`, those that the baseline was written for."""
+        self.excluded = [*choice.excluded, *(baseline.excluded if baseline and not choice.patterns else ())]
+        added = baseline.added if baseline and not self.patterns else []
+        self.following = Following(session, self.chooser, self.patterns, self.excluded, added)
+        self.jobs = self._jobs(added)
+
+    def platforms(self, library: Library, home: Home) -> Sequence[Platform]:
+        remembered = self.remembered.of(library, home) if self.remembered else []
+        return remembered or self.session.platforms(home, self.choice)
+
+    def run(self, jobs: Iterable[Job]) -> list[TypeLayout]:
+        """Every check goes through here, so that each layout is one object, and is held to loading."""
+        results = (result for job in jobs for result in self.session.run(job))
+        return [self.checked.setdefault((result.type, result.platform), result) for result in results]
+
+    def _jobs(self, added: Sequence[str]) -> list[Job]:
+        """A remembered pattern that no longer picks a type is no error: its types show up as drift."""
+        chooser = self.chooser
+        if self.patterns:
+            chosen = chooser.picked(self.choice.patterns or filter(chooser.has, self.patterns))
+        else:
+            chosen = chooser.picked(filter(chooser.has, added), beside=chooser.everything(with_included=True))
+        exclusions = chooser.exclusions(self.excluded[len(self.choice.excluded) :])
+        jobs = [
+            replace(job, types=self.following.worth_following(chooser.without(job.types, exclusions), job.platforms[0]))
+            for job in chooser.jobs_of(chosen)
+        ]
+        return [job for job in jobs if job.types]

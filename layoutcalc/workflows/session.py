@@ -1,0 +1,153 @@
+"""One run's inputs, the types chosen from them, and the platforms that those are laid out for."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from layoutcalc.analysis.advice import Advice, advise
+from layoutcalc.layout.calculator import Calculator
+from layoutcalc.model.errors import InputError
+from layoutcalc.model.homes import Home, platforms_for
+from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import NamedType
+from layoutcalc.sources.inputs import Loader, PathArgument, Settings
+from layoutcalc.sources.library import Library
+from layoutcalc.sources.scope import Scope
+
+if TYPE_CHECKING:
+    from layoutcalc.heap.allocations import Allocation
+
+
+class Choice(Struct, frozen=True, kw_only=True):
+    """What `--type`, `--exclude`, `--target` and `--runtime` ask for. The names of platforms have been checked."""
+
+    patterns: Sequence[str] = ()
+    excluded: Sequence[str] = ()
+    targets: Sequence[str] = ()
+    runtimes: Sequence[str] = ()
+
+    @property
+    def names_platforms(self) -> bool:
+        return bool(self.targets or self.runtimes)
+
+
+class Job(Struct):
+    """Some types of one library, and the platforms to lay them out for."""
+
+    source: Library
+    """The input that is the library, or includes it."""
+    library: Library
+    types: Sequence[NamedType]
+    platforms: Sequence[Platform]
+
+    def on(self, platforms: Sequence[Platform]) -> "Job":
+        return replace(self, platforms=platforms)
+
+
+def platforms_of(jobs: Iterable[Job]) -> list[Platform]:
+    return list(dict.fromkeys(platform for job in jobs for platform in job.platforms))
+
+
+class Session:
+    def __init__(self, loader: Loader, sources: Sequence[Library], vector_width: int | None = None) -> None:
+        self.sources = sources
+        self.problems = list(loader.problems)
+        """What is wrong with the files that had to be left out."""
+        self.notes = dict.fromkeys(loader.notes)
+        """Choices that were made on the user's behalf, such as the nearest modelled runtime."""
+        self.vector_width = vector_width
+        self._loader = loader
+        self._calculators: dict[tuple[Platform, int | None], Calculator] = {}
+
+    @classmethod
+    def open(
+        cls, inputs: Sequence[PathArgument], settings: Settings | None = None, vector_width: int | None = None
+    ) -> "Session":
+        """Carries on past bad files. With no input, only framework types can be named."""
+        loader = Loader(settings)
+        return cls(loader, loader.load(inputs) if inputs else [loader.from_text("", "framework")], vector_width)
+
+    def afresh(self) -> "Session":
+        """The same inputs, for a run that may change the settings, as a baseline's vector width does."""
+        session = Session(self._loader, self.sources, self.vector_width)
+        session._calculators = self._calculators
+        return session
+
+    @cached_property
+    def libraries(self) -> list[Library]:
+        """The inputs, and all that they include."""
+        return list(dict.fromkeys(library for source in self.sources for library in source.libraries))
+
+    @property
+    def files_read(self) -> set[Path]:
+        return self._loader.files_read
+
+    def has_read(self, paths: Iterable[Path]) -> None:
+        """For files that are no library, such as headers, so that no output replaces them."""
+        self._loader.has_read(paths)
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def platforms(self, home: Home, choice: Choice) -> list[Platform]:
+        chosen = platforms_for(home, choice.targets, choice.runtimes)
+        self.notes |= dict.fromkeys(chosen.notes)
+        return chosen.platforms
+
+    def calculator(self, platform: Platform) -> Calculator:
+        key = (platform, self.vector_width)
+        return self._calculators.get(key) or self._calculators.setdefault(key, Calculator(*key))
+
+    def run(self, job: Job) -> Iterator[TypeLayout]:
+        """A file that turns out to be damaged or past a limit adds to `problems` and gives no more results."""
+        calculators = [self.calculator(platform) for platform in job.platforms]
+        try:
+            for type in job.types:
+                for calculator in calculators:
+                    yield calculator.lay_out(type)
+        except InputError as error:
+            self.problems += error.problems
+
+    def run_on(self, jobs: Iterable[Job], platform: Platform) -> list[TypeLayout]:
+        """Of several builds of one library, only those that run on the platform, if any does."""
+        jobs = list(jobs)
+        at_home = {job.library.name for job in jobs if platform in job.platforms}
+        wanted = (job for job in jobs if platform in job.platforms or job.library.name not in at_home)
+        return [result for job in wanted for result in self.run(job.on([platform]))]
+
+    def advice(self, result: TypeLayout) -> Advice | None:
+        return advise(result, self.calculator(result.platform).managed)
+
+    def allocations(
+        self,
+        expression: str,
+        choice: Choice,
+        *,
+        grow: bool = False,
+        count: int | None = None,
+        loh_threshold: int | None = None,
+        stack_size: int | None = None,
+    ) -> "list[Allocation]":
+        from layoutcalc.heap.allocations import Allocator
+        from layoutcalc.heap.expressions import parse_expression
+        from layoutcalc.heap.sizes import HeapSizes
+
+        parsed = parse_expression(expression, self.all_names)
+        if grow and count is not None:
+            raise InputError.of("growing a collection and counting instances do not go together", "use one of them")
+        platforms = [each for source in self.sources for each in self.platforms(source.home, choice)]
+        sizes = (HeapSizes(self.calculator(each), loh_threshold) for each in dict.fromkeys(platforms))
+        return [Allocator(each, stack_size).allocate(parsed, grow, count) for each in sizes]
+
+    @cached_property
+    def all_names(self) -> Scope:
+        """Every file's types on an equal footing, so that a name that two of them declare is ambiguous."""
+        if len(self.sources) == 1:
+            return self.sources[0].scope
+        nothing = Loader().from_text("", "").scope
+        return Scope(nothing.own, self.libraries, nothing.framework)
