@@ -1,4 +1,6 @@
+import gc
 import json
+import re
 import tomllib
 
 import jsonschema
@@ -38,3 +40,47 @@ def test_the_schema_accepts_the_examples_and_refuses_a_typo(recordings):
         validator.validate(tomllib.loads(path.read_text(encoding="utf-8")))
     assert not validator.is_valid({"struct": {"S": {"feilds": []}}})
     assert not validator.is_valid({"struct": {"S": {"pack": 3}}})
+
+
+def test_check_and_diff(write):
+    spec = '[struct.S]\nfields = ["nint a"]\n[expect.S]\nsize = 8'
+    types = layoutcalc.loads(spec)
+    result = types.check(target="win-x64,win-x86")
+    assert (result.passed, result.coverage["types"].compared) == (False, 1)
+    assert [(each.type, each.expected, each.actual) for each in result.failures] == [("S", 8, 4)]
+    assert types.check(target="win-x64", baseline="b.toml", update=True).passed
+    changed = layoutcalc.loads(spec.replace("nint", "long"))
+    assert [each.check for each in changed.check(baseline="b.toml").failures] == ["baseline"]
+    assert [(it.field, it.old, it.new) for each in types.diff(changed) for it in each.changes] == [
+        ("a", "nint", "long")
+    ]
+    with pytest.raises(layoutcalc.InputError, match="no baseline"):
+        types.check(baseline="absent.toml")
+    assert types.check(target="win-x64").passed
+
+
+def test_the_view_that_c_sees_and_an_honest_blittable():
+    spec = '[struct.S]\nfields = ["bool a"]\n[struct.Raw]\nfields = ["bool a"]\nruntime_marshalling = false'
+    types = layoutcalc.loads(spec + '\n[struct.Plain]\nfields = ["int a"]')
+    assert [types.as_c_sees_it(each).size for each in types.layouts(["S", "Raw"])] == [4, 1]
+    assert [each.managed.blittable for each in types.layouts(["S", "Plain"])] == [False, True]
+
+
+def test_it_shows_only_what_it_documents():
+    page = (ROOT / "docs/api.md").read_text()
+    public = [*layoutcalc.__all__, *(name for name in dir(layoutcalc.loads("")) if not name.startswith("_"))]
+    assert [name for name in public if not re.search(rf"`(Types\.)?{name}\b", page)] == []
+    assert all(getattr(layoutcalc, name).__name__ == name for name in layoutcalc.__all__)
+
+
+def test_loading_again_and_again_keeps_nothing(recordings):
+    def load_and_count():
+        for _ in range(3):
+            layoutcalc.loads('[class.Node]\nfields = ["Node next", "List<Node> all"]').check()
+            for result in layoutcalc.load(recordings / "reports/42_loh_dictionary.dll").layouts():
+                assert all(slot.type_name for slot in result.managed.fields)
+        gc.collect()
+        return len(gc.get_objects())
+
+    load_and_count()
+    assert load_and_count() >= load_and_count() - 5

@@ -4,7 +4,7 @@ The input's own generics are followed through all of their code. Another's, such
 through their fields alone, which leads to a collection's storage and not to its whole implementation.
 """
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Sequence
 
 from msgspec import Struct
@@ -28,6 +28,8 @@ from layoutcalc.model.types import (
 from layoutcalc.model.uses import Call, Use
 from layoutcalc.sources.library import Library
 
+_FRAMEWORK_HOLDERS = ("System.ValueTuple`", "System.Nullable`", "System.Collections.Generic.KeyValuePair`")
+
 
 class _Closed(Struct, eq=False):
     """A type with no open parameter, made once however often it is named."""
@@ -41,18 +43,25 @@ class _Closed(Struct, eq=False):
     nesting: int = 0
 
 
-_Step = tuple[_Closed, Hashable, tuple[_Closed, ...], tuple[object, ...]]
-"""A generic type, or a method of it with the method's arguments, and the generics that grew on the way to it."""
+class _Step(Struct):
+    """A closed generic type, or a method of one, whose uses are still to be taken."""
+
+    owner: _Closed
+    method: Hashable
+    arguments: tuple[_Closed, ...]
+    nesting: int
+    growth: tuple[object, ...] = ()
+    """The generics on the way to it whose arguments were larger than those of the one before."""
 
 
-class _Open(Exception):
-    """A use names a generic parameter that has no argument, as only damaged metadata does."""
+_OPEN = _Closed(Parameter(0))
+"""Stands for any type that has a parameter with no argument."""
 
 
 class Instantiations:
     def __init__(self, libraries: Sequence[Library]) -> None:
-        self.endless: dict[str, None] = {}
-        """The generics that were cut off."""
+        self.cut_off: dict[str, None] = {}
+        """The generics that have more instantiations than were listed."""
         self._libraries: dict[object, Library] = {each: each for each in libraries}
         self._links: dict[tuple[str, str], Link | TypeDef] = {}
         self._searches: dict[tuple[tuple[Platform, ...], Platform], _Search] = {}
@@ -84,58 +93,69 @@ class _Search:
     def __init__(self, whole: Instantiations, platform: Platform) -> None:
         self._whole = whole
         self._platform = platform
-        self._named: dict[object, _Closed] = {}
+        self._known: dict[TypeRef, _Closed] = {}
+        """What each type comes to when no parameter has an argument."""
         self._built: dict[object, _Closed] = {}
+        self._open_uses: dict[tuple[TypeDef, Hashable], list[Use]] = {}
         self._followed: set[object] = set()
-        self._listed: set[_Closed] = set()
+        self._settled: set[_Closed] = set()
+        self._derived: Counter[tuple[TypeDef, Hashable]] = Counter()
         self._waiting: deque[_Step] = deque()
         self._found: list[Instance] = []
-        self._growth: tuple[object, ...] = ()
-        self._nesting = 0
-        self._is_storage = False
+        self._step: _Step | None = None
 
     def starting_at(self, library: Library) -> list[Instance]:
-        self._found, self._growth, self._nesting, self._is_storage = [], (), 0, False
+        self._found, self._step = [], None
         self._take(library.uses(), ())
         while self._waiting:
-            self._follow(*self._waiting.popleft())
+            step = self._step = self._waiting.popleft()
+            self._take(self._uses_of(step.owner, step.method), step.arguments)
         return self._found
 
-    def _follow(self, owner: _Closed, method: Hashable, own: tuple[_Closed, ...], growth: tuple[object, ...]) -> None:
-        assert owner.definition
-        arguments = owner.arguments + own
-        self._growth, self._nesting = growth, max([each.nesting for each in arguments])
-        self._is_storage = owner.library is None
-        uses = owner.library.uses_within(owner.definition, method) if owner.library else owner.definition.declared_types
-        self._take(uses, arguments)
+    def _uses_of(self, owner: _Closed, method: Hashable) -> list[Use]:
+        """Those that depend on a generic's arguments. The rest are the same each time, and are taken the first."""
+        definition, library = owner.definition, owner.library
+        assert definition
+        if (definition, method) not in self._open_uses:
+            uses = library.uses_within(definition, method) if library else definition.declared_types
+            self._open_uses[definition, method] = [each for each in uses if self._take([each], ())]
+        return self._open_uses[definition, method]
 
-    def _take(self, uses: Iterable[Use], arguments: tuple[_Closed, ...]) -> None:
+    def _take(self, uses: Iterable[Use], arguments: tuple[_Closed, ...]) -> bool:
+        """Says whether any of them is still open."""
+        is_open = False
         for use in uses:
-            try:
-                if isinstance(use, Call):
-                    owner = self._close(use.owner, arguments)
-                    own = tuple([self._close(each, arguments) for each in use.arguments])
-                    if owner.library:
-                        self._queue(owner, use.method, own)
-                else:
-                    self._close(use, arguments)
-            except _Open:
+            if not isinstance(use, Call):
+                is_open |= self._close(use, arguments) is _OPEN
                 continue
+            owner, *own = [self._close(each, arguments) for each in (use.owner, *use.arguments)]
+            if owner is _OPEN or _OPEN in own:
+                is_open = True
+            elif owner.library:
+                self._queue(owner, use.method, (*owner.arguments, *own))
+        return is_open
 
     def _close(self, type: TypeRef, arguments: tuple[_Closed, ...]) -> _Closed:
         """Also takes note of every closed generic in the type."""
         if isinstance(type, Parameter):
-            if type.index >= len(arguments):
-                raise _Open
-            return arguments[type.index]
-        if isinstance(type, Link | Primitive | TypeDef):
-            return self._named.get(type) or self._named.setdefault(type, self._look_up(type))
-        inner = tuple([self._close(each, arguments) for each in parts(type)])
-        key = (type.__class__, type.rank if isinstance(type, Array) else 0, inner)
-        closed = self._built.get(key) or self._built.setdefault(key, _built_like(type, inner))
-        if closed.arguments and closed.involves_input and closed not in self._listed:
+            return arguments[type.index] if type.index < len(arguments) else _OPEN
+        closed = self._known.get(type)
+        if closed is None:
+            closed = self._known[type] = self._build(type, ())
+        if closed is _OPEN and arguments:
+            closed = self._build(type, arguments)
+        if closed.arguments and closed.involves_input and closed not in self._settled:
             self._meet(closed)
         return closed
+
+    def _build(self, type: TypeRef, arguments: tuple[_Closed, ...]) -> _Closed:
+        if isinstance(type, Link | Primitive | TypeDef):
+            return self._look_up(type)
+        inner = tuple([self._close(each, arguments) for each in parts(type)])
+        if _OPEN in inner:
+            return _OPEN
+        key = inner if isinstance(type, Instance) else (type.__class__, getattr(type, "rank", 0), inner)
+        return self._built.get(key) or self._built.setdefault(key, _built_like(type, inner))
 
     def _look_up(self, named: Link | Primitive | TypeDef) -> _Closed:
         if isinstance(named, Primitive):
@@ -151,31 +171,43 @@ class _Search:
     def _meet(self, closed: _Closed) -> None:
         definition = closed.definition
         if definition is None or len(definition.parameters) != len(closed.arguments):
-            return
-        if not self._queue(closed, None, ()):
-            return
-        if not _has_layout(definition, closed.library):
-            self._listed.add(closed)
-        elif closed.library or not self._is_storage or holds_an_argument(definition):
-            assert isinstance(closed.type, Instance)
-            self._listed.add(closed)
-            self._found.append(closed.type)
+            self._settled.add(closed)
+        elif self._queue(closed, None, closed.arguments):
+            is_plumbing = not closed.library and self._step and not self._step.owner.library
+            if not _has_layout(definition, closed.library):
+                self._settled.add(closed)
+            elif not is_plumbing or holds_an_argument(definition):
+                assert isinstance(closed.type, Instance)
+                self._settled.add(closed)
+                self._found.append(closed.type)
 
-    def _queue(self, owner: _Closed, method: Hashable, own: tuple[_Closed, ...]) -> bool:
-        """False for a generic that has led to a larger form of itself too often, or is too deep to be named."""
+    def _queue(self, owner: _Closed, method: Hashable, arguments: tuple[_Closed, ...]) -> bool:
+        """False for one that is cut off."""
         assert owner.definition
-        if (owner, method, own) in self._followed:
+        if (owner, method, arguments) in self._followed:
             return True
-        nesting, growth = max([each.nesting for each in owner.arguments + own], default=0), self._growth
-        if nesting > self._nesting:
-            growth += ((owner.definition, method),)
-            if growth.count(growth[-1]) > limits.GENERIC_GROWTH or len(growth) > limits.GENERIC_GROWTH_STEPS:
-                self._whole.endless[plain_name(owner.definition.name)] = None
+        generic, cause = (owner.definition, method), self._step
+        step = _Step(owner, method, arguments, max([each.nesting for each in arguments], default=0))
+        if cause:
+            step.growth = (*cause.growth, generic) if step.nesting > cause.nesting else cause.growth
+            self._derived[generic] += 1
+            if _is_past_a_limit(step, self._derived[generic]):
+                self._whole.cut_off[plain_name(owner.definition.name)] = None
                 return False
-        self._followed.add((owner, method, own))
-        if owner.arguments or own:
-            self._waiting.append((owner, method, own, growth))
+        self._followed.add((owner, method, arguments))
+        self._waiting.append(step)
         return True
+
+
+def _is_past_a_limit(step: _Step, derived: int) -> bool:
+    """`Node<T>` with a `Node<Node<T>>` never ends, and a factory that tries each type for each parameter nearly so."""
+    assert step.owner.definition
+    if len(step.growth) > limits.GENERIC_GROWTH_STEPS or step.nesting > limits.TYPE_NAME_NESTING // 2:
+        return True
+    if step.growth.count((step.owner.definition, step.method)) > limits.GENERIC_GROWTH:
+        return True
+    multiplies = len(step.arguments) > 1 and not any(each.involves_input for each in step.arguments)
+    return derived > (limits.GENERIC_COMBINATIONS if multiplies else limits.DERIVED_GENERICS)
 
 
 def _built_like(type: TypeRef, inner: tuple[_Closed, ...]) -> _Closed:
@@ -211,6 +243,3 @@ def holds_an_argument(generic: TypeDef) -> bool:
 
 def _is_struct(named: Link | TypeDef) -> bool:
     return named.is_value_type if isinstance(named, TypeDef) else named.name.startswith(_FRAMEWORK_HOLDERS)
-
-
-_FRAMEWORK_HOLDERS = ("System.ValueTuple`", "System.Nullable`", "System.Collections.Generic.KeyValuePair`")

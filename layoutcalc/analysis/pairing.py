@@ -1,6 +1,8 @@
 """Finds each type again in another build, or in a baseline."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from layoutcalc.model.identity import Identity
@@ -29,7 +31,9 @@ def key_of(identity: Identity) -> TypeKey:
 def address(library: Library) -> str:
     """A project's builds share their file, and differ in their runtimes."""
     home = library.home
-    return library.path.absolute().as_posix() + (f"/{'+'.join(home.runtimes)}" if home.other_builds else "")
+    return Path(os.path.normpath(library.path.absolute())).as_posix() + (
+        f"/{'+'.join(home.runtimes)}" if home.other_builds else ""
+    )
 
 
 def is_build(library: Library, build: str) -> bool:

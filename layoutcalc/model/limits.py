@@ -18,6 +18,10 @@ GENERIC_GROWTH = 3
 """How often a generic may lead to a larger form of itself and be followed, as `Node<T>` to `Node<Node<T>>`."""
 GENERIC_GROWTH_STEPS = 12
 """How often arguments may grow, through any generics, on the way to one instantiation."""
+DERIVED_GENERICS = 10_000
+"""Instantiations of one generic that only other generics lead to."""
+GENERIC_COMBINATIONS = 128
+"""Those of them that combine several of the framework's types, and none of the input's."""
 EXPANDED_FIELDS = 200_000
 """Fields of one type with every nested struct written out."""
 INCLUDE_DEPTH = 64

@@ -77,7 +77,9 @@ class Library(ABC):
         return False
 
     def uses(self) -> "Iterable[Use]":
-        """The types and generic methods that its code names, outside any generic type or method."""
+        """The types and generic methods that its code names. Only their closed parts count, so open ones may be
+        among them, and those that name nothing but the framework need not be.
+        """
         return (type for each in self.listed() for type in each.declared_types)
 
     def uses_within(self, generic: TypeDef, method: Hashable = None) -> "Iterable[Use]":

@@ -97,7 +97,7 @@ class _Drift:
             expected=cause.old,
             actual=cause.new,
             field=cause.field,
-            details=(*details, *([f"in {now.member.library.path}"] if key and key.build else [])),
+            details=(*details, *([f"in {key.build}"] if key and key.build else [])),
         )
 
     def _gone(self, key: TypeKey, recorded: Snapshot) -> Finding:

@@ -87,8 +87,8 @@ class Chooser:
         """The closed generics that a library is the first to use, each with the platforms that have it."""
         if member not in self._in_use:
             self._in_use[member] = self.instantiations.used_by(member.library, tuple(self.platforms(member)))
-            for name in self.instantiations.endless:
-                self._session.note(f"{name} closes itself without end, so its instantiations are cut off")
+            for name in self.instantiations.cut_off:
+                self._session.note(f"{name} leads to ever more instantiations, so only the first are listed")
         return self._in_use[member]
 
     @cached_property

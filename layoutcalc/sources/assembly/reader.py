@@ -104,9 +104,23 @@ class Assembly(Library):
     def is_framework_type(self, name: str) -> bool:
         return self._is_of_the_framework and self.is_public(name)
 
+    def names_framework_type(self, index: int) -> bool:
+        """Takes a TypeDefOrRef index. One that names no row is as good as the framework's."""
+        row, is_reference = index >> 2, index & 3 == _TYPE_REF
+        if index & 3 > _TYPE_REF or not 0 < row <= self.metadata.count(
+            Table.TypeRef if is_reference else Table.TypeDef
+        ):
+            return True
+        return self._refers_to_framework(row) if is_reference else self.is_framework_type(self.type_names[row])
+
+    def _refers_to_framework(self, row: int) -> bool:
+        scope = self.metadata.row(Table.TypeRef, row)[0]
+        name = self.references[(scope >> 2) - 1][0] if scope & 3 == _IN_ASSEMBLY else self._type_reference(row)[0][0]
+        return catalogue().is_framework_assembly(name)
+
     def uses(self) -> "Iterable[Use]":
         with self.guarded():
-            return list(self._uses.closed())
+            return list(self._uses.anywhere())
 
     def uses_within(self, generic: TypeDef, method: Hashable = None) -> "Iterable[Use]":
         with self.guarded():

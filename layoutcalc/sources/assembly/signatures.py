@@ -1,6 +1,6 @@
 """Decodes type signatures and marshaling descriptors (ECMA-335 II.23.2 and II.23.4)."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from layoutcalc.model import limits
 from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES
@@ -62,9 +62,12 @@ class SignatureReader:
             self._number()
             self._allows_method_parameters = True
         count = self._number()
-        named = [_CONVENTION_MODIFIERS.get(self._modifier_name(index)) for index in self._modifiers()]
+        convention = _CONVENTIONS.get(marks & 0x0F, "unmanaged")
+        while self._data[self._at] in (_CMOD_REQD, _CMOD_OPT):
+            self._at += 1
+            if (modifier := self._number()) & 3 != _TYPE_SPEC:
+                convention = _CONVENTION_MODIFIERS.get(self._named(modifier, True).name, convention)
         result, *parameters = [self._next_type(depth) for _ in range(count + 1)]
-        convention = next(filter(None, named), _CONVENTIONS.get(marks & 0x0F, "unmanaged"))
         return FunctionPointer((*parameters, result), convention)
 
     def in_method(self) -> "SignatureReader":
@@ -85,32 +88,25 @@ class SignatureReader:
         self._parts += 1
         if depth > limits.TYPE_NAME_NESTING or self._parts > limits.TYPE_NAME_PARTS:
             raise ValueError("a signature is nested past the limit")
-        code = self._number()
-        while code in (_CMOD_REQD, _CMOD_OPT, _SENTINEL, _PINNED):
-            if code in (_CMOD_REQD, _CMOD_OPT):
-                self._number()
-            code = self._number()
-        if code in (_CLASS, _VALUETYPE) or code in _PRIMITIVES:
-            type = _PRIMITIVES.get(code) or self._named(self._number(), code == _CLASS)
-            if type is VOID and not allow_void:
-                raise ValueError("a signature uses void as a value")
-            return type
-        return self._constructed(code, depth + 1)
+        code = self._data[self._at]
+        self._at += 1
+        type = _PRIMITIVES.get(code)
+        if type is None:
+            is_named = code in (_CLASS, _VALUETYPE)
+            return (
+                self._named(self._number(), code == _CLASS) if is_named else self._constructed(code, depth, allow_void)
+            )
+        if type is VOID and not allow_void:
+            raise ValueError("a signature uses void as a value")
+        return type
 
     def _next_type(self, depth: int) -> TypeRef:
         """The limit on parts is for one type, not for a list of them."""
         self._parts = self._parts if depth else 0
         return self.type(depth, allow_void=True)
 
-    def _modifiers(self) -> Iterator[int]:
-        while self._data[self._at] in (_CMOD_REQD, _CMOD_OPT):
-            self._at += 1
-            yield self._number()
-
-    def _modifier_name(self, index: int) -> str:
-        return "" if index & 3 == _TYPE_SPEC else self._named(index, True).name
-
-    def _constructed(self, code: int, depth: int) -> TypeRef:
+    def _constructed(self, code: int, depth: int, allow_void: bool) -> TypeRef:
+        depth += 1
         if code == _GENERICINST:
             generic = self.type(depth)
             arguments = tuple([self.type(depth) for _ in range(self._number())])
@@ -136,6 +132,10 @@ class SignatureReader:
             return Parameter(self._arity + self._number())
         elif code == _FNPTR:
             return self.method(depth)
+        elif code in (_CMOD_REQD, _CMOD_OPT, _SENTINEL, _PINNED):
+            if code in (_CMOD_REQD, _CMOD_OPT):
+                self._number()
+            return self.type(depth, allow_void)
         elif code == _TYPEDBYREF:
             return self._typed_reference
         raise ValueError("a signature is malformed")

@@ -1,23 +1,32 @@
 """The generics that an assembly's signatures and method bodies name."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import Parameter, TypeRef, parts
+from layoutcalc.model.types import TypeRef, parts
 from layoutcalc.model.uses import Call, Use
 from layoutcalc.sources.assembly.il import tokens_in
-from layoutcalc.sources.assembly.metadata import Table
+from layoutcalc.sources.assembly.metadata import Table, compressed
 from layoutcalc.sources.assembly.reader import Assembly
 
 _GENERIC_INSTANCE = 0x15
 _ANY_ARITY = 1 << 16
-"""Outside its method, a signature is read only to see whether it is closed, and any parameter will do."""
+"""Outside its method, a signature counts only for its closed parts, and any parameter will do."""
 _IN_TYPE_DEF, _IN_TYPE_REF, _IN_TYPE_SPEC = 0, 1, 4
 _VIRTUAL, _CODE_KIND = 0x40, 0x03
-_SIGNATURE_COLUMNS = {Table.Field: 2, Table.MethodDef: 4, Table.StandAloneSig: 0, Table.TypeSpec: 0}
+_SIGNATURE_COLUMNS = {
+    Table.Field: 2,
+    Table.MethodDef: 4,
+    Table.StandAloneSig: 0,
+    Table.TypeSpec: 0,
+    Table.MethodSpec: 1,
+}
+_LIKE_A_TYPE_INDEX = re.compile(rb"[\x11\x12](?=([\x00-\x7f]|[\x80-\xbf].|[\xc0-\xdf]...))", re.DOTALL)
+"""Finds every type that a signature names, and now and then a number that only looks like one."""
 
 
 class MethodName(NamedTuple):
@@ -31,17 +40,33 @@ class Uses:
     def __init__(self, assembly: Assembly) -> None:
         self._assembly = assembly
         self._metadata = assembly.metadata
+        self._may_be_own = cache(self._may_be_own_type)
         self._within: dict[tuple[int, Hashable], Sequence[Use]] = {}
 
-    def closed(self) -> Iterator[Use]:
+    def anywhere(self) -> Iterator[Use]:
         """No body needs reading for these: whatever one names is a row of a table."""
+        metadata = self._metadata
         for table, column in _SIGNATURE_COLUMNS.items():
-            for blob in dict.fromkeys(self._metadata.column(table, column)):
-                yield from _closed_parts(self._generics_in(table, blob, _ANY_ARITY))
-        for number in range(1, self._metadata.count(Table.MethodSpec) + 1):
-            call = self._call(number, _ANY_ARITY)
-            named = (call.owner, *call.arguments)
-            yield from _closed_parts(named) if any(map(_is_open, named)) else [call]
+            for blob in filter(self._may_name_own_generic, dict.fromkeys(metadata.column(table, column))):
+                yield from self._generics_in(table, blob, _ANY_ARITY)
+        for number, method in enumerate(metadata.column(Table.MethodSpec, 0), 1):
+            if self._may_be_own_method(method):
+                yield self._call(number, _ANY_ARITY)
+
+    def _may_name_own_generic(self, blob: int) -> bool:
+        """Most signatures close the framework's generics over the framework's types, and are not worth reading."""
+        data = self._metadata.blob(blob)
+        start = data.find(_GENERIC_INSTANCE)
+        return start >= 0 and any(map(self._may_be_own, _LIKE_A_TYPE_INDEX.findall(data, start)))
+
+    def _may_be_own_type(self, encoded: bytes) -> bool:
+        return not self._assembly.names_framework_type(compressed(encoded, 0)[0])
+
+    def _may_be_own_method(self, method: int) -> bool:
+        if not method & 1:
+            return not self._assembly.names_framework_type(bisect_right(self._first_methods, method >> 1) << 2)
+        parent = self._metadata.row(Table.MemberRef, method >> 1)[0]
+        return parent & 7 != _IN_TYPE_REF or not self._assembly.names_framework_type(parent >> 3 << 2 | _IN_TYPE_REF)
 
     def within(self, row: int, method: Hashable) -> Sequence[Use]:
         if (row, method) not in self._within:
@@ -69,7 +94,9 @@ class Uses:
 
     def _named_by(self, table: int, number: int, arity: int) -> Sequence[Use]:
         if table == Table.MethodSpec:
-            return [self._call(number, arity)]
+            method, blob = self._metadata.row(Table.MethodSpec, number)
+            is_followed = self._may_be_own_method(method)
+            return [self._call(number, arity)] if is_followed else self._generics_in(Table.MethodSpec, blob, arity)
         if table == Table.MemberRef:
             parent = self._metadata.row(Table.MemberRef, number)[0]
             return self._named_by(Table.TypeSpec, parent >> 3, arity) if parent & 7 == _IN_TYPE_SPEC else ()
@@ -154,15 +181,3 @@ class _Reference(NamedTuple):
 
     def resolved(self) -> MethodName:
         return self.uses.method_name(self.name, self.signature)
-
-
-def _is_open(type: TypeRef) -> bool:
-    return isinstance(type, Parameter) or any(map(_is_open, parts(type)))
-
-
-def _closed_parts(types: Iterable[TypeRef]) -> Iterator[TypeRef]:
-    for type in types:
-        if not _is_open(type):
-            yield type
-        else:
-            yield from _closed_parts(parts(type))

@@ -1,0 +1,160 @@
+"""A baseline follows its inputs' builds and runtimes, and an update loses nothing."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from layoutcalc.model import limits
+from layoutcalc.workflows import baseline_update
+from tests.support import ROOT
+
+SMALL, LARGE = '[struct.P]\nfields = ["int a"]\n', '[struct.P]\nfields = ["long a"]\n'
+BASELINE = ("--baseline", "layouts.toml")
+
+
+def on(runtime, spec=SMALL):
+    return f'runtimes = ["{runtime}"]\n{spec}'
+
+
+def platforms():
+    return next(line for line in Path("layouts.toml").read_text().splitlines() if line.startswith("platforms"))
+
+
+def test_two_builds_do_not_hide_each_other(cli, write):
+    builds = write(on("net8.0"), "net8.0/Game.toml"), write(on("net10.0", LARGE), "net10.0/Game.toml")
+    assert cli("check", *builds, *BASELINE, "--update").code == 0
+    assert [cli("check", *each, *BASELINE).code for each in (builds, builds[:1], builds[1:])] == [0, 0, 0]
+    write(on("net8.0", LARGE), builds[0])
+    assert [cli("check", *each, *BASELINE).code for each in (builds, builds[::-1])] == [1, 1]
+
+
+@pytest.mark.parametrize("changed", [LARGE, "[struct.Other]"])
+def test_nor_do_two_specs_with_one_name(cli, write, changed, monkeypatch):
+    specs = write(SMALL, "client/types.toml"), write(SMALL, "server/types.toml")
+    cli("check", *specs, *BASELINE, "--update")
+    monkeypatch.chdir("client")
+    check = ("check", "types.toml", "../server/types.toml", "--baseline", "../layouts.toml")
+    assert cli(*check).code == 0
+    write(changed, "types.toml")
+    assert "client/types.toml" in cli(*check).out
+
+
+def test_copies_of_an_assembly_are_one_assembly(cli, write, recordings):
+    for folder in "ab":
+        write((recordings / "reports/01_bool_two_sizes.dll").read_bytes(), f"{folder}/Game.dll")
+    assert cli("report", "a", "b", "--format", "json").json == cli("report", "a", "--format", "json").json
+
+
+def test_a_move_to_a_new_runtime_is_drift_and_the_old_one_can_be_dropped(cli, write):
+    check = ("check", write(on("net6.0")), *BASELINE)
+    cli(*check, "--update", "--target", "win-x86")
+    write(on("net8.0"))
+    assert "does not cover win-x86 net8.0 spec ran on net6.0, and now on net8.0" in cli(*check).prose
+    assert cli(*check, "--update").code == 0
+    assert (cli(*check).code, "--drop net6.0" in cli(*check).err) == (0, True)
+    assert cli(*check, "--update", "--drop", "net9.0").code == 2
+    assert cli(*check, "--update", "--drop", "net6.0").code == 0
+    assert (platforms(), "net6.0" in Path("layouts.toml").read_text()) == ('platforms = ["win-x86 net8.0"]', False)
+
+
+def test_a_runtime_that_was_asked_for_stays(cli, write):
+    check = ("check", write(on("net8.0")), *BASELINE)
+    cli(*check, "--update", "--runtime", "mono", "--target", "linux-x64")
+    assert cli(*check).err == "ok: 1 type on linux-x64 mono\n"
+
+
+def test_an_input_that_has_gone_is_missed_on_its_own_runtime(cli, write):
+    inputs = write(on("net8.0"), "a.toml"), write(on("net10.0", "[struct.Q]"), "b.toml")
+    cli("check", *inputs, *BASELINE, "--update")
+    assert "struct Q" in cli("check", inputs[0], *BASELINE).out
+
+
+def test_updating_one_platform_keeps_the_others(cli, write):
+    check = ("check", write(SMALL), *BASELINE)
+    cli(*check, "--update", "--target", "win-x86,linux-x64")
+    write(LARGE)
+    cli(*check, "--update", "--target", "linux-x64")
+    assert {each["target"] for each in cli(*check, "--format", "json").json["failures"]} == {"win-x86"}
+    cli(*check, "--update", "--drop", "win-x86")
+    assert (platforms(), cli(*check).code) == ('platforms = ["linux-x64 net10.0"]', 0)
+
+
+def test_an_update_that_lands_during_another_is_kept(cli, write, monkeypatch):
+    spec = SMALL + SMALL.replace("P", "Q")
+    check = ("check", write(spec), *BASELINE)
+    cli(*check, "--update")
+    write(spec.replace("int", "long"))
+    rewrite = baseline_update.rewrite_file
+
+    def after_another(path, content):
+        monkeypatch.setattr(baseline_update, "rewrite_file", rewrite)
+        assert cli(*check, "--update", "--type", "Q").code == 0
+        rewrite(path, content)
+
+    monkeypatch.setattr(baseline_update, "rewrite_file", after_another)
+    assert (cli(*check, "--update", "--type", "P").code, cli(*check).code) == (0, 0)
+
+
+def test_a_lock_that_is_never_released_is_named(cli, write, monkeypatch):
+    monkeypatch.setattr(limits, "SECONDS_WAITING_FOR_A_LOCK", 0)
+    lock = write("", "layouts.toml.lock")
+    assert "layouts.toml.lock" in cli("check", write(SMALL), *BASELINE, "--update").err
+    assert lock.exists()
+
+
+def test_included_types_are_followed_beside_a_specs_own(cli, write):
+    write(SMALL, "inner.toml")
+    check = ("check", write('include = ["inner.toml"]\n[struct.Trial]'), *BASELINE)
+    cli(*check, "--update")
+    write(LARGE, "inner.toml")
+    assert "struct P" in cli(*check).out
+
+
+def test_an_exclusion_is_remembered_and_a_waived_unknown_does_not_stop_an_update(cli, write):
+    spec = SMALL + '[struct.Vendor]\nopaque = true\n[struct.U]\nfields = ["Vendor v"]\n'
+    check = ("check", write(spec), *BASELINE)
+    assert (cli(*check, "--update").code, Path("layouts.toml").exists()) == (1, False)
+    assert (cli(*check, "--update", "--exclude", "U").code, cli(*check).code) == (0, 0)
+    write(spec + '[waive]\nU = "closed source"')
+    assert [cli("check", "spec.toml", "--baseline", "b.toml", *it).code for it in (["--update"], [])] == [0, 0]
+
+
+def test_the_vector_width_is_remembered(cli, write):
+    check = ("check", write('[struct.S]\nfields = ["Vector<int> v"]'), *BASELINE)
+    cli(*check, "--update", "--target", "win-x64", "--vector-width", "512")
+    assert (cli(*check).code, cli(*check, "--vector-width", "256").code) == (0, 1)
+
+
+def test_a_file_local_type_is_followed_whatever_machine_built_it(cli, write):
+    spec = """[struct."'<Wire>F%s__Local'"]\nfields = ["%s a"]"""
+    check = ("check", write(spec % ("0A" * 32, "int")), *BASELINE)
+    cli(*check, "--update")
+    assert [write(spec % ("1B" * 32, each)) and cli(*check).code for each in ("int", "long")] == [0, 1]
+
+
+@pytest.fixture
+def version_1(write):
+    write("")
+    shutil.copy(ROOT / "tests/stored/generics-baseline-1.toml", "layouts.toml")
+    return write((ROOT / "tests/stored/generics-1.toml").read_text(), "generics-1.toml")
+
+
+MARSHALING = [("IUnknown", "IDispatch"), ("LPWStr", "LPStr"), ("Cdecl", "Stdcall")]
+
+
+def test_version_1_passes_says_what_it_lacks_and_catches_what_it_did(cli, write, version_1):
+    run = cli("check", version_1, *BASELINE)
+    assert (run.code, "Box<long>, Box<T>" in run.err) == (0, True)
+    write(version_1.read_text().replace("byte a", "int a") + "[struct.New]", version_1)
+    failures = cli("check", version_1, *BASELINE, "--format", "json").json["failures"]
+    assert {each["type"] for each in failures} == {"A.Item", "Box<Item>", "New"}
+
+
+@pytest.mark.parametrize(("old", "new"), MARSHALING)
+def test_version_1_migrates_a_platform_at_a_time_and_then_sees_marshaling(cli, write, version_1, old, new):
+    check = ("check", version_1, *BASELINE)
+    assert (cli(*check, "--update", "--target", "win-x86").code, cli(*check).code) == (0, 0)
+    assert (cli(*check, "--update").code, cli(*check).err) == (0, "ok: 5 types on win-x64, win-x86 net10.0\n")
+    write(version_1.read_text().replace(old, new), version_1)
+    assert new in cli(*check).out

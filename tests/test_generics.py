@@ -1,0 +1,154 @@
+"""The closed generics that an input uses are types like any other."""
+
+import pytest
+
+import layoutcalc
+from layoutcalc.model import limits
+
+ENGINE = """
+namespace Engine;
+public struct Handle<T> { public T Value; public byte Kind; }
+public static class Pool {
+    public static object Rent<T>(int n) => new Handle<T>[n];
+    public static object Rent<T>(string never) => new Handle<T[]>[1];
+}
+"""
+GAME = """
+using System; using System.Collections.Generic; using System.Threading.Tasks;
+namespace Game;
+public struct Key { public byte Layer; public long Id; }
+public struct Slot<T> { public bool Used; public T Value; }
+public class Chunk<T> { public Slot<T>[] Slots; public object Spare() => new Slot<(T, byte)>[1]; }
+public class Node<T> { public Node<Node<T>> Deeper; }
+public class Derived : Chunk<short> { }
+public interface IMaker { object Make<T>(); }
+public class Maker : IMaker { object IMaker.Make<T>() => new Slot<T>[1]; }
+public abstract class World {
+    public Dictionary<Key, int> Cells; public List<int> Plain; public List<World> Others; public Func<Key, int> Score;
+    public Node<int> Root; static Slot<sbyte> Shared;
+    public abstract void Takes(Slot<uint> slot);
+    public static object InBody() => new Slot<double>[8];
+    static object Make<T>(int n) {
+        switch (n) { case 0: return 1L << 40; case 1: return "a"; case 2: return 2.5; case 3: return 3; }
+        return new Slot<T>[8];
+    }
+    public static object ThroughMethod() => Make<Guid>(9);
+    public static object ThroughInterface(IMaker maker) => maker.Make<decimal>();
+    public static object ThroughAssembly() => Engine.Pool.Rent<Key>(1);
+    static async Task<object> Later<T>() { await Task.Yield(); return new Slot<T>[1]; }
+    public static object ThroughStateMachine() => Later<char>();
+}
+"""
+SLOT = '[struct."Slot<T>"]\nfields = ["bool used", "T value"]\n[class.Pool]\nfields = ["Slot<double>[] items"]\n'
+CHECK = ("check", "spec.toml", "--baseline", "layouts.toml")
+
+
+@pytest.fixture(scope="module")
+def built(dotnet, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("generics")
+    for name, code, references in (("Engine", ENGINE, []), ("Game", GAME, [folder / "Engine.dll"])):
+        (source := folder / f"{name}.cs").write_text(code)
+        dotnet.compile(source, folder / f"{name}.dll", references=references)
+        source.unlink()
+    return folder
+
+
+@pytest.fixture(scope="module")
+def names(built):
+    return [each.name for each in layoutcalc.load(built).layouts()]
+
+
+@pytest.mark.parametrize("argument", ["short", "(short, byte)", "sbyte", "uint", "double", "Guid", "decimal", "char"])
+def test_each_way_of_closing_a_generic_is_found_once(names, argument):
+    assert names.count(f"Game.Slot<{argument}>") == 1
+
+
+def test_only_the_overload_that_is_called_is_followed_into_another_assembly(names):
+    assert [each for each in names if each.startswith("Engine.")] == ["Engine.Handle<Key>"]
+
+
+def test_a_collection_is_listed_with_its_storage_and_without_its_plumbing(names):
+    assert sorted(each.rpartition(".")[2] for each in names if each.startswith("System.Collections")) == [
+        "Dictionary<Key, int>",
+        "Dictionary<Key, int>+Entry",
+        "List<World>",
+    ]
+    assert not any("Func" in each for each in names)
+
+
+def test_a_generic_that_grows_without_end_is_cut_off_and_named(built, names):
+    assert sum(each.startswith("Game.Node<") for each in names) == 1 + limits.GENERIC_GROWTH
+    types = layoutcalc.load(built)
+    types.layouts()
+    assert any(each.startswith("Game.Node leads to ever more") for each in types.notes)
+
+
+def test_they_are_picked_by_bare_name_glob_or_arguments(built):
+    types = layoutcalc.load(built)
+    assert len(types.layouts("Slot")) == len(types.layouts("Game.Sl*")) == len(types.layouts("Slot<*>")) == 8
+    assert len(types.layouts(["Slot", "Slot<System.Guid>"])) == 8
+    assert len(types.layouts("Slot", exclude="Slot<Guid>")) == 7
+
+
+def test_a_runtime_is_given_its_own_storage_types():
+    types = layoutcalc.loads('[struct.K]\nfields = ["long a"]\n[class.C]\nfields = ["HashSet<K> set"]')
+    storage = [it for it in types.layouts(target="win-x64", runtime="net10.0,net48") if "+" in it.name]
+    assert {(each.name.rpartition("+")[2], each.platform.runtime.name) for each in storage} == {
+        ("Entry", "net10.0"),
+        ("Slot", "net48"),
+    }
+
+
+def test_one_that_grows_fails_its_baseline_its_rule_and_a_diff(cli, write):
+    write(SLOT, "old.toml")
+    write(SLOT + '[expect."*"]\nmax_size = 64')
+    assert cli(*CHECK, "--update").code == 0
+    write(SLOT.replace('"T value"', '"T value", "Matrix4x4 debug"') + '[expect."*"]\nmax_size = 64')
+    failures = cli(*CHECK, "--format", "json").json["failures"]
+    assert {(each["check"], each["type"]) for each in failures} == {
+        ("expect", "Slot<double>"),
+        ("baseline", "Slot<double>"),
+        ("baseline", "Slot<T>"),
+    }
+    assert "`Matrix4x4 debug` added" in cli("diff", "old.toml", "spec.toml").out
+
+
+def test_one_that_nothing_closes_is_followed_by_its_declaration(cli, write):
+    spec = '[struct.Head]\n[struct."Slot<T>"]\nfields = ["int id", "T value"]\n'
+    write(spec)
+    cli(*CHECK, "--update")
+    write(spec.replace("<T>", "<TItem>").replace("T value", "TItem value"))
+    assert cli(*CHECK).code == 0
+    write(spec + "pack = 1")
+    assert "`pack = 1` added" in cli(*CHECK).out
+    run = cli("check", write(spec + '[expect."*"]\nmax_size = 64'))
+    assert (run.code, "nothing here closes it): Slot<T>" in run.err) == (0, True)
+    assert cli("check", write(spec + "[expect.Slot]\nmax_size = 64")).code == 1
+
+
+def test_arguments_that_differ_only_in_their_namespace_are_different_types(cli, write):
+    spec = '[struct."A.Item"]\nfields = ["byte a"]\n[struct."B.Item"]\nfields = ["long a"]\n'
+    write(spec := spec + '[struct."Box<T>"]\nfields = ["T v"]')
+    assert cli(*CHECK, "--update", "--type", "Box<A.Item>", "--type", "Box<B.Item>").code == 0
+    write(spec.replace("byte a", "int a"))
+    assert [each["actual"] for each in cli(*CHECK, "--format", "json").json["failures"]] == [4]
+
+
+def test_one_that_was_added_by_name_stays(cli, write):
+    write(SLOT)
+    cli(*CHECK, "--update")
+    cli(*CHECK, "--update", "--type", "Slot<int>", "--type", "DateTime")
+    assert (cli(*CHECK, "--update").code, cli(*CHECK).code) == (0, 0)
+    write(SLOT.replace("bool used", "long used"))
+    assert "Slot<int>" in cli(*CHECK).out
+
+
+def test_anothers_generic_may_come_and_go_but_not_change(cli, write):
+    spec = '[struct.K]\nfields = ["int a"]\n[class.C]\nfields = [%s]'
+    write(spec % '"static K? one"')
+    cli(*CHECK, "--update")
+    write(spec % '"static (K, byte) two"')
+    run = cli(*CHECK)
+    assert (run.code, "a new use of another's generic" in run.err) == (0, True)
+    write((spec % '"static K? one"').replace("int a", "long a"))
+    assert "Nullable<K>" in cli(*CHECK).out
