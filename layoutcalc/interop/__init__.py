@@ -1,0 +1,1 @@
+"""Holds .NET declarations against foreign ones: C headers, shipped libraries and shaders."""

@@ -1,0 +1,99 @@
+"""Pairs the names of two languages, which differ in letter case, underscores and prefixes."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+from layoutcalc.model.names import fold
+
+Named = TypeVar("Named")
+
+_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+_NEVER_READ = frozenset({"reserved", "unused", "spare", "filler", "dummy"})
+_PADDING = frozenset({"pad", "padding"})
+
+
+@lru_cache(maxsize=1 << 16)
+def words(name: str) -> tuple[str, ...]:
+    """`dwHTTPVersion2` as dw, http, version, 2."""
+    return tuple(each.lower() for each in _WORD.findall(name))
+
+
+def loose_field(name: str) -> str:
+    return fold(name.removeprefix("m_"))
+
+
+def loose_type(name: str) -> str:
+    """Makes `JobInfo`, `job_info` and `job_info_t` the same."""
+    return fold(name.removesuffix("_t"))
+
+
+def mentions_filler(name: str) -> bool:
+    """Whether a word of the name says that the field only takes up room. `gamepad` has no such word."""
+    return any(word in _NEVER_READ or word in _PADDING for word in words(name))
+
+
+def is_only_filler(name: str) -> bool:
+    """Whether the name says nothing else, as `_pad2` does and `left_padding` does not."""
+    return mentions_filler(name) and all(
+        word in _NEVER_READ or word in _PADDING or word.isdecimal() or len(word) <= 2 for word in words(name)
+    )
+
+
+def is_never_read(name: str) -> bool:
+    """Whether a foreign member is filler. Padding may be real data, as a text box's is, unless the name is private."""
+    is_private = name.startswith("_") and mentions_filler(name)
+    return is_private or is_only_filler(name) or not _NEVER_READ.isdisjoint(words(name))
+
+
+class Namesakes(Generic[Named]):
+    """Finds things by a field's exact name or, failing that, its loose one."""
+
+    def __init__(self, named: Iterable[tuple[str, Named]]) -> None:
+        self._exact: dict[str, list[Named]] = {}
+        self._loose: dict[str, list[Named]] = {}
+        for name, each in named:
+            self._exact.setdefault(name, []).append(each)
+            self._loose.setdefault(loose_field(name), []).append(each)
+
+    def of(self, name: str) -> list[Named]:
+        return self._exact.get(name) or self._loose.get(loose_field(name), [])
+
+
+def endings(name: str) -> Iterator[tuple[str, str]]:
+    """Each way to cut a constant's name into a prefix and the rest, both folded. Flags may end in `_BIT`."""
+    whole = words(name)
+    for parts in dict.fromkeys([whole, tuple(each for each in whole if each != "bit")]):
+        for cut in range(len(parts)):
+            yield "".join(parts[:cut]), "".join(parts[cut:])
+
+
+def without_shared_prefix(names: Collection[str]) -> dict[str, str]:
+    """Each name, folded and less the words that all of them start with."""
+    split = [words(name) for name in names]
+    shared = 0
+    while len(split) > 1 and all(len(each) > shared + 1 and each[shared] == split[0][shared] for each in split):
+        shared += 1
+    return {name: "".join(each[shared:]) for name, each in zip(names, split)}
+
+
+class Prefixed:
+    """Foreign constants, by what is left of their names without a prefix."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_ending: dict[str, dict[str, str]] = {}
+        for name in names:
+            for prefix, ending in endings(name):
+                self._by_ending.setdefault(ending, {}).setdefault(prefix, name)
+
+    def ending_in(self, name: str) -> dict[str, str]:
+        """The constants whose last words are the name's, by their prefixes."""
+        return self._by_ending.get("".join(words(name)), {})
+
+    def candidates(self, members: Collection[str]) -> tuple[dict[str, dict[str, str]], Counter[str]]:
+        """For each member of an enum, the constants that it may be; and how many members each prefix would serve."""
+        bare = without_shared_prefix(members)
+        found = {member: self.ending_in(member) or self.ending_in(bare[member]) for member in members}
+        return found, Counter(prefix for each in found.values() for prefix in each)

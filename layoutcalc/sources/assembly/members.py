@@ -1,0 +1,200 @@
+"""Reads an assembly's imports, its delegates' signatures and its constants."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from layoutcalc.model.methods import Argument, Constant, Import, Signature, Strings
+from layoutcalc.model.types import CONVENTIONS, ByRef, CharSet, MarshalAs, TypeRef
+from layoutcalc.sources.assembly.metadata import Table
+from layoutcalc.sources.assembly.signatures import read_marshal
+
+if TYPE_CHECKING:
+    from layoutcalc.sources.assembly.reader import Assembly
+
+_INTEROP = "System.Runtime.InteropServices."
+_LIBRARY_IMPORT = f"{_INTEROP}LibraryImportAttribute"
+_STUB = re.compile(r"<(.+)>g____PInvoke\|(\d+)_\d+")
+"""The local function through which a generated method calls C. The first number orders overloads."""
+_EXACT_SPELLING, _PRESERVE_SIG, _IN, _OUT, _LITERAL = 0x1, 0x80, 0x1, 0x2, 0x40
+_CHARSETS: dict[int, CharSet] = {3: "unicode", 4: "auto"}
+_CONVENTIONS = dict(enumerate(CONVENTIONS[:4], start=2))
+"""By the values of CallingConvention."""
+_STRINGS: dict[int, Strings] = {0: "custom", 1: "utf8", 2: "utf16"}
+_SIGNED_BY_ELEMENT_TYPE = {0x03: False, **{code: code % 2 == 0 for code in range(0x04, 0x0C)}}
+_ON_FIELD, _ON_PARAMETER, _OF_METHOD = 0, 1, 1
+
+
+class AssemblyMembers:
+    """Types are known by their rows."""
+
+    def __init__(self, assembly: "Assembly") -> None:
+        self._assembly = assembly
+        self._metadata = assembly.metadata
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        rows = self._metadata.rows(Table.ImplMap)
+        calls = {member >> 1: (flags, name, scope) for flags, member, name, scope in rows if member & 1 == _OF_METHOD}
+        wrappers = self._wrappers(calls)
+        found = (self._import(method, wrappers.get(method), *call) for method, call in sorted(calls.items()))
+        return [each for each in found if each]
+
+    def invocation(self, row: int) -> Signature | None:
+        if self._assembly.definition_at(row).base is None or row in self._assembly.parameters:
+            return None
+        invoke = next((each for each in self._methods(row) if self._name(each) == "Invoke"), None)
+        if invoke is None:
+            return None
+        stated = self._assembly.attributes.on_type(row).get(f"{_INTEROP}UnmanagedFunctionPointerAttribute", b"")
+        convention = _CONVENTIONS.get(int.from_bytes(stated[:4], "little"), "unmanaged")
+        charset = _CHARSETS.get(_named_enum(stated, b"CharSet") or 0, "ansi")
+        return replace(self._signature(invoke), convention=convention, charset=charset)
+
+    def constants(self, row: int) -> list[Constant]:
+        first, end = self._assembly.field_range(row)
+        found = []
+        for number, (flags, name, _) in enumerate(self._metadata.rows(Table.Field, first, end), first):
+            code, blob = self._constant_rows.get(number, (0, 0)) if flags & _LITERAL else (0, 0)
+            if code in _SIGNED_BY_ELEMENT_TYPE:
+                data = self._metadata.blob(blob)
+                value = int.from_bytes(data, "little", signed=_SIGNED_BY_ELEMENT_TYPE[code])
+                found.append(Constant(self._metadata.string(name), value, len(data)))
+        return found
+
+    def has_marshaller(self, row: int) -> bool:
+        return f"{_INTEROP}Marshalling.NativeMarshallingAttribute" in self._assembly.attributes.on_type(row)
+
+    def _import(self, method: int, wrapper: int | None, flags: int, name: int, scope: int) -> Import | None:
+        assembly, string = self._assembly, self._metadata.string
+        library = string(self._metadata.row(Table.ModuleRef, scope)[0])
+        if not library:  # C++/CLI calls the native code in its own file so
+            return None
+        stub, written = self._signature(method), wrapper or method
+        convention = _CONVENTIONS.get(flags >> 8 & 7) or self._stated_convention(method)
+        signature = replace(stub, convention=convention, charset=_CHARSETS.get((flags >> 1 & 3) + 1, "ansi"))
+        generated = assembly.attributes.on_method(written).get(_LIBRARY_IMPORT)
+        if wrapper:
+            *parameters, result = map(_with_stub, _arguments(self._signature(wrapper)), _arguments(stub))
+            signature = replace(signature, parameters=parameters, result=result)
+        return Import(
+            assembly.type_names[self._owner(method)],
+            self._name(written).removeprefix("<").partition(">")[0],
+            library,
+            string(name),
+            signature,
+            assembly.module,
+            assembly.origin,
+            exact_spelling=bool(flags & _EXACT_SPELLING),
+            preserves_signature=bool(self._metadata.row(Table.MethodDef, method)[1] & _PRESERVE_SIG),
+            is_generated=bool(wrapper),
+            strings=_strings(generated) if generated else None,
+        )
+
+    def _stated_convention(self, method: int) -> str:
+        stated = self._assembly.attributes.on_method(method).get(f"{_INTEROP}UnmanagedCallConvAttribute", b"")
+        return next((each for each in CONVENTIONS if f".CallConv{each.title()}".encode() in stated), "unmanaged")
+
+    def _wrappers(self, calls: dict[int, tuple[int, int, int]]) -> dict[int, int]:
+        """For each generated stub, the LibraryImport that it serves."""
+        stubs: dict[tuple[int, str], list[tuple[int, int]]] = {}
+        for method in calls:
+            if found := _STUB.fullmatch(self._name(method)):
+                stubs.setdefault((self._owner(method), found[1]), []).append((int(found[2]), method))
+        written: dict[tuple[int, str], list[int]] = {}
+        for owner in {owner for owner, _ in stubs}:
+            for method in self._methods(owner):
+                key = (owner, self._name(method))
+                if (
+                    key in stubs
+                    and method not in calls
+                    and _LIBRARY_IMPORT in self._assembly.attributes.on_method(method)
+                ):
+                    written.setdefault(key, []).append(method)
+        return {
+            stub: method
+            for key, overloads in stubs.items()
+            if len(overloads) == len(written.get(key, ()))
+            for (_, stub), method in zip(sorted(overloads), written[key])
+        }
+
+    def _signature(self, method: int) -> Signature:
+        metadata = self._metadata
+        *_, blob, first = metadata.row(Table.MethodDef, method)
+        end = metadata.row(Table.MethodDef, method + 1)[5] if method < metadata.count(Table.MethodDef) else None
+        described = {row[1]: (number, row) for number, row in enumerate(metadata.rows(Table.Param, first, end), first)}
+        pointer = self._assembly.signature(blob, 0).method()
+        *parameters, result = pointer.signature
+        arguments = [self._argument(each, described.get(at)) for at, each in enumerate([result, *parameters])]
+        return Signature(arguments[1:], arguments[0], has_arglist=pointer.convention == "vararg")
+
+    def _argument(self, type: TypeRef, described: tuple[int, Sequence[int]] | None) -> Argument:
+        if described is None:
+            return Argument("", type)
+        number, (flags, _, name) = described
+        using = self._assembly.attributes.on_parameter(number).get(f"{_INTEROP}Marshalling.MarshalUsingAttribute", b"")
+        return Argument(
+            self._metadata.string(name),
+            type,
+            self._marshal(number),
+            is_out=isinstance(type, ByRef) and flags & (_IN | _OUT) == _OUT,
+            has_marshaller=_names_a_type(using),
+        )
+
+    def _marshal(self, parameter: int) -> MarshalAs | None:
+        blob = self._marshal_rows.get(parameter)
+        return None if blob is None else read_marshal(self._metadata.blob(blob))
+
+    def _name(self, method: int) -> str:
+        return self._metadata.string(self._metadata.row(Table.MethodDef, method)[3])
+
+    def _owner(self, method: int) -> int:
+        return bisect_right(self._first_methods, method, hi=len(self._first_methods) - 1)
+
+    def _methods(self, row: int) -> range:
+        return range(self._first_methods[row - 1], self._first_methods[row])
+
+    @cached_property
+    def _first_methods(self) -> list[int]:
+        return [*(row[5] for row in self._assembly.type_rows), self._metadata.count(Table.MethodDef) + 1]
+
+    @cached_property
+    def _marshal_rows(self) -> dict[int, int]:
+        rows = self._metadata.rows(Table.FieldMarshal)
+        return {owner >> 1: blob for owner, blob in rows if owner & 1 == _ON_PARAMETER}
+
+    @cached_property
+    def _constant_rows(self) -> dict[int, tuple[int, int]]:
+        rows = self._metadata.rows(Table.Constant)
+        return {owner >> 2: (code & 0xFF, blob) for code, owner, blob in rows if owner & 3 == _ON_FIELD}
+
+
+def _arguments(signature: Signature) -> Iterator[Argument]:
+    yield from signature.parameters
+    yield signature.result
+
+
+def _with_stub(written: Argument, in_stub: Argument) -> Argument:
+    return replace(written, stub_type=in_stub.type)
+
+
+def _names_a_type(arguments: bytes) -> bool:
+    """MarshalUsing starts with the name of a marshaller or, without one, with a small 16-bit count."""
+    return arguments[1:2] not in (b"", b"\0")
+
+
+def _strings(arguments: bytes) -> Strings | None:
+    if b"StringMarshallingCustomType" in arguments:
+        return "custom"
+    value = _named_enum(arguments, b"StringMarshalling")
+    return None if value is None else _STRINGS.get(value)
+
+
+def _named_enum(arguments: bytes, name: bytes) -> int | None:
+    """A named argument is the length of its name, the name, and its value."""
+    _, found, rest = arguments.rpartition(bytes([len(name)]) + name)
+    return int.from_bytes(rest[:4], "little") if found else None
