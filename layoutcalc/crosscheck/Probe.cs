@@ -1,5 +1,6 @@
 // Asks the running runtime for layouts. Reads a request from each line of a file, ASSEMBLY_PATH <tab> TYPE_NAME, and
-// answers each with a line of JSON. The first line of output names the platform.
+// answers each with a line of JSON. The first line of output gives the target and the bytes of a Vector<T>.
+// It calls no method of the types that it measures, and is given copies that have no static constructors.
 using System;
 using System.Collections.Generic;
 using System.IO;
@@ -24,17 +25,24 @@ static class Probe
     static void Main(string[] args)
     {
         AppDomain.CurrentDomain.AssemblyResolve += (_, wanted) => args.Skip(2)
-            .Select(folder => Path.Combine(folder, new AssemblyName(wanted.Name).Name + ".dll"))
+            .Select(folder => Path.Combine(folder, new AssemblyName(wanted.Name).Name))
+            .SelectMany(stem => new[] { stem + ".dll", stem + ".exe" })
             .Where(File.Exists).Select(Assembly.LoadFrom).FirstOrDefault();
         using (var answers = new StreamWriter(args[1]) { AutoFlush = true, NewLine = "\n" })
         {
             var system = RuntimeInformation.IsOSPlatform(OSPlatform.Windows) ? "win"
                 : RuntimeInformation.IsOSPlatform(OSPlatform.OSX) ? "osx" : "linux";
-            answers.WriteLine(system + "-" + RuntimeInformation.ProcessArchitecture.ToString().ToLowerInvariant());
+            var processor = RuntimeInformation.ProcessArchitecture.ToString().ToLowerInvariant();
+            answers.WriteLine(system + "-" + processor + " " + VectorBytes());
             foreach (var request in File.ReadAllLines(args[0]))
                 answers.WriteLine(Answer(request.Split(new[] { '\t' }, 2)));
         }
-        Environment.Exit(0); // a static constructor may have started a thread
+    }
+
+    static int VectorBytes()
+    {
+        var vector = Type.GetType("System.Numerics.Vector`1[System.Byte], " + (IsMono ? "mscorlib" : "System.Numerics.Vectors"));
+        return vector == null ? 0 : SizeOf(vector);
     }
 
     static string Answer(string[] request)
@@ -104,7 +112,7 @@ static class Probe
             GC.SuppressFinalize(instance);
             Marshal.StructureToPtr(instance, Marshal.AllocHGlobal(2 * size + 64), false);
         }
-        catch (Exception e) when (e is InvalidOperationException or ArgumentNullException or TypeInitializationException)
+        catch (Exception e) when (e is InvalidOperationException or ArgumentNullException)
         {
             // Such as a SafeHandle field, which is fine in a call though not in this method.
         }

@@ -10,10 +10,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from layoutcalc.model.errors import InputError
+from layoutcalc.model.platforms import USUAL_VECTOR_WIDTH
 from layoutcalc.model.runtimes import RUNTIMES, Runtime
 from layoutcalc.sources.assembly.installed import newest
 
 _INSTALL = "install the .NET SDK, and put `dotnet` on PATH or set DOTNET_ROOT"
+_OVERRIDES = ("DOTNET_ROLL_FORWARD", "DOTNET_STARTUP_HOOKS", "DOTNET_ADDITIONAL_DEPS", "MONO_PATH")
+"""Variables that would start another runtime than the one named, or load other code into it."""
 _MONO_LIBRARY = ("mscorlib", "System", "System.Core", "System.Numerics", "System.Drawing", "System.Net.Http")
 
 
@@ -44,11 +47,14 @@ class Toolchain(Struct):
         if is_program:
             wanted = {"name": "Microsoft.NETCore.App", "version": self.library.name}
             settings = {"System.Globalization.Invariant": True, "System.GC.Concurrent": False}
-            options = {"runtimeOptions": {"framework": wanted, "configProperties": settings}}
+            options = {"runtimeOptions": {"framework": wanted, "rollForward": "Disable", "configProperties": settings}}
             output.with_suffix(".runtimeconfig.json").write_text(json.dumps(options))
 
-    def run(self, program: Path, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
-        return _run([*self.launcher, program.name, *arguments], program.parent)
+    def run(
+        self, program: Path, *arguments: str | Path, vector_width: int = USUAL_VECTOR_WIDTH
+    ) -> subprocess.CompletedProcess[str]:
+        settings = {"DOTNET_MaxVectorTBitWidth": str(vector_width)}
+        return _run([*self.launcher, program.name, *arguments], program.parent, settings)
 
 
 def installed_runtimes(roots: Sequence[Path]) -> list[Runtime]:
@@ -57,6 +63,8 @@ def installed_runtimes(roots: Sequence[Path]) -> list[Runtime]:
 
 
 def find_toolchain(runtime: Runtime, roots: Sequence[Path]) -> Toolchain:
+    if runtime.library_build:
+        raise InputError.of(f"the probe does not run on {runtime.title}", "choose another --runtime or --target")
     compilers = [(sdk, root) for root in roots for sdk in root.glob("sdk/*") if (sdk / "Roslyn/bincore").is_dir()]
     sdk = newest(each for each, _ in compilers)
     if sdk is None:
@@ -79,8 +87,11 @@ def _library(runtime: Runtime, roots: Sequence[Path]) -> Path | None:
     return next(filter(None, found), None)
 
 
-def _run(command: Sequence[str | Path], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
-    environment = os.environ | {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "DOTNET_EnableDiagnostics": "0"}
+def _run(
+    command: Sequence[str | Path], folder: Path | None = None, settings: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    environment = {name: value for name, value in os.environ.items() if not name.upper().startswith(_OVERRIDES)}
+    environment |= {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1", "DOTNET_EnableDiagnostics": "0", **(settings or {})}
     try:
         return subprocess.run(
             command,

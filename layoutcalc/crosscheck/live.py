@@ -1,7 +1,8 @@
 """Asks a real runtime for layouts, and holds ours against its answers."""
 
+import filecmp
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -9,9 +10,11 @@ import msgspec
 from msgspec import Struct
 
 from layoutcalc.crosscheck.dotnet import Toolchain
+from layoutcalc.crosscheck.inert import InertCopies
 from layoutcalc.model.errors import Failure, InputError
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import field_name
+from layoutcalc.model.platforms import USUAL_VECTOR_WIDTH
 
 _SOURCE = Path(__file__).with_name("Probe.cs")
 
@@ -30,6 +33,9 @@ class Answer(Struct, omit_defaults=True):
     """Why the runtime gave no answer."""
 
 
+_NOT_LOADED = Answer(trouble="nothing: the assembly has native code, which loading it would run")
+
+
 class Verified(Struct):
     result: TypeLayout
     verdict: Literal["agrees", "differs", "not checked"]
@@ -37,16 +43,36 @@ class Verified(Struct):
 
 
 class Probe:
-    def __init__(self, toolchain: Toolchain, folder: Path, search: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, toolchain: Toolchain, folder: Path, search: Sequence[Path] = (), vector_width: int | None = None
+    ) -> None:
         self._toolchain = toolchain
         self._program = folder / "probe.dll"
-        self._search = [each.absolute() for each in search]
+        self._vector_width = vector_width or USUAL_VECTOR_WIDTH
+        self._copies = InertCopies(folder, [each.absolute() for each in search], toolchain.library)
         toolchain.compile(_SOURCE, self._program, is_program=True)
-        self.target = self._run([])[0]
+        self.target, vector_bytes = self._run([])[0].split()
+        self.vector_bytes = int(vector_bytes)
+
+    def allow(self, assemblies: Iterable[Path]) -> None:
+        """Lets the generic arguments in a request name these assemblies."""
+        for path in assemblies:
+            self._copies.of(path.absolute())
 
     def ask(self, requests: Sequence[tuple[Path | None, str]]) -> list[Answer]:
         """Takes an assembly, None for the core library, and a type's name as reflection writes it."""
-        lines = [f"{path.absolute() if path else ''}\t{_one_line(name)}" for path, name in requests]
+        loadable = {path: self._loadable(path) for path in dict.fromkeys(path for path, _ in requests)}
+        lines = [f"{loadable[path]}\t{_one_line(name)}" for path, name in requests if loadable[path] is not None]
+        answers = iter(self._answers(lines))
+        return [_NOT_LOADED if loadable[path] is None else next(answers) for path, _ in requests]
+
+    def _loadable(self, assembly: Path | None) -> Path | str | None:
+        if assembly is None:
+            return ""
+        own = self._toolchain.library / assembly.name
+        return own if own.is_file() and filecmp.cmp(own, assembly) else self._copies.of(assembly.absolute())
+
+    def _answers(self, lines: Sequence[str]) -> list[Answer]:
         answers: list[Answer] = []
         while len(answers) < len(lines):
             answers += [msgspec.json.decode(line, type=Answer) for line in self._run(lines[len(answers) :])[1:]]
@@ -58,7 +84,9 @@ class Probe:
         requests, answers = (self._program.with_name(name) for name in ("requests.txt", "answers.txt"))
         requests.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         answers.write_text("")
-        done = self._toolchain.run(self._program, requests.name, answers.name, *self._search)
+        done = self._toolchain.run(
+            self._program, requests.name, answers.name, *self._copies.folders, vector_width=self._vector_width
+        )
         if output := answers.read_text(encoding="utf-8").splitlines():
             return output
         raise InputError.of(f"the probe did not start: {(done.stderr or done.stdout).strip()[:300]}")

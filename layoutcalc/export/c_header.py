@@ -29,12 +29,20 @@ _RESERVED_PATTERNS = r"""
     (U?INT|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)\w*_(MAX|MIN|WIDTH|C)
 """
 _RESERVED = re.compile("|".join(_RESERVED_PATTERNS.split()))
-_SYSTEMS = {"win": "defined(_WIN32)", "linux": "defined(__linux__)", "osx": "defined(__APPLE__)"}
+_SYSTEMS = {
+    "win": "defined(_WIN32)",
+    "linux": "defined(__linux__) && !defined(__ANDROID__)",
+    "osx": "defined(__APPLE__) && defined(__ENVIRONMENT_MAC_OS_X_VERSION_MIN_REQUIRED__)",
+    "browser": "defined(__EMSCRIPTEN__)",
+    "android": "defined(__ANDROID__)",
+    "ios": "defined(__APPLE__) && !defined(__ENVIRONMENT_MAC_OS_X_VERSION_MIN_REQUIRED__)",
+}
 _PROCESSORS = {
     "x64": ("__x86_64__", "_M_X64"),
     "x86": ("__i386__", "_M_IX86"),
     "arm64": ("__aarch64__", "_M_ARM64"),
     "arm": ("__arm__", "_M_ARM"),
+    "wasm": ("__wasm32__",),
 }
 _PREAMBLE = """\
 #pragma once
@@ -72,8 +80,8 @@ def _is_reserved(name: str) -> bool:
 
 
 def _condition(target: Target) -> str:
-    gnu, microsoft = _PROCESSORS[target.processor]
-    return f"({_SYSTEMS[target.system]} && (defined({gnu}) || defined({microsoft})))"
+    processor = " || ".join(f"defined({macro})" for macro in _PROCESSORS[target.processor])
+    return f"({_SYSTEMS[target.system]} && ({processor}))"
 
 
 def _body(plan: NativePlan) -> Iterator[str]:

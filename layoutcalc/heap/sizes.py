@@ -57,11 +57,17 @@ class HeapSizes:
         self.pointer = self.platform.target.pointer
         self.collector = self.platform.runtime.collector
         self.threshold = loh_threshold or self.collector.large_threshold
+        self._region = self.collector.region_capacity if self.platform.target.has_heap_regions else None
+        if self._region and self.collector.caps_threshold_at_a_region:
+            self.threshold = min(self.threshold, self._region)
+        self._unit = max(self.pointer, self.collector.smallest_unit)
         self._asked_threshold = loh_threshold
 
     @property
     def stack_bytes(self) -> int:
-        return self.collector.stack_bytes[("win", "linux", "osx").index(self.platform.target.system)]
+        stacks, target = self.platform.runtime.stacks, self.platform.target
+        on_system: int = getattr(stacks, target.system)
+        return (target.processor == "arm" and stacks.on_32_bit_arm) or on_system
 
     def value(self, type: TypeRef) -> Shape:
         """What a variable or an array element of the type takes."""
@@ -128,7 +134,7 @@ class HeapSizes:
             raise Refused(f"a string holds at most {self.collector.longest_string:,} chars", "OutOfMemoryException")
         length = 4 + self.collector.extra_string_bytes_on_64_bit * (self.pointer == 8)
         data = 2 * (characters + 1)  # with the terminator
-        size = round_up(2 * self.pointer + length + data, self.pointer)
+        size = round_up(2 * self.pointer + length + data, self._unit)
         self._check_size(size)
         is_frozen = is_literal and self.collector.freezes_literals and size <= _LARGEST_FROZEN
         heap: Heap = "frozen" if is_frozen else "loh" if self._is_large(size) else "soh"
@@ -140,7 +146,7 @@ class HeapSizes:
 
     def _block(self, label: str, heap: Heap, length: int, data: int, least: int = 0) -> Block:
         raw = 2 * self.pointer + length + data
-        size = round_up(max(raw, least), 8 if heap in ("loh", "poh") else self.pointer)
+        size = round_up(max(raw, least), 8 if heap in ("loh", "poh") else self._unit)
         return Block(label, heap, 2 * self.pointer, length, data, size - raw)
 
     def _is_large(self, size: int) -> bool:
@@ -149,6 +155,9 @@ class HeapSizes:
                 raise Refused(f"{self.platform.runtime.title} has no setting for the large object threshold")
             if self._asked_threshold < self.collector.large_threshold:
                 raise Refused(f"GCLOHThreshold can only raise the threshold from {self.collector.large_threshold:,}")
+        if self._region and self._region <= size < self.threshold:
+            title = self.platform.runtime.title
+            raise Refused(f"{title} hangs on a small object of {self._region:,} bytes or more; lower GCLOHThreshold")
         return size >= self.threshold
 
     def _element_size(self, element: TypeRef) -> int:

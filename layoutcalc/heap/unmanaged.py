@@ -12,13 +12,13 @@ def unmanaged_block(size: int, target: Target) -> tuple[Block, int | None, str]:
     """The block, its size class if it has one, and a sentence about that."""
     if not 0 <= size < 2 ** (8 * target.pointer - 1):
         raise Refused("the size is negative or too large for the address space", "OutOfMemoryException")
-    if target.system == "osx":
-        raise Refused("the macOS allocator is not modelled")
+    if target.allocator is None:
+        raise Refused(f"the allocator of {target.name} is not modelled")
     unit = 2 * target.pointer
-    header = _WINDOWS_HEADER if target.is_windows else target.pointer
+    header = _WINDOWS_HEADER if target.allocator == "windows" else target.pointer
     total = max(round_up(size + header, unit), 2 * unit)
     size_class: int | None = None
-    if target.is_windows:
+    if target.allocator == "windows":
         note = "Windows heap (modelled): too large for a look-aside list"
         if total <= _LOOK_ASIDE_LISTS * unit:
             size_class = total // unit - 1

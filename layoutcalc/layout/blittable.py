@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from layoutcalc.layout.shapes import Shape
-from layoutcalc.model.platforms import Target
+from layoutcalc.model.platforms import Platform, Target
 from layoutcalc.model.types import CHAR, Field, FunctionPointer, Primitive, TypeDef, TypeRef
 
 OWN_WIDTH = {
@@ -28,18 +28,20 @@ def is_wide(definition: TypeDef, target: Target) -> bool:
     return definition.charset == "unicode" or (definition.charset == "auto" and target.is_windows)
 
 
-def first_converted(owner: TypeDef, types: Sequence[TypeRef], shapes: Sequence[Shape], target: Target) -> int | None:
+def first_converted(
+    owner: TypeDef, types: Sequence[TypeRef], shapes: Sequence[Shape], platform: Platform
+) -> int | None:
     for index, field in enumerate(owner.fields):
-        if not _is_blittable(field, types[index], shapes[index], owner, target):
+        if not _is_blittable(field, types[index], shapes[index], owner, platform):
             return index
     return None
 
 
-def _is_blittable(field: Field, type: TypeRef, shape: Shape, owner: TypeDef, target: Target) -> bool:
+def _is_blittable(field: Field, type: TypeRef, shape: Shape, owner: TypeDef, platform: Platform) -> bool:
     if shape.kind == "scalar" and shape.layout:
         type = shape.layout.fields[0].type  # an enum
     if field.marshal is None:
-        return is_wide(owner, target) if type is CHAR else shape.blittable
+        return platform.charset_is_wide(owner.charset) if type is CHAR else shape.blittable
     kind = field.marshal.kind
     if type is CHAR:
         return kind in ("I2", "U2")

@@ -15,19 +15,32 @@ _MOST_FIELDS = 65_535
 
 
 def place(request: Request, platform: Platform) -> Placement:
-    definition = request.definition
-    placement = _by_declared_kind(request, platform)
-    if definition.name in HARDWARE_ALIGNMENT:
-        placement.alignment = hardware_alignment(definition, platform) or placement.alignment
-    if definition.inline_array is not None:
-        _repeat(definition, placement, platform)
-    _check_limits(definition, placement, platform.runtime)
-    if definition.kind == "struct":
+    placement = finish(request, _by_declared_kind(request, platform), platform)
+    if request.definition.kind == "struct":
         if placement.needs_eight_bytes:
             placement.alignment = 8
         elif request.has_references:
             placement.alignment = platform.target.pointer
     return placement
+
+
+def finish(request: Request, placement: Placement, platform: Platform) -> Placement:
+    """What follows the placing of the fields, whichever rule placed them."""
+    definition = request.definition
+    placement.alignment = hardware_alignment(definition, platform) or placement.alignment
+    if definition.inline_array is not None:
+        _repeat(definition, placement, platform)
+    _check_limits(definition, placement, platform.runtime)
+    return placement
+
+
+def check_base(request: Request) -> None:
+    definition, base = request.definition, request.base
+    if base and base.layout and base.layout.definition.layout == "auto":
+        raise cannot_load(
+            f"it is {definition.layout.title()}, but its base class {short_name(base.layout.type)} has auto layout",
+            "make the base class Sequential, or this class Auto",
+        )
 
 
 def hardware_alignment(definition: TypeDef, platform: Platform) -> int | None:
@@ -49,14 +62,10 @@ def place_as_c_would(request: Request, runtime: Runtime) -> Placement:
 
 
 def _by_declared_kind(request: Request, platform: Platform) -> Placement:
-    definition, base, runtime = request.definition, request.base, platform.runtime
+    definition, runtime = request.definition, platform.runtime
     if definition.layout == "auto":
         return place_auto(request, request.needs_eight_bytes, platform)
-    if base and base.layout and base.layout.definition.layout == "auto":
-        raise cannot_load(
-            f"it is {definition.layout.title()}, but its base class {short_name(base.layout.type)} has auto layout",
-            "make the base class Sequential, or this class Auto",
-        )
+    check_base(request)
     pack = definition.pack or runtime.default_pack
     needs_eight_bytes = request.needs_eight_bytes and pack >= 8
     if definition.layout == "explicit":
@@ -79,12 +88,16 @@ def _is_in_order(layout: Layout | None) -> bool:
     return layout is None
 
 
+def where_references_are(request: Request) -> str:
+    for field, shape in zip(request.definition.fields, request.shapes, strict=True):
+        if shape.has_references:
+            return f"`{field_name(field.name)}` {'holds' if shape.kind == 'struct' else 'is'} a reference"
+    return "its base class holds a reference"
+
+
 def _why_sequential_is_dropped(request: Request, runtime: Runtime) -> str | None:
     if request.has_references:
-        for field, shape in zip(request.definition.fields, request.shapes, strict=True):
-            if shape.has_references:
-                return f"`{field_name(field.name)}` {'holds' if shape.kind == 'struct' else 'is'} a reference"
-        return "its base class holds a reference"
+        return where_references_are(request)
     if request.blittable and runtime.blittable_stays_sequential:
         return None
     if not runtime.sequential_needs_simple_fields:
@@ -106,9 +119,8 @@ def _place_explicit(request: Request, pack: int, platform: Platform) -> Placemen
     if base and not base.blittable and runtime.explicit_starts_after_marshaled_base:
         raise unknown(f"where {runtime.title} starts an Explicit class after a non-blittable base is not established")
     holds_references = any(shape.has_references for shape in shapes)
-    if holds_references or definition.is_ref:
-        check_alignment(definition.fields, shapes, start_after(base), platform)
-        check_overlap(definition.fields, shapes)
+    check_alignment(definition.fields, shapes, start_after(base), platform)
+    check_overlap(definition.fields, shapes)
 
     # The runtime adds the base class's size to the declared offsets, and then adds it again.
     again = round_up(base.size if base else 0, pointer if holds_references else 1)
@@ -126,10 +138,6 @@ def _place_explicit(request: Request, pack: int, platform: Platform) -> Placemen
 def _repeat(definition: TypeDef, placement: Placement, platform: Platform) -> None:
     """An inline array is laid out with one element, rounding included, and then multiplied."""
     runtime, length = platform.runtime, definition.inline_array or 0
-    if length < 1 or len(definition.fields) != 1 or definition.layout == "explicit":
-        raise cannot_load("an inline array needs a positive length, exactly one field, and no Explicit layout")
-    if definition.size and runtime.refuses_size_on_inline_arrays:
-        raise cannot_load(f"{runtime.title} does not allow Size on an inline array", "remove Size")
     one_element, pointer = placement.size, platform.target.pointer
     placement.size *= length
     if definition.layout == "auto" and placement.alignment == min(one_element, pointer):

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from layoutcalc.layout.blittable import OWN_WIDTH
-from layoutcalc.layout.clr import hardware_alignment
+from layoutcalc.layout.clr import hardware_alignment, place_as_c_would
 from layoutcalc.layout.in_order import place_like_c
+from layoutcalc.layout.managed import in_field
 from layoutcalc.layout.native_fields import (
     COM_INTERFACES,
     NUMBER_FORMS,
@@ -13,9 +14,11 @@ from layoutcalc.layout.native_fields import (
     element_count,
     require_kind,
 )
-from layoutcalc.layout.shapes import Placement
-from layoutcalc.model.errors import cannot_marshal, unknown
+from layoutcalc.layout.shapes import Placement, Shape
+from layoutcalc.model.errors import Failure, cannot_marshal, unknown
+from layoutcalc.model.layouts import Layout
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.runtimes import Runtime
 from layoutcalc.model.types import (
     BOOL,
     CHAR,
@@ -46,7 +49,7 @@ _PARAMETERS_ONLY = frozenset(
     }
 )
 _USE_A_POINTER = "hold it as nint, and convert it yourself"
-LARGEST_CONVERTED_STRUCT = 65_520
+_LARGEST_CONVERTED_STRUCT = 65_520
 
 
 class ClrMarshaler(Marshaler):
@@ -60,7 +63,7 @@ class ClrMarshaler(Marshaler):
             require_kind(kind, *(("FunctionPtr",) if isinstance(type, FunctionPointer) else ()))
             return self.pointer
         if isinstance(type, Array):
-            return self._array(type.element, marshal, wide)
+            return self._array(type, marshal, wide)
         resolved = resolve(type, self.platform)
         if resolved is None:
             raise cannot_marshal("a `ref` field cannot be marshaled", "use a pointer")
@@ -72,6 +75,9 @@ class ClrMarshaler(Marshaler):
         if definition.kind == "struct":
             return self._struct(definition, arguments, kind)
         return self._class(definition, arguments, kind)
+
+    def _through_com(self, what: str) -> None:
+        self._windows_only(what)
 
     def _windows_only(self, what: str, hint: str = _USE_A_POINTER) -> None:
         if not self.platform.target.is_windows:
@@ -88,7 +94,7 @@ class ClrMarshaler(Marshaler):
             return self.character(kind, wide)
         if type is OBJECT:
             require_kind(kind, *COM_INTERFACES, "Struct")
-            self._windows_only("`object`")
+            self._through_com("`object`")
             return self.forms["variant"] if kind == "Struct" else self.pointer
         require_kind(kind, *OWN_WIDTH[type.keyword])
         return self.forms[NUMBER_FORMS[type.keyword]]
@@ -121,11 +127,11 @@ class ClrMarshaler(Marshaler):
             raise cannot_marshal("a generic class, interface or delegate cannot be marshaled", _USE_A_POINTER)
         is_safe_array = kind == "SafeArray" and definition.is_core("System.Array")
         if (kind == "Interface" and not self.is_delegate(definition)) or is_safe_array:
-            self._windows_only(f"MarshalAs {kind}")
+            self._through_com(f"MarshalAs {kind}")
         elif self.is_delegate(definition):
             require_kind(kind, "FunctionPtr", "IDispatch")
             if kind == "IDispatch":
-                self._windows_only(kind)
+                self._through_com(kind)
         elif self.is_handle(definition):
             require_kind(kind)
         elif definition.layout != "auto":
@@ -133,14 +139,17 @@ class ClrMarshaler(Marshaler):
             return self.inline(definition, arguments)
         else:
             require_kind(kind, "Interface")
-            self._windows_only("an interface" if definition.kind == "interface" else "a class with no declared layout")
+            self._through_com("an interface" if definition.kind == "interface" else "a class with no declared layout")
         return self.pointer
 
-    def _array(self, element: TypeRef, marshal: MarshalAs | None, wide: bool) -> NativeField:
+    def _array(self, array: Array, marshal: MarshalAs | None, wide: bool) -> NativeField:
+        element = array.element
         if marshal and marshal.kind == "ByValArray":
             return self._element(element, marshal.element, wide).times(element_count(marshal))
         require_kind(marshal.kind if marshal else None, "ByValArray", "SafeArray")
         self._windows_only("an array without ByValArray", "add MarshalAs ByValArray with a SizeConst")
+        if element is CHAR and not self.platform.runtime.marshals_safe_arrays_of_char:
+            raise cannot_marshal(f"{self.platform.runtime.title} does not marshal a SAFEARRAY of char", "use ushort[]")
         resolved = resolve(element, self.platform)
         if (
             resolved
@@ -201,9 +210,34 @@ class ClrMarshaler(Marshaler):
         return element
 
 
-def place(
-    definition: TypeDef, fields: Sequence[NativeField], base: NativeField | None, platform: Platform
-) -> Placement:
-    placement = place_like_c(definition, fields, base, definition.pack or platform.runtime.default_pack)
+def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None, platform: Platform) -> Placement:
+    assert shape.layout and shape.request
+    definition, runtime = shape.layout.definition, platform.runtime
+    placement = place_like_c(definition, fields, base, definition.pack or runtime.default_pack)
     placement.alignment = hardware_alignment(definition, platform) or placement.alignment
+    placement.size_as_base = placement.size
+    if shape.request.blittable:
+        _follow_managed(shape, placement, runtime)
+        return placement
+    is_whole = runtime.marshals_packed_inline_arrays_whole or not (definition.pack or definition.size)
+    if definition.inline_array and is_whole:
+        placement.size = fields[0].size * definition.inline_array
+    _check_converted_fields(shape.layout, runtime)
     return placement
+
+
+def _follow_managed(shape: Shape, placement: Placement, runtime: Runtime) -> None:
+    """A blittable type is copied or pinned as it is, so the oddities of its managed layout show through."""
+    assert shape.layout and shape.request
+    placement.offsets = [slot.offset for slot in shape.layout.own_fields]
+    as_managed = runtime.blittable_marshals_to_managed_size or shape.layout.definition.inline_array
+    placement.size = shape.size if as_managed else place_as_c_would(shape.request, runtime).size
+
+
+def _check_converted_fields(managed: Layout, runtime: Runtime) -> None:
+    for slot in managed.own_fields:
+        if slot.inner and slot.inner.size > _LARGEST_CONVERTED_STRUCT:
+            reason = (
+                f"a type that is not blittable cannot hold a struct of more than {_LARGEST_CONVERTED_STRUCT:,} bytes"
+            )
+            raise in_field(Failure("marshal", reason), slot.field, slot.type)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from layoutcalc.layout import clr, mono
+from layoutcalc.layout import aot, clr, mono
 from layoutcalc.layout.blittable import first_converted
 from layoutcalc.layout.bounds import check_limits
 from layoutcalc.layout.memo import Memo
@@ -37,7 +37,7 @@ from layoutcalc.model.types import (
     substitute,
 )
 
-_PLACEMENT_RULES = {"clr": clr.place, "mono": mono.place}
+_PLACEMENT_RULES = {"clr": clr.place, "mono": mono.place, "aot": aot.place}
 _CONTAINS_ITSELF = Failure("load", "it contains itself")
 
 
@@ -50,6 +50,7 @@ class ManagedCalculator:
         """A struct's value, or the fields of one object of a class."""
         pointer = self._pointer = platform.target.pointer
         self._smallest_object = platform.runtime.collector.smallest_object_pointers * pointer
+        self._heap_unit = max(pointer, platform.runtime.collector.smallest_unit)
         self._reference = Shape("reference", pointer, pointer, has_references=True)
         self._as_field: dict[TypeRef, Shape] = {STRING: self._reference, OBJECT: self._reference}
         for primitive in PRIMITIVES.values():
@@ -64,7 +65,7 @@ class ManagedCalculator:
         return shape
 
     def heap_size(self, field_bytes: int) -> int:
-        return max(round_up(2 * self._pointer + field_bytes, self._pointer), self._smallest_object)
+        return max(round_up(2 * self._pointer + field_bytes, self._heap_unit), self._smallest_object)
 
     def rearranged(self, shape: Shape, order: Sequence[int], layout: LayoutKind) -> Placement:
         """Where some or all of a type's own fields would lie if they were declared in another order."""
@@ -80,7 +81,7 @@ class ManagedCalculator:
         has_references = needs_eight_bytes = False
         converted = None
         if definition.layout != "auto":
-            converted = first_converted(definition, types, shapes, self.platform.target)
+            converted = first_converted(definition, types, shapes, self.platform)
         blittable = definition.layout != "auto" and converted is None
         is_simple = definition.layout == "sequential" and definition.kind == "struct"
         for shape in shapes:
@@ -163,8 +164,17 @@ class ManagedCalculator:
             raise cannot_load("a generic type cannot have Explicit layout", "declare one union for each use")
         if arguments and definition.is_core(NULLABLE) and self.as_field(arguments[0]).kind == "reference":
             raise cannot_load("Nullable<T> needs a value type", "a reference can be null as it is; drop the `?`")
-        if definition.inline_array is not None and not self.platform.runtime.has_inline_arrays:
-            raise cannot_load(f"{self.platform.runtime.title} has no inline arrays", "use a fixed buffer")
+        if definition.inline_array is not None:
+            self._check_inline_array(definition, definition.inline_array)
+
+    def _check_inline_array(self, definition: TypeDef, length: int) -> None:
+        runtime = self.platform.runtime
+        if not runtime.has_inline_arrays:
+            raise cannot_load(f"{runtime.title} has no inline arrays", "use a fixed buffer")
+        if length < 1 or len(definition.fields) != 1 or definition.layout == "explicit":
+            raise cannot_load("an inline array needs a positive length, exactly one field, and no Explicit layout")
+        if definition.size and runtime.refuses_size_on_inline_arrays:
+            raise cannot_load(f"{runtime.title} does not allow Size on an inline array", "remove Size")
 
     def _base(self, type: TypeRef) -> Shape:
         try:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from layoutcalc.layout.in_order import place_as_declared, place_in_order, start_after
 from layoutcalc.layout.mono import NO_PACK
 from layoutcalc.layout.native_fields import COM_INTERFACES, NUMBER_FORMS, Marshaler, NativeField, require_kind
-from layoutcalc.layout.shapes import Placement
+from layoutcalc.layout.shapes import Placement, Shape
 from layoutcalc.model.errors import Failure, NoLayout, unknown
 from layoutcalc.model.layouts import Form, round_up
 from layoutcalc.model.platforms import Platform
@@ -17,7 +17,6 @@ from layoutcalc.model.types import (
     Array,
     MarshalAs,
     Primitive,
-    TypeDef,
     TypeRef,
     resolve,
 )
@@ -55,7 +54,11 @@ class MonoMarshaler(Marshaler):
                 return self.pointer
             return self.inline(definition, arguments)
         require_kind(kind, *COM_INTERFACES, "Struct", "FunctionPtr", "CustomMarshaler", "LPStruct")
-        if kind not in (None, "Struct") or self.is_delegate(definition) or self.is_handle(definition):
+        if (
+            kind not in (None, "Struct")
+            or self.is_delegate(definition)
+            or (kind is None and self.is_safe_handle(definition))
+        ):
             return self.pointer
         if definition.kind == "interface":
             raise _meaningless("an interface")
@@ -95,9 +98,12 @@ class MonoMarshaler(Marshaler):
         return self.field(type, None, wide)
 
 
-def place(definition: TypeDef, fields: Sequence[NativeField], base: NativeField | None, _: Platform) -> Placement:
+def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None, platform: Platform) -> Placement:
     """C's rules, except that the total is always rounded and the base's alignment is forgotten."""
-    start = start_after(base)
+    assert shape.layout
+    definition, start = shape.layout.definition, start_after(base)
+    if definition.inline_array and platform.runtime.marshals_inline_arrays:
+        fields = [fields[0].times(definition.inline_array)]
     declared = start + definition.size if definition.layout != "auto" else 0
     pack = definition.pack % 16  # Mono keeps only four bits of it
     if definition.layout == "explicit":
@@ -106,7 +112,14 @@ def place(definition: TypeDef, fields: Sequence[NativeField], base: NativeField 
             alignment = 1
     else:
         offsets, end, alignment = place_in_order(fields, start, pack or NO_PACK)
-    size = round_up(max(end, declared), alignment)
+    size = max(end, declared)
+    if not (
+        definition.size
+        and definition.layout == "sequential"
+        and declared >= end
+        and platform.runtime.size_turns_rounding_off
+    ):
+        size = round_up(size, alignment)
     return Placement(definition.layout, offsets, size or 1, alignment, is_empty=size == 0)
 
 

@@ -4,22 +4,21 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from layoutcalc.layout import clr_marshaler, mono_marshaler
-from layoutcalc.layout.blittable import is_wide
+from layoutcalc.layout import aot_marshaler, clr_marshaler, mono_marshaler
 from layoutcalc.layout.bounds import check_limits
-from layoutcalc.layout.clr import place_as_c_would
 from layoutcalc.layout.managed import ManagedCalculator, in_field
 from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.native_fields import AUTO_LAYOUT, NativeField
 from layoutcalc.layout.shapes import Placement, Request, Shape
-from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal
+from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal, unknown
 from layoutcalc.model.layouts import Layout, Slot
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import Arguments, TypeDef, TypeRef
+from layoutcalc.model.types import Arguments, Parameter, TypeDef, TypeRef
 
 _ENGINES = {
     "clr": (clr_marshaler.ClrMarshaler, clr_marshaler.place),
     "mono": (mono_marshaler.MonoMarshaler, mono_marshaler.place),
+    "aot": (aot_marshaler.AotMarshaler, aot_marshaler.place),
 }
 _ENUM = Failure("marshal", "an enum has no native form of its own; as a field it is its underlying type")
 _LARGEST_NATIVE_TYPE = 0x7FFF_FFF0
@@ -59,17 +58,25 @@ class NativeCalculator:
         managed = shape.layout
         assert managed and shape.request
         base = self._base(managed.base) if managed.base else None
+        self._check_parameters(shape.request, managed)
         own = managed.own_fields
-        wide = is_wide(definition, self._platform.target)
+        wide = self._platform.charset_is_wide(definition.charset)
         known = self._unattributed[wide].get
         fields = [(not slot.field.marshal and known(slot.type)) or self._marshal(slot, wide) for slot in own]
-        placement = self._place(definition, fields, base, self._platform)
-        size_as_base = placement.size
-        if self._platform.runtime.blittable_marshals_as_it_lies:
-            self._follow_managed(shape, fields, placement)
-        result = self._build(shape.request, managed, fields, base, placement)
-        result.size_as_base = size_as_base
+        placed = self._place(shape, fields, base, self._platform)
+        result = self._build(shape.request, managed, fields, base, placed)
+        result.size_as_base = placed.size_as_base or placed.size
         return result
+
+    def _check_parameters(self, request: Request, managed: Layout) -> None:
+        runtime = self._platform.runtime
+        for slot, shape in zip(managed.own_fields, request.shapes, strict=True):
+            is_hidden = shape.kind == "reference" and isinstance(slot.field.type, Parameter)
+            if is_hidden and not runtime.marshals_references_behind_parameters:
+                reason = f"{runtime.title} does not marshal a reference behind a type parameter"
+                raise in_field(
+                    Failure("marshal", reason, "declare a struct that names the type"), slot.field, slot.type
+                )
 
     def _base(self, base: Layout) -> NativeField:
         try:
@@ -77,6 +84,8 @@ class NativeCalculator:
         except NoLayout as stop:
             failure = stop.failure
             reason = f"base class {short_name(base.type)}: {failure.reason}"
+            if not self._platform.runtime.marshals_inherited_fields:
+                raise unknown(f"{reason}; the runtime leaves the base out, and may still give a size") from None
             raise NoLayout(Failure(failure.kind, reason, failure.hint)) from None
         return replace(marshaled, size=marshaled.size_as_base)
 
@@ -88,27 +97,6 @@ class NativeCalculator:
         if slot.field.marshal is None:
             self._unattributed[wide][slot.type] = field
         return field
-
-    def _follow_managed(self, shape: Shape, fields: Sequence[NativeField], placement: Placement) -> None:
-        """A blittable type is copied or pinned as it is, so the oddities of its managed layout show through."""
-        assert shape.layout and shape.request
-        managed, definition, runtime = shape.layout, shape.layout.definition, self._platform.runtime
-        if shape.request.blittable:
-            if managed.base:
-                placement.offsets = [slot.offset for slot in managed.own_fields]
-            as_managed = runtime.blittable_marshals_to_managed_size or definition.inline_array
-            placement.size = shape.size if as_managed else place_as_c_would(shape.request, runtime).size
-            return
-        is_whole = runtime.marshals_packed_inline_arrays_whole or not (definition.pack or definition.size)
-        if definition.inline_array and is_whole:
-            placement.size = fields[0].size * definition.inline_array
-        if shape.size <= clr_marshaler.LARGEST_CONVERTED_STRUCT:
-            return
-        for slot in managed.own_fields:
-            if slot.inner and slot.inner.size > clr_marshaler.LARGEST_CONVERTED_STRUCT:
-                limit = f"{clr_marshaler.LARGEST_CONVERTED_STRUCT:,} bytes"
-                failure = Failure("marshal", f"a type that is not blittable cannot hold a struct of more than {limit}")
-                raise in_field(failure, slot.field, slot.type)
 
     def _build(
         self,

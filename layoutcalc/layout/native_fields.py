@@ -33,7 +33,8 @@ _FORMS_BY_SIZE: dict[int, tuple[Form, ...]] = {
     8: ("int64", "uint64", "double", "currency", "date"),
 }
 _DELEGATES = ("System.Delegate", "System.MulticastDelegate")
-_HANDLES = ("System.Runtime.InteropServices.SafeHandle", "System.Runtime.InteropServices.CriticalHandle")
+_SAFE_HANDLE = "System.Runtime.InteropServices.SafeHandle"
+_HANDLES = (_SAFE_HANDLE, "System.Runtime.InteropServices.CriticalHandle")
 
 
 class NativeField(Struct, eq=False):
@@ -82,6 +83,9 @@ class Marshaler(ABC):
 
     def is_handle(self, definition: TypeDef) -> bool:
         return self._derives_from(definition, _HANDLES)
+
+    def is_safe_handle(self, definition: TypeDef) -> bool:
+        return self._derives_from(definition, (_SAFE_HANDLE,))
 
     def _derives_from(self, definition: TypeDef, names: tuple[str, ...]) -> bool:
         seen = set()

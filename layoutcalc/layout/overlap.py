@@ -33,11 +33,13 @@ def check_alignment(fields: Sequence[Field], shapes: Sequence[Shape], start: int
             )
 
 
-def check_overlap(fields: Sequence[Field], shapes: Sequence[Shape]) -> None:
+def check_overlap(fields: Sequence[Field], shapes: Sequence[Shape], padding_is_data: bool = True) -> None:
+    if not any(shape.has_references or shape.is_ref_like for shape in shapes):
+        return
     runs = sorted(
         (*run, index)
         for index, (field, shape) in enumerate(zip(fields, shapes, strict=True))
-        for run in _runs(shape, field.offset or 0)
+        for run in _runs(shape, field.offset or 0, padding_is_data)
     )
     furthest: dict[Content, tuple[int, int]] = {}
     for start, end, content, index in runs:
@@ -53,11 +55,16 @@ def check_overlap(fields: Sequence[Field], shapes: Sequence[Shape]) -> None:
         furthest[content] = max(furthest.get(content, (0, 0)), (end, index))
 
 
-def _runs(shape: Shape, offset: int) -> Iterator[Run]:
+def _runs(shape: Shape, offset: int, padding_is_data: bool) -> Iterator[Run]:
     """What each byte of a field holds. A struct's padding counts as plain, but a ref struct's as unused."""
-    if shape.is_ref_like and shape.layout and not shape.layout.definition.inline_array:
+    if (
+        shape.kind == "struct"
+        and (shape.is_ref_like or not padding_is_data)
+        and shape.layout
+        and not shape.layout.definition.inline_array
+    ):
         for slot, member in zip(shape.layout.fields, shape.members):
-            yield from _runs(member, offset + slot.offset)
+            yield from _runs(member, offset + slot.offset, padding_is_data)
         return
     position = offset
     for start, end, content in sorted(_tracked(shape, offset)):

@@ -73,3 +73,5 @@ class Placement(Struct, eq=False):
     is_empty: bool = False
     needs_eight_bytes: bool = False
     dropped_because: str | None = None
+    size_as_base: int | None = None
+    """Native placements: where a derived class starts, if not at `size`."""

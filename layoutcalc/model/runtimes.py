@@ -1,95 +1,12 @@
 """Runtimes as records of named behaviours. No rule elsewhere compares a runtime's name or version."""
 
-from typing import Literal
-
-from msgspec import Struct
 from msgspec.structs import replace
 
+from layoutcalc.model.behaviours import KB, MB, Collector, Runtime, Stacks
 
-class Collector(Struct, frozen=True, kw_only=True):
-    """What a runtime's garbage-collected heap does. Sizes are in bytes unless they count pointers."""
+__all__ = ["DEFAULT_RUNTIME", "NATIVE_AOT", "RUNTIMES", "Runtime", "nearest_runtime"]
 
-    smallest_object_pointers: int = 3
-    array_overhead_pointers: int = 3
-    extra_string_bytes_on_64_bit: int = 0
-    large_threshold: int = 85_000
-    threshold_is_adjustable: bool = True
-    large_double_arrays_on_x86: bool = False
-    """A `double[]` of 1,000 or more elements is large, whatever its size."""
-    has_pinned_heap: bool = True
-    freezes_literals: bool = True
-    oldest_generation: int = 2
-    longest_array: int = 2_147_483_591
-    longest_byte_array: int = 2_147_483_591
-    longest_string: int = 1_073_741_791
-    largest_element: int | None = 65_535
-    largest_object: int | None = None
-    largest_hash_table: int = 2_147_483_587
-    dictionary_resize_boxes_a_key: bool = False
-    """Its JIT keeps the box in `default(TKey) == null`."""
-    largest_pooled_array: int = 2**30
-    """The longest that ArrayPool.Shared rounds up to a power of two."""
-    stack_bytes: tuple[int, int, int] = (1536 * 1024, 8 * 1024 * 1024, 1536 * 1024)
-    """A new thread's stack on Windows, Linux and macOS."""
-
-
-class Runtime(Struct, frozen=True, kw_only=True):
-    name: str
-    title: str
-    engine: Literal["clr", "mono"] = "clr"
-    """Picks the modules that place and marshal fields, and the program that runs the probe."""
-    library: str
-    """Whose class library, in the framework catalogue, the runtime has."""
-    shared_framework: int | None
-    """The major version of the installed Microsoft.NETCore.App that stands for it."""
-    targets: tuple[str, ...] | None = None
-    """The targets whose rules are known; None for all."""
-    why_not_elsewhere: str = ""
-    measured_on: tuple[str, ...] = ()
-    collector: Collector = Collector()
-
-    sorts_fields_by_size: bool = True
-    """Otherwise auto layout only moves a class's references to the front, and honours Pack and Size."""
-    type_pointer_comes_first: bool = False
-    sequential_needs_simple_fields: bool = False
-    """Managed memory keeps Sequential order only for blittable types, and for structs of primitives."""
-    blittable_takes_marshaled_layout: bool = False
-    """A blittable type's managed layout is its marshaled one, and no other Explicit type is rounded."""
-    auto_gives_structs_whole_slots: bool = False
-    """In auto layout a struct field starts on a pointer boundary and takes a multiple of 4 bytes."""
-    auto_aligns_eight_bytes_on_x86: bool = True
-    empty_base_takes_a_byte: bool = False
-    """An auto class starts after the nominal byte of an empty Sequential or Explicit base."""
-    inherits_sequential_alignment: bool = True
-    """A class rounds its size to the alignment of a Sequential base as well as its own."""
-    explicit_starts_after_marshaled_base: bool = False
-    packed_fallback_stays_eight_aligned: bool = True
-    """On ARM32, Pack does not clear the 8-byte alignment of a Sequential type that falls back to auto."""
-    blittable_stays_sequential: bool = False
-    """A blittable class keeps Sequential order even on an Explicit base."""
-    ref_structs_align_to_pointer: bool = False
-    """In Explicit layout it is a ref struct's own offset that must be aligned, not those of the `ref`s inside it."""
-    default_pack: int = 64
-    largest_field_offset: int = 134_217_720
-    has_ref_fields: bool = True
-    has_inline_arrays: bool = True
-    limits_sequential_inline_arrays: bool = True
-    refuses_size_on_inline_arrays: bool = True
-    has_ready_to_run: bool = True
-    widest_vector: int = 512
-    """The most bits that `Vector<T>` takes, whatever the processor has."""
-
-    inlines_auto_types: bool = False
-    """An auto type is marshaled in place when it is a field, though never on its own."""
-    blittable_marshals_as_it_lies: bool = True
-    blittable_marshals_to_managed_size: bool = True
-    marshals_unions_and_variants_like_c: bool = True
-    marshals_packed_inline_arrays_whole: bool = True
-    """Otherwise a converted inline array that has a Pack or Size is marshaled as one element."""
-    can_disable_marshalling: bool = True
-    marshals_ansi_bstr_fields: bool = True
-    marshals_datetimeoffset_fields: bool = False
-
+_PHONES = ("android-arm64", "android-x64", "android-arm", "ios-arm64")
 
 _NET10 = Runtime(
     name="net10.0",
@@ -98,7 +15,31 @@ _NET10 = Runtime(
     shared_framework=10,
     measured_on=("linux-x64", "linux-arm64", "win-x64", "win-x86"),
 )
-_NET11 = replace(_NET10, name="net11.0", title=".NET 11", shared_framework=11, measured_on=())
+_NET11 = replace(
+    _NET10,
+    name="net11.0",
+    title=".NET 11",
+    library="net11.0",
+    shared_framework=11,
+    has_extended_layout=True,
+    marshals_safe_arrays_of_char=False,
+    marshals_references_behind_parameters=False,
+)
+NATIVE_AOT = replace(
+    _NET10,
+    name="net10.0-aot",
+    title="Native AOT",
+    engine="aot",
+    library_build="aot-linux",
+    shared_framework=None,
+    targets=("win-x64", "win-arm64", "linux-x64", "linux-arm64", "osx-x64", "osx-arm64"),
+    in_all=False,
+    why_not_elsewhere="Native AOT's rules are not established for 32-bit targets",
+    measured_on=("linux-x64", "linux-arm64"),
+    has_ready_to_run=False,
+    marshals_inherited_fields=False,
+    auto_charset_is_always_wide=True,
+)
 _NET9 = replace(
     _NET10,
     name="net9.0",
@@ -108,6 +49,7 @@ _NET9 = replace(
     collector=Collector(large_double_arrays_on_x86=True),
     largest_field_offset=134_217_721,
     refuses_size_on_inline_arrays=False,
+    offsets_order_sequential_fields=True,
     blittable_stays_sequential=True,
     ref_structs_align_to_pointer=True,
     marshals_packed_inline_arrays_whole=False,
@@ -120,16 +62,32 @@ _NET8 = replace(
     library="net8.0",
     shared_framework=8,
     measured_on=("linux-x64", "linux-arm64", "linux-arm", "win-x86"),
+    collector=replace(_NET9.collector, caps_threshold_at_a_region=False),
+    stacks=Stacks(osx=512 * KB),
     limits_sequential_inline_arrays=False,
 )
-_NET6 = replace(
+_NET7 = replace(
     _NET8,
+    name="net7.0",
+    title=".NET 7",
+    library="net7.0",
+    shared_framework=7,
+    in_all=False,
+    measured_on=("linux-x64",),
+    collector=replace(_NET8.collector, freezes_literals=False),
+    default_pack=32,
+    widest_vector=256,
+    has_inline_arrays=False,
+)
+_NET6 = replace(
+    _NET7,
     name="net6.0",
     title=".NET 6",
     library="net6.0",
     shared_framework=6,
+    in_all=True,
     measured_on=("linux-x64", "linux-arm64", "win-x86"),
-    collector=replace(_NET8.collector, freezes_literals=False),
+    collector=replace(_NET7.collector, region_capacity=None),
     sequential_needs_simple_fields=True,
     blittable_takes_marshaled_layout=True,
     auto_gives_structs_whole_slots=True,
@@ -137,11 +95,22 @@ _NET6 = replace(
     empty_base_takes_a_byte=True,
     inherits_sequential_alignment=False,
     packed_fallback_stays_eight_aligned=False,
-    default_pack=32,
-    widest_vector=256,
     has_ref_fields=False,
-    has_inline_arrays=False,
     can_disable_marshalling=False,
+)
+_NET5 = replace(
+    _NET6,
+    name="net5.0",
+    title=".NET 5",
+    library="net5.0",
+    shared_framework=5,
+    targets=tuple(name for name in _NET6.targets if name != "osx-arm64"),
+    in_all=False,
+    why_not_elsewhere=".NET first ran on Apple's processors in version 6",
+    measured_on=("linux-x64",),
+    collector=replace(
+        _NET6.collector, longest_array=2_146_435_071, largest_pooled_array=2**20, largest_hash_table=2_146_435_069
+    ),
 )
 _NET48 = replace(
     _NET6,
@@ -159,9 +128,9 @@ _NET48 = replace(
         longest_array=2_146_435_071,
         largest_object=2**31 - 1,
         largest_pooled_array=2**20,
-        stack_bytes=(1024 * 1024,) * 3,
         largest_hash_table=2_146_435_069,
     ),
+    stacks=Stacks(win=MB, set_by_the_program=True),
     inherits_sequential_alignment=True,
     explicit_starts_after_marshaled_base=True,
     default_pack=8,
@@ -175,12 +144,16 @@ _MONO = Runtime(
     engine="mono",
     library="mono",
     shared_framework=None,
-    targets=("win-x64", "linux-x64", "linux-arm64", "osx-x64", "osx-arm64"),
-    why_not_elsewhere="Mono's rules are not established for 32-bit targets or for Windows on ARM64",
-    measured_on=("linux-x64",),
+    targets=("win-x64", "linux-x64", "linux-arm64", "linux-arm", "osx-x64", "osx-arm64", *_PHONES),
+    only_by_name=("linux-arm", *_PHONES),
+    why_not_elsewhere="Mono's rules are not established for Windows on x86 or ARM64",
+    measured_on=("linux-x64", "linux-arm64", "linux-arm"),
+    stacks=Stacks(win=MB, linux=2 * MB, osx=2 * MB, on_32_bit_arm=MB),
     collector=Collector(
         smallest_object_pointers=2,
         array_overhead_pointers=4,
+        smallest_unit=8,
+        region_capacity=None,
         large_threshold=8_001,
         threshold_is_adjustable=False,
         has_pinned_heap=False,
@@ -188,7 +161,6 @@ _MONO = Runtime(
         oldest_generation=1,
         dictionary_resize_boxes_a_key=True,
         largest_pooled_array=2**20,
-        stack_bytes=(1024 * 1024, 2 * 1024 * 1024, 2 * 1024 * 1024),
         longest_array=2**31 - 1,
         longest_byte_array=2**31 - 1,
         longest_string=2**31 - 1,
@@ -202,18 +174,68 @@ _MONO = Runtime(
     has_ref_fields=False,
     has_inline_arrays=False,
     has_ready_to_run=False,
+    size_turns_rounding_off=False,
+    references_may_overlap_data=True,
+    com_classes_are_proxies=True,
     inlines_auto_types=True,
-    blittable_marshals_as_it_lies=False,
     marshals_unions_and_variants_like_c=False,
     can_disable_marshalling=False,
 )
 
-RUNTIMES = {runtime.name: runtime for runtime in (_NET11, _NET10, _NET9, _NET8, _NET6, _NET48, _MONO)}
-DEFAULT_RUNTIME = _NET10
+_MONO_IN_NET = replace(
+    _MONO,
+    library_build="wasm",
+    targets=("browser-wasm", *_PHONES),
+    only_by_name=(),
+    measured_on=("browser-wasm",),
+    collector=replace(
+        _MONO.collector,
+        dictionary_resize_boxes_a_key=False,
+        largest_pooled_array=_NET10.collector.largest_pooled_array,
+        largest_hash_table=_NET10.collector.largest_hash_table,
+    ),
+    has_ref_fields=True,
+    has_inline_arrays=True,
+    pack_raises_alignment=True,
+    size_turns_rounding_off=True,
+    references_may_overlap_data=False,
+    com_classes_are_proxies=False,
+    can_disable_marshalling=True,
+)
+
+
+def _with_mono(runtime: Runtime, **differences: object) -> Runtime:
+    mono = replace(
+        _MONO_IN_NET,
+        name=runtime.name,
+        title=f"the Mono in {runtime.title}",
+        library=runtime.library,
+        refuses_size_on_inline_arrays=runtime.refuses_size_on_inline_arrays,
+        **differences,
+    )
+    return replace(runtime, as_mono=mono)
+
+
+RUNTIMES = {
+    runtime.name: runtime
+    for runtime in (
+        _with_mono(_NET11, targets=("browser-wasm",)),  # its phone apps are not known to be Mono
+        _with_mono(_NET10),
+        _with_mono(_NET9),
+        _with_mono(_NET8, size_turns_rounding_off=False, marshals_inline_arrays=False),
+        _NET7,
+        _NET6,
+        _NET5,
+        NATIVE_AOT,
+        _NET48,
+        _MONO,
+    )
+}
+DEFAULT_RUNTIME = RUNTIMES[_NET10.name]
 
 
 def nearest_runtime(framework: str) -> Runtime:
-    """The modelled runtime whose rules are nearest to a target framework such as `net7.0` or `net472`."""
+    """The modelled runtime whose rules are nearest to a target framework such as `netcoreapp3.1` or `net472`."""
     if framework in RUNTIMES:
         return RUNTIMES[framework]
     number = framework.removeprefix("netcoreapp").removeprefix("net")
@@ -222,5 +244,5 @@ def nearest_runtime(framework: str) -> Runtime:
     major = number.partition(".")[0]
     if not major.isdecimal():
         return DEFAULT_RUNTIME
-    # Layout changed in 7 and has barely moved since, so the next runtime up is the nearest.
-    return next((r for r in (_NET6, _NET8, _NET9, _NET10) if (r.shared_framework or 0) >= int(major)), _NET11)
+    versions = {each.shared_framework: each for each in RUNTIMES.values() if each.shared_framework}
+    return versions[min(versions, key=lambda version: abs(version - int(major)))]
