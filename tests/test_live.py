@@ -1,8 +1,13 @@
 """Against the .NET that is installed."""
 
+import os
 import re
+import shlex
+
+import pytest
 
 from layoutcalc.crosscheck.live import Answer, disagreements
+from layoutcalc.sources.assembly.installed import dotnet_roots
 from layoutcalc.workflows import verification
 from tests.support import HOST, SPECS, struct
 from tests.test_recordings import compare
@@ -45,4 +50,43 @@ def test_a_disagreement_is_spelled_out():
 def test_verify_says_what_it_needs_and_what_it_does(cli, monkeypatch):
     monkeypatch.setattr(verification, "dotnet_roots", list)
     assert "install the .NET SDK" in cli("verify", SPECS / "valve.toml").err
-    assert "Alone among the commands, this one loads the assembly" in cli("verify", "--help").prose
+    assert "runs none of its code" in cli("verify", "--help").prose
+
+
+def test_verify_runs_no_code_of_an_assembly_or_of_its_dependencies(cli, compile_csharp, tmp_path, monkeypatch):
+    def tell_tale(name):
+        leave = f'System.IO.File.WriteAllText(@"{tmp_path / "ran"}", "");'
+        return f"""public struct {name}Value {{ public int n; static {name}Value() {{ {leave} }} }}
+            public class {name}<T> {{ T item; static {name}() {{ {leave} }} ~{name}() {{ {leave} }} }}
+            static class Start {{ [System.Runtime.CompilerServices.ModuleInitializer]
+                internal static void Run() {{ {leave} }} }}"""
+
+    dependency = compile_csharp(tell_tale("Inner"), "elsewhere/Dependency")
+    user = (
+        "public struct User { InnerValue a; Outer<InnerValue> b; Inner<OuterValue> c; System.Numerics.Vector<int> d; }"
+    )
+    library = compile_csharp(tell_tale("Outer") + user, references=[dependency])
+    monkeypatch.setenv("DOTNET_ROLL_FORWARD", "no such policy")
+    run = cli("verify", library, "--reference", dependency.parent, "--vector-width", "128", "--format", "json")
+    verdicts = {each["name"]: each["verdict"] for each in run.json["types"]}
+    assert {"User", "Outer<InnerValue>", "Inner<OuterValue>"} <= set(verdicts)
+    assert set(verdicts.values()) == {"agrees"}
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell")
+def test_a_wrapper_script_is_asked_where_dotnet_is(write, monkeypatch, tmp_path):
+    shared = write("", "real place/shared/Microsoft.NETCore.App/10.0.0/marker").absolute().parents[1]
+    listing = shlex.quote(f"Microsoft.NETCore.App 10.0.0 [{shared}]")
+    write(f"#!/bin/sh\necho {listing}\n", "bin/dotnet").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.delenv("DOTNET_ROOT", raising=False)
+    assert dotnet_roots()[0] == tmp_path / "real place"
+
+
+@pytest.mark.parametrize(
+    "platform", [("--runtime", "net10.0-aot"), ("--runtime", "net10.0", "--target", "browser-wasm")]
+)
+def test_verify_never_lets_coreclr_speak_for_another_runtime(cli, dotnet, platform):
+    run = cli("verify", SPECS / "valve.toml", *platform)
+    assert (run.code, "the probe does not run on" in run.err) == (2, True)

@@ -13,7 +13,7 @@ from layoutcalc.crosscheck.live import Answer, disagreements
 from layoutcalc.model.platforms import every_platform
 from tests.support import HOST, recorded_platforms, rows
 
-SETS = ("random-1", "random-2", "reports", "corners")
+SETS = ("random-1", "random-2", "reports", "corners", "net11")
 HONEST_REFUSALS = ("is meaningless", "illegal alignment", "crashes others", "leaves the base out", "a nested type")
 load = cache(layoutcalc.load)
 

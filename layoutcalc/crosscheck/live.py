@@ -57,7 +57,7 @@ class Probe:
     def allow(self, assemblies: Iterable[Path]) -> None:
         """Lets the generic arguments in a request name these assemblies."""
         for path in assemblies:
-            self._copies.of(path.absolute())
+            self._loadable(path)
 
     def ask(self, requests: Sequence[tuple[Path | None, str]]) -> list[Answer]:
         """Takes an assembly, None for the core library, and a type's name as reflection writes it."""

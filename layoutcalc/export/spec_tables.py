@@ -51,6 +51,8 @@ class SpecTables:
         if definition.unknown_because or not self._closure.in_full[definition]:
             return table | {"opaque": True} | ({"ref": True} if definition.is_ref else {})
         options = {
+            "extended": definition.extended,
+            "com_import": definition.is_com_import,
             "pack": definition.pack,
             "size": definition.size,
             "charset": definition.charset != "ansi" and definition.charset,

@@ -71,7 +71,7 @@ def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None,
     """The compiler makes a struct of the type's own fields, so a base class is left out."""
     assert shape.layout and shape.request
     definition = shape.layout.definition
-    placement = place_like_c(definition, fields, None, definition.pack or platform.runtime.default_pack)
+    placement = place_like_c(definition, fields, None, platform.runtime)
     placement.alignment = hardware_alignment(definition, platform) or placement.alignment
     placement.size *= definition.inline_array or 1
     return placement

@@ -25,7 +25,8 @@ class Calculator:
 
     def lay_out(self, type: NamedType) -> TypeLayout:
         if isinstance(type, TypeDef):
-            return self._both_views(type.name, type, (), type)
+            own = type.find(self.platform)
+            return self._both_views(type.name, type if own.unknown_because else own, (), type)
         named, arguments = (type.generic, type.arguments) if isinstance(type, Instance) else (type, ())
         try:
             return self._both_views(full_name(type), named.find(self.platform), arguments, type)

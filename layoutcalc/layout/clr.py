@@ -58,7 +58,7 @@ def place_as_c_would(request: Request, runtime: Runtime) -> Placement:
         (base.layout is not None and base.layout.strategy == "explicit")
         or (runtime.inherits_sequential_alignment and _is_in_order(base.layout))
     )
-    return place_like_c(definition, request.shapes, base, definition.pack or runtime.default_pack, inherits_alignment)
+    return place_like_c(definition, request.shapes, base, runtime, inherits_alignment)
 
 
 def _by_declared_kind(request: Request, platform: Platform) -> Placement:

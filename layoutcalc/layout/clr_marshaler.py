@@ -213,7 +213,7 @@ class ClrMarshaler(Marshaler):
 def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None, platform: Platform) -> Placement:
     assert shape.layout and shape.request
     definition, runtime = shape.layout.definition, platform.runtime
-    placement = place_like_c(definition, fields, base, definition.pack or runtime.default_pack)
+    placement = place_like_c(definition, fields, base, runtime)
     placement.alignment = hardware_alignment(definition, platform) or placement.alignment
     placement.size_as_base = placement.size
     if shape.request.blittable:

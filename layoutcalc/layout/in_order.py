@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from layoutcalc.layout.shapes import Placement, Sized
 from layoutcalc.model.errors import cannot_load
 from layoutcalc.model.layouts import round_up
+from layoutcalc.model.runtimes import Runtime
 from layoutcalc.model.types import TypeDef
 
 
 def place_like_c(
-    definition: TypeDef, fields: Sequence[Sized], base: Sized | None, pack: int, inherit_alignment: bool = True
+    definition: TypeDef, fields: Sequence[Sized], base: Sized | None, runtime: Runtime, inherit_alignment: bool = True
 ) -> Placement:
-    start = start_after(base)
+    start, pack = start_after(base), definition.pack or runtime.default_pack
     if definition.layout == "explicit":
         offsets, end, alignment = place_as_declared(definition, fields, start, pack)
+    elif runtime.offsets_order_sequential_fields and any(field.offset is not None for field in definition.fields):
+        offsets, end, alignment = _place_by_sequence(definition, fields, start, pack)
     else:
         offsets, end, alignment = place_in_order(fields, start, pack)
     if base and inherit_alignment:
@@ -38,6 +41,19 @@ def place_in_order(fields: Sequence[Sized], start: int, pack: int) -> tuple[list
         offsets.append(start)
         start += field.size
     return offsets, start, largest
+
+
+def _place_by_sequence(
+    definition: TypeDef, fields: Sequence[Sized], start: int, pack: int
+) -> tuple[list[int], int, int]:
+    """Fields that have an offset come first, in the order of those numbers, which are otherwise ignored."""
+    numbers = [field.offset for field in definition.fields]
+    given = [number for number in numbers if number is not None]
+    if len(set(given)) < len(given):
+        raise cannot_load("two fields of a Sequential type have the same offset in its metadata")
+    order = sorted(range(len(fields)), key=lambda index: (numbers[index] is None, numbers[index] or 0))
+    offsets, end, alignment = place_in_order([fields[index] for index in order], start, pack)
+    return [offset for _, offset in sorted(zip(order, offsets, strict=True))], end, alignment
 
 
 def place_as_declared(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from layoutcalc.layout import aot, clr, mono
+from layoutcalc.layout import aot, clr, extended, mono
 from layoutcalc.layout.blittable import first_converted
 from layoutcalc.layout.bounds import check_limits
 from layoutcalc.layout.memo import Memo
@@ -45,7 +45,6 @@ class ManagedCalculator:
     def __init__(self, platform: Platform, vector_width: int | None = None) -> None:
         self.platform = platform
         self._vector_bytes = platform.vector_bytes(vector_width)
-        self._place = _PLACEMENT_RULES[platform.runtime.engine]
         self.instance = Memo(self._work_out, _CONTAINS_ITSELF).get
         """A struct's value, or the fields of one object of a class."""
         pointer = self._pointer = platform.target.pointer
@@ -74,40 +73,29 @@ class ManagedCalculator:
         definition = request.definition
         definition = replace(definition, layout=layout, fields=tuple([definition.fields[index] for index in order]))
         changed = replace(request, definition=definition, shapes=[request.shapes[index] for index in order])
-        return self._place(changed, self.platform)
+        return self._place(changed)
+
+    def _place(self, request: Request) -> Placement:
+        rules = extended.place if request.definition.extended else _PLACEMENT_RULES[self.platform.runtime.engine]
+        return rules(request, self.platform)
 
     def _request(self, definition: TypeDef, types: list[TypeRef], shapes: list[Shape], base: Shape | None) -> Request:
         """Gathers the traits that flow up from the fields and the base."""
-        has_references = needs_eight_bytes = False
-        converted = None
-        if definition.layout != "auto":
-            converted = first_converted(definition, types, shapes, self.platform)
-        blittable = definition.layout != "auto" and converted is None
-        is_simple = definition.layout == "sequential" and definition.kind == "struct"
-        for shape in shapes:
-            if shape.has_references:
-                has_references = True
-            if shape.needs_eight_bytes:
-                needs_eight_bytes = True
-            if not shape.is_simple:
-                is_simple = False
-        shipped_apart = False
-        if base is not None:
-            has_references |= base.has_references
-            needs_eight_bytes |= base.needs_eight_bytes
-            blittable &= base.blittable
-            if definition.module.ready_to_run and self.platform.runtime.has_ready_to_run:
-                shipped_apart = _leaves_assembly(base, definition)
+        parts = [*shapes, base] if base else shapes
+        is_marshaled = definition.layout != "auto" and not definition.extended
+        converted = first_converted(definition, types, shapes, self.platform) if is_marshaled else None
+        is_compiled = definition.module.ready_to_run and self.platform.runtime.has_ready_to_run
+        is_sequential_struct = definition.layout == "sequential" and definition.kind == "struct"
         return Request(
             definition=definition,
             shapes=shapes,
             base=base,
-            blittable=blittable,
+            blittable=definition.layout != "auto" and converted is None and (base is None or base.blittable),
             first_converted=converted,
-            has_references=has_references,
-            is_simple=is_simple,
-            needs_eight_bytes=needs_eight_bytes,
-            base_is_shipped_apart=shipped_apart,
+            has_references=any(part.has_references for part in parts),
+            is_simple=is_sequential_struct and all(shape.is_simple for shape in shapes),
+            needs_eight_bytes=any(part.needs_eight_bytes for part in parts),
+            base_is_shipped_apart=bool(base and is_compiled and _leaves_assembly(base, definition)),
         )
 
     def _scalar(self, size: int, blittable: bool = True) -> Shape:
@@ -142,7 +130,10 @@ class ManagedCalculator:
 
     def _work_out(self, definition: TypeDef, arguments: Arguments) -> Shape:
         self._check_declaration(definition, arguments)
-        base = None if definition.base is None else self._base(substitute(definition.base, arguments))
+        parent = definition.base
+        if parent is None and definition.is_com_import and self.platform.runtime.com_classes_are_proxies:
+            parent = mono.COM_OBJECT
+        base = None if parent is None else self._base(substitute(parent, arguments))
         types = [field.type for field in definition.fields]
         if arguments:
             types = [substitute(type, arguments) for type in types]
@@ -150,7 +141,7 @@ class ManagedCalculator:
         request = self._request(definition, types, shapes, base)
         if definition.kind == "enum":
             return self._enum(request, types)
-        placement = self._place(request, self.platform)
+        placement = self._place(request)
         if arguments and definition.is_simd_vector:
             placement.size = self._vector_bytes
         return self._build(request, Instance(definition, arguments) if arguments else definition, types, placement)
@@ -257,6 +248,7 @@ class ManagedCalculator:
             # Although its fields are blittable, a decimal is converted whenever it is itself a field.
             blittable=request.blittable and not definition.is_core("System.Decimal"),
             has_references=request.has_references,
+            has_auto_layout=definition.layout == "auto" or any(each.has_auto_layout for each in request.shapes),
             needs_eight_bytes=placement.needs_eight_bytes,
             is_simple=request.is_simple,
             is_ref_like=definition.is_ref,

@@ -7,13 +7,30 @@ from msgspec.structs import replace
 from layoutcalc.layout.in_order import place_as_declared
 from layoutcalc.layout.overlap import check_alignment, check_overlap
 from layoutcalc.layout.shapes import Placement, Request, Shape
-from layoutcalc.model.errors import cannot_load
+from layoutcalc.model.errors import Location, cannot_load
 from layoutcalc.model.layouts import round_up
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import OBJECT, PRIMITIVES, Field, Module, TypeDef
 
 NO_PACK = 128
 _LARGEST_STRUCT = 1024 * 1024
 _LARGEST_ALIGNMENT = 8
+_NINT = PRIMITIVES["nint"]
+COM_OBJECT = TypeDef(
+    "System.__ComObject",
+    "class",
+    Module(name="mscorlib", in_catalogue=True),
+    Location("the framework"),
+    "sequential",
+    (
+        Field("_identity", OBJECT),
+        Field("iunknown", _NINT),
+        Field("hash_table", _NINT),
+        Field("synchronization_context", OBJECT),
+        Field("proxy", OBJECT),
+    ),
+)
+"""The base class that Mono slips under a ComImport class."""
 
 
 def place(request: Request, platform: Platform) -> Placement:

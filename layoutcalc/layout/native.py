@@ -10,6 +10,7 @@ from layoutcalc.layout.managed import ManagedCalculator, in_field
 from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.native_fields import AUTO_LAYOUT, NativeField
 from layoutcalc.layout.shapes import Placement, Request, Shape
+from layoutcalc.layout.unmarshaled import unmarshaled
 from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal, unknown
 from layoutcalc.model.layouts import Layout, Slot
 from layoutcalc.model.names import short_name
@@ -57,6 +58,11 @@ class NativeCalculator:
             raise NoLayout(shape)
         managed = shape.layout
         assert managed and shape.request
+        if definition.extended:
+            as_it_lies = replace(unmarshaled(managed, self._platform), is_marshaled=True)
+            return NativeField(
+                "struct", shape.size, shape.alignment, as_it_lies, None, shape.depth, shape.expanded_fields
+            )
         base = self._base(managed.base) if managed.base else None
         self._check_parameters(shape.request, managed)
         own = managed.own_fields

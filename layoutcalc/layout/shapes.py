@@ -24,6 +24,8 @@ class Shape(Struct, eq=False):
     alignment: int
     blittable: bool = False
     has_references: bool = False
+    has_auto_layout: bool = False
+    """Whether it is, or holds, a struct that is declared Auto."""
     needs_eight_bytes: bool = False
     """On ARM32, whether it holds data that must be 8-aligned."""
     is_simple: bool = False

@@ -105,7 +105,8 @@ class Runtime(Struct, frozen=True, kw_only=True):
     limits_sequential_inline_arrays: bool = True
     refuses_size_on_inline_arrays: bool = True
     has_ready_to_run: bool = True
-    has_extended_layout: bool = False
+    has_extended_layout: bool | None = False
+    """None where it is there, but its rules are not established."""
     offsets_order_sequential_fields: bool = False
     """Field offsets in a Sequential type's metadata, which only IL can write, give the order of its fields."""
     pack_raises_alignment: bool = False

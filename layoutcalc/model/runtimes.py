@@ -219,7 +219,8 @@ def _with_mono(runtime: Runtime, **differences: object) -> Runtime:
 RUNTIMES = {
     runtime.name: runtime
     for runtime in (
-        _with_mono(_NET11, targets=("browser-wasm",)),  # its phone apps are not known to be Mono
+        # Phone apps on .NET 11 are not known to be Mono.
+        _with_mono(_NET11, targets=("browser-wasm",), has_extended_layout=None),
         _with_mono(_NET10),
         _with_mono(_NET9),
         _with_mono(_NET8, size_turns_rounding_off=False, marshals_inline_arrays=False),

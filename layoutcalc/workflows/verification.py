@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from shutil import which
 from tempfile import TemporaryDirectory
 
 from layoutcalc.crosscheck.dotnet import Toolchain, find_toolchain, installed_runtimes
 from layoutcalc.crosscheck.live import Probe, Verified, judge, reflection_name
 from layoutcalc.export.csharp import CSharpWriter
 from layoutcalc.model.errors import InputError, NoLayout
-from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.platforms import TARGETS, Platform
-from layoutcalc.model.runtimes import Runtime
+from layoutcalc.model.runtimes import RUNTIMES, Runtime
 from layoutcalc.model.types import Array, Instance, Link, NamedType, Pointer, Primitive, TypeDef, TypeRef
 from layoutcalc.sources.assembly.installed import dotnet_roots
 from layoutcalc.workflows.choosing import Chooser
@@ -35,24 +36,28 @@ def verify(session: Session, choice: Choice, dotnet_root: Path | None, reference
 def _jobs_by_runtime(session: Session, choice: Choice, installed: list[Runtime]) -> dict[Runtime, list[Job]]:
     """A runtime that was not asked for by name gives way to the newest that is installed."""
     by_runtime: dict[Runtime, list[Job]] = {}
+    has_mono = which("mono") is not None
     for job in Chooser(session, choice).jobs():
         wanted = list(dict.fromkeys(platform.runtime for platform in job.platforms))
         if installed and (not choice.runtimes or "all" in choice.runtimes):
-            if missing := [each.name for each in wanted if each not in installed]:
-                session.note(f"not verified on {', '.join(missing)}, for want of an installation")
-            wanted = [each for each in wanted if each in installed] or installed[:1]
+            usable = [each for each in wanted if each in installed or (has_mono and each is RUNTIMES["mono"])]
+            if missing := [each for each in wanted if each not in usable]:
+                names = ", ".join(dict.fromkeys(each.title if each.library_build else each.name for each in missing))
+                session.note(f"not verified on {names}, for want of an installation that can be probed")
+            wanted = usable or installed[:1]
         for runtime in wanted:
             by_runtime.setdefault(runtime, []).append(job)
     return by_runtime
 
 
 def _verify_on(session: Session, jobs: Sequence[Job], toolchain: Toolchain, search: Sequence[Path]) -> list[Verified]:
-    """An assembly is loaded as it is. A spec is first written out as C# and compiled."""
+    """An assembly is loaded from an inert copy. A spec is first written out as C# and compiled."""
     with TemporaryDirectory(prefix="layoutcalc-") as scratch:
         folder = Path(scratch)
         beside = [each.binary.parent for each in session.libraries if each.binary]
         other_frameworks = toolchain.library.parents[1].glob(f"*/{toolchain.library.name}")
-        probe = Probe(toolchain, folder, list(dict.fromkeys([folder, *beside, *search, *other_frameworks])))
+        places = list(dict.fromkeys([*beside, *search, *other_frameworks]))
+        probe = Probe(toolchain, folder, places, session.vector_width)
         if probe.target not in TARGETS:
             raise InputError.of(f"the installed runtime is for {probe.target}, which layoutcalc does not model")
         platform = Platform(TARGETS[probe.target], toolchain.runtime)
@@ -60,12 +65,23 @@ def _verify_on(session: Session, jobs: Sequence[Job], toolchain: Toolchain, sear
         for number, job in enumerate(jobs):
             results = session.run_on([job], platform)
             namer = _Namer(job, platform, toolchain, folder / f"spec{number}.dll")
-            asked += [(result, namer.request(result.type)) for result in results]
+            asked += [
+                (result, _other_vectors(result, probe, session) or namer.request(result.type)) for result in results
+            ]
+            probe.allow(namer.assemblies)
         answers = iter(probe.ask([request for _, request in asked if not isinstance(request, str)]))
     return [
         Verified(result, "not checked", [request]) if isinstance(request, str) else judge(result, next(answers))
         for result, request in asked
     ]
+
+
+def _other_vectors(result: TypeLayout, probe: Probe, session: Session) -> str | None:
+    """Why a type cannot be compared, on a processor that lacks the width that it was laid out for."""
+    is_other = probe.vector_bytes != result.platform.vector_bytes(session.vector_width)
+    if is_other and isinstance(result.managed, Layout) and result.managed.holds_simd_vector:
+        return f"Vector<T> has {8 * probe.vector_bytes} bits on this machine; give that as --vector-width"
+    return None
 
 
 class _Namer:
@@ -75,6 +91,8 @@ class _Namer:
         self._platform = platform
         self._output = output
         self._writer = None
+        self.assemblies: set[Path] = set()
+        """The files that its names refer to."""
         if job.library.binary is None:
             self._writer = CSharpWriter(job.types, platform)
             source = output.with_name(f"{job.source.path.stem}.cs")
@@ -94,7 +112,10 @@ class _Namer:
             return (self._writer and self._writer.refused.get(definition)) or "it cannot be written as C#"
         if definition.module.in_catalogue:
             return None, f"{name}, {assembly}"
-        return self._output if self._writer else Path(definition.origin.locate().file), name
+        return self._file(definition), name
+
+    def _file(self, definition: TypeDef) -> Path:
+        return self._output if self._writer else Path(definition.origin.locate().file)
 
     def _name(self, type: TypeRef) -> tuple[str, str]:
         """A type's name and that of its assembly."""
@@ -109,6 +130,8 @@ class _Namer:
         if not isinstance(type, Link | TypeDef):
             raise KeyError(type)
         definition = type.find(self._platform)
+        if not definition.module.in_catalogue:
+            self.assemblies.add(self._file(definition))
         if self._writer is None or definition.module.in_catalogue:
             return reflection_name(definition.name), definition.module.name
         arity = f"`{len(definition.parameters)}" if definition.parameters else ""

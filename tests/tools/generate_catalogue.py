@@ -33,7 +33,7 @@ _CLASSIC_LIBRARY = (
     "System.Runtime.Serialization", "System.Xml", "System.Xml.Linq", "System.ComponentModel.DataAnnotations",
 )  # fmt: skip
 _ALLOCATED_FOR_USERS = re.compile(
-    r"System\.Collections\.[\w.]+`(?!.*(Debug|<)).*|.*Builder`1\+(Async)?StateMachineBox(`1)?"
+    r"System\.(Collections|Threading\.Channels)\.[\w.]+`(?!.*(Debug|<)).*|.*Builder`1\+(Async)?StateMachineBox(`1)?|.*\.VoidTaskResult"
 )
 """The private generic types that collections and async methods allocate."""
 
@@ -59,6 +59,12 @@ class ClassLibrary:
         if home and (forwarded := home.forwarded_to(name)):
             return self.find(home, forwarded, name, platform)
         raise unknown(f"{name} is outside the class library")
+
+    def open(self, path: Path) -> Assembly:
+        return self.assemblies[path.stem]
+
+    def stand_in(self, assembly: Assembly, definition: TypeDef, platform: Platform) -> TypeDef:
+        return definition
 
     def entries(self, platform: Platform) -> Iterator[tuple[str, Table]]:
         public: dict[TypeDef, bool] = {}

@@ -23,12 +23,24 @@ class Assemblies:
         self.given: dict[str, list[Assembly]] = {}
         self._references = references
         self._opened: dict[Path, Assembly] = {}
+        self._tried: set[Path] = set()
+        self._foreign: dict[tuple[Assembly, Platform], bool] = {}
         self._folders: dict[Path, dict[str, Path]] = {}
         self._searched: dict[tuple[Path, str], tuple[Assembly | None, str]] = {}
         self._chosen: dict[tuple[Assembly, AssemblyName, Platform], Assembly | None] = {}
 
+    @property
+    def files(self) -> set[Path]:
+        """Those that were opened, or tried."""
+        return self._tried
+
+    def alias(self, path: Path, original: Assembly) -> None:
+        """Lets a copy of an assembly stand for the original, so that its types are the same ones."""
+        self._opened[path.absolute()] = original
+
     def open(self, path: Path) -> Assembly:
         key = path.absolute()
+        self._tried.add(key)
         if key not in self._opened:
             self._opened[key] = Assembly(path, self)
         return self._opened[key]
@@ -40,7 +52,7 @@ class Assemblies:
         for _ in range(_MOST_FORWARDS):
             home = self._choose(referrer, assembly, platform)
             if home is None:
-                is_framework = self._catalogue_serves(referrer, assembly, platform)
+                is_framework = self._catalogue_serves(referrer, assembly, platform) or _ships(assembly, platform)
                 if is_framework and (definition := catalogue().definition(name, platform)):
                     return definition
                 home = self._installed(assembly, platform)
@@ -58,6 +70,24 @@ class Assemblies:
             referrer, assembly = home, forwarded
         raise self._missing(referrer, assembly, name, platform)
 
+    def stand_in(self, assembly: Assembly, definition: TypeDef, platform: Platform) -> TypeDef:
+        """A type of one platform's class library gives way, on another platform, to that platform's own."""
+        key = (assembly, platform)
+        if key not in self._foreign:
+            core = self._core_beside(assembly)
+            self._foreign[key] = core is not None and not _is_built_for(core, platform)
+        own = catalogue().definition(definition.name, platform) if self._foreign[key] else None
+        is_same_type = own and (assembly.is_public(definition.name) or own.module.name == assembly.name)
+        is_only_named = own and own.unknown_because and not assembly.is_public(definition.name)
+        return own if own and is_same_type and not is_only_named else definition
+
+    def _core_beside(self, assembly: Assembly) -> Assembly | None:
+        if assembly.module.is_core_library:
+            return assembly
+        folder = self._listing(assembly.path.parent)
+        path = next((folder[each.lower()] for each in CORE_LIBRARIES if each.lower() in folder), None)
+        return self.open(path) if path else None
+
     def _choose(self, referrer: Assembly, assembly: AssemblyName, platform: Platform) -> Assembly | None:
         """The user's own copy of an assembly, unless the platform's framework would be loaded in its place."""
         key = (referrer, assembly, platform)
@@ -74,10 +104,9 @@ class Assemblies:
         name = found.module.name
         if not catalogue().is_framework_assembly(name):
             return True
-        folder = self._listing(found.path.parent)
-        if core := next((folder[each.lower()] for each in CORE_LIBRARIES if each.lower() in folder), None):
+        if core := self._core_beside(found):
             # A whole framework, such as a self-contained app's, speaks for its own platform alone.
-            return self.open(core).is_built_for(platform)
+            return _is_built_for(core, platform)
         shipped = catalogue().assembly_version(name, platform)
         return shipped is None or found.version > shipped
 
@@ -141,3 +170,25 @@ class Assemblies:
         trouble = self._search(referrer.path.parent, assembly[0])[1]
         found = f"which cannot be used ({trouble})" if trouble else "which was not found"
         return unknown(f"{plain_name(name)} is in assembly {assembly[0]}, {found}; supply it with --reference PATH")
+
+
+def _ships(assembly: AssemblyName, platform: Platform) -> bool:
+    """Whether this version or a later one comes with the platform's .NET or its ASP.NET Core."""
+    name, version = assembly
+    shipped = catalogue().assembly_version(name, platform) or catalogue().aspnet_version(name, platform)
+    return shipped is not None and version <= shipped
+
+
+def _is_built_for(core: Assembly, platform: Platform) -> bool:
+    """Whether a core library is the one that runs on a platform. Trimming can take away all marks but its types."""
+    runtime, target = platform.runtime, platform.target
+    if nearest_runtime(core.framework or "").library != runtime.library or runtime.engine == "aot":
+        return False
+    if core.name == "mscorlib":
+        return True
+    if core.compiled_for:
+        return core.compiled_for == target.name
+    if any(name.startswith("Mono.") for name in core.names):
+        return target.runs_mono and (target.system == "browser") == (core.image.processor is None)
+    is_windows = "Interop+Kernel32" in core.names and "Interop+Sys" not in core.names
+    return not target.runs_mono and target.is_windows == is_windows and core.image.processor == target.processor

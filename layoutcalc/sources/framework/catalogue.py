@@ -40,7 +40,7 @@ class Catalogue:
     def __init__(self) -> None:
         self._builder = Builder("", in_catalogue=True)
         self._links: dict[str, Link] = {}
-        self._base, self._aspnet = Listing(BASE_FILE), Listing(ASPNET_FILE)
+        self.base, self.aspnet = Listing(BASE_FILE), Listing(ASPNET_FILE)
         self._definitions: dict[tuple[str, ...], TypeDef] = {}
 
     def definition(self, name: str, platform: Platform) -> TypeDef | None:
@@ -48,7 +48,7 @@ class Catalogue:
         runtime, target = platform.runtime, platform.target
         key = (name, runtime.library, runtime.library_build, target.system, str(target.pointer))
         if key not in self._definitions:
-            entry = form_on(platform, name, self._base) or form_on(platform, name, self._aspnet)
+            entry = form_on(platform, name, self.base) or form_on(platform, name, self.aspnet)
             if entry is None:
                 return None
             definition = self._definitions[key] = self._build(name, entry)
@@ -61,21 +61,21 @@ class Catalogue:
 
     def assembly_version(self, assembly: str, platform: Platform) -> int | None:
         """The major version of a framework assembly in the platform's class library."""
-        return self._base.assemblies[platform.runtime.library].get(assembly)
+        return self.base.assemblies[platform.runtime.library].get(assembly)
 
     def aspnet_version(self, assembly: str, platform: Platform) -> int | None:
         """The same, in the ASP.NET Core that goes with the platform."""
         if platform.target.runs_mono:
             return None
-        return self._aspnet.assemblies.get(platform.runtime.library, {}).get(assembly)
+        return self.aspnet.assemblies.get(platform.runtime.library, {}).get(assembly)
 
     def is_framework_assembly(self, assembly: str) -> bool:
         """In any version. Microsoft.Extensions is left out, since it is a set of packages in most of them."""
-        is_listed = any(assembly in names for names in self._base.assemblies.values())
+        is_listed = any(assembly in names for names in self.base.assemblies.values())
         return is_listed and not assembly.startswith("Microsoft.Extensions.")
 
     def exactly(self, dotted: str) -> Link | None:
-        listings = [self._base, self._aspnet] if dotted.startswith(_ASPNET_NAMESPACES) else [self._base]
+        listings = [self.base, self.aspnet] if dotted.startswith(_ASPNET_NAMESPACES) else [self.base]
         name = dotted
         while not any(name in listing.lines for listing in listings):
             if "." not in name:
@@ -85,15 +85,15 @@ class Catalogue:
 
     def by_short_name(self, dotted: str) -> Link | None:
         links = (self.exactly(using + dotted) for using in _USINGS)
-        return next((link for link in links if link and self._base.is_public(link.name.partition("+")[0])), None)
+        return next((link for link in links if link and self.base.is_public(link.name.partition("+")[0])), None)
 
     def short_names(self) -> Iterable[str]:
-        for name in self._base.lines:
-            if "+" not in name and f"{name.rpartition('.')[0]}." in _USINGS and self._base.is_public(name):
+        for name in self.base.lines:
+            if "+" not in name and f"{name.rpartition('.')[0]}." in _USINGS and self.base.is_public(name):
                 yield simple_name(name)
 
     def full_names(self, simple: str) -> list[str]:
-        return [name for name in self._base.lines if name.endswith(f".{simple}") and self._base.is_public(name)]
+        return [name for name in self.base.lines if name.endswith(f".{simple}") and self.base.is_public(name)]
 
     def any_version(self, link: Link) -> TypeDef | None:
         if (link.name, "") not in self._definitions and (entries := self._variants(link.name)):
@@ -113,7 +113,7 @@ class Catalogue:
         return isinstance(named, Primitive | Parameter) and named not in (STRING, OBJECT)
 
     def _variants(self, name: str) -> list[Entry]:
-        return self._base.forms(name) or self._aspnet.forms(name)
+        return self.base.forms(name) or self.aspnet.forms(name)
 
     def _link(self, name: str) -> Link:
         if name not in self._links:
