@@ -1,9 +1,10 @@
-"""C#'s conversions and operators, as the compiler applies them to constants."""
+"""C#'s conversions and operators on numbers, for constants and for the values of a running scenario."""
 
 import math
 import operator
 import struct
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from layoutcalc.model.errors import InputError
@@ -23,18 +24,21 @@ RANGES = {
 }
 REALS = ("float", "double")
 _WIDENS_TO = {
-    "sbyte": "int nint long",
-    "byte": "int uint nint nuint long ulong",
-    "short": "int nint long",
-    "ushort": "int uint nint nuint long ulong",
-    "char": "int uint nint nuint long ulong",
-    "int": "int nint long",
-    "uint": "uint nuint long ulong",
-    "nint": "nint long",
-    "nuint": "nuint ulong",
-    "long": "long",
-    "ulong": "ulong",
+    "sbyte": "short int nint long float double",
+    "byte": "short ushort int uint nint nuint long ulong float double",
+    "short": "int nint long float double",
+    "ushort": "int uint nint nuint long ulong float double",
+    "char": "ushort int uint nint nuint long ulong float double",
+    "int": "nint long float double",
+    "uint": "nuint long ulong float double",
+    "nint": "long float double",
+    "nuint": "ulong float double",
+    "long": "float double",
+    "ulong": "float double",
+    "float": "double",
+    "double": "",
 }
+SHIFTS = ("<<", ">>", ">>>")
 _OPERAND_TYPES = ("int", "uint", "nint", "nuint", "long", "ulong")
 """An operator on integers works in the first of these that its operands convert to."""
 
@@ -65,7 +69,7 @@ class Constant(NamedTuple):
 def convert(constant: Constant, type: str, checked: bool = True) -> Constant:
     """A cast."""
     if constant.is_number and (type in RANGES or type in REALS):
-        return _fitted(type, constant.value, checked)
+        return fitted(type, constant.value, checked)
     if constant.type != type:
         raise InputError.of(f"a constant of type `{constant.type}` does not convert to `{type}`")
     return Constant(type, constant.value)
@@ -75,12 +79,12 @@ def unary(symbol: str, operand: Constant, checked: bool) -> Constant:
     if symbol == "!" and operand.type == "bool":
         return Constant("bool", not operand.value)
     if symbol == "~" and operand.is_integer:
-        type = operand.type if operand.is_enum else _common_type(symbol, operand)
-        return _fitted(type, ~operand.value, checked=False)._replace(is_enum=operand.is_enum)
+        type = operand.type if operand.is_enum else common_type(symbol, operand)
+        return fitted(type, ~operand.value, checked=False)._replace(is_enum=operand.is_enum)
     if symbol == "+" and operand.is_number:
-        return Constant(_common_type(symbol, operand), operand.value)
+        return Constant(common_type(symbol, operand), operand.value)
     if symbol == "-" and operand.is_number and operand.type not in ("ulong", "nuint"):
-        return _fitted("long" if operand.type == "uint" else _common_type(symbol, operand), -operand.value, checked)
+        return fitted("long" if operand.type == "uint" else common_type(symbol, operand), -operand.value, checked)
     raise _not_defined(symbol, operand)
 
 
@@ -91,51 +95,55 @@ def binary(symbol: str, left: Constant, right: Constant, checked: bool) -> Const
         return Constant("bool", _EQUALITY[symbol](left.value, right.value))
     if left.type == right.type == "string" and symbol == "+":
         return Constant("string", (left.value or "") + (right.value or ""))
-    if symbol in ("<<", ">>", ">>>"):
+    if symbol in SHIFTS:
         return _shifted(symbol, left, right)
-    type = _common_type(symbol, left, right)
-    one, two = convert(left, type).value, convert(right, type).value
-    if symbol in _COMPARISONS:
-        return Constant("bool", _COMPARISONS[symbol](one, two))
-    if symbol in _EXACT:
-        value = _EXACT[symbol](one, two)
-    elif symbol in _BITWISE and type in RANGES:
-        value = _BITWISE[symbol](one, two)
-    elif symbol in ("/", "%"):
-        value = _divide_integers(symbol, one, two) if type in RANGES else _divide_reals(symbol, one, two)
-    else:
+    type = common_type(symbol, left, right)
+    calculate = operation(symbol, type)
+    if calculate is None:
         raise _not_defined(symbol, left, right)
+    value = calculate(convert(left, type).value, convert(right, type).value)
+    if symbol in _COMPARISONS:
+        return Constant("bool", value)
     if enum := next((each for each in (left, right) if each.is_enum), None):
         is_distance = symbol == "-" and left.is_enum and right.is_enum
-        return _fitted(enum.type, value, checked)._replace(is_enum=not is_distance)
-    return _fitted(type, value, checked)
+        return fitted(enum.type, value, checked)._replace(is_enum=not is_distance)
+    return fitted(type, value, checked)
+
+
+def operation(symbol: str, type: str) -> Callable[[Any, Any], Any] | None:
+    """What an operator other than a shift does to two numbers of its `common_type`, before the result is `fitted`."""
+    if symbol in ("/", "%"):
+        return partial(_divide_integers if type in RANGES else _divide_reals, symbol)
+    return _EXACT.get(symbol) or _COMPARISONS.get(symbol) or (_BITWISE.get(symbol) if type in RANGES else None)
 
 
 def conditional(condition: Constant, one: Constant, two: Constant) -> Constant:
     if condition.type != "bool":
         raise _not_defined("?:", condition)
     chosen = one if condition.value else two
-    return chosen if one.type == two.type else convert(chosen, _common_type("?:", one, two))
+    return chosen if one.type == two.type else convert(chosen, common_type("?:", one, two))
 
 
-def _common_type(symbol: str, *operands: Constant) -> str:
+def common_type(symbol: str, *operands: Constant) -> str:
     if all(each.is_number for each in operands):
         for real in reversed(REALS):
             if any(each.type == real for each in operands):
                 return real
         for type in _OPERAND_TYPES:
-            if all(_converts(each, type) for each in operands):
+            if all(converts(each, type) for each in operands):
                 return type
     raise _not_defined(symbol, *operands)
 
 
-def _converts(operand: Constant, type: str) -> bool:
-    """Without a cast: to a wider type or, for an int or a long, to an unsigned one that holds its value."""
-    narrows = operand.type == "int" or (operand.type, type) == ("long", "ulong")
-    return type in _WIDENS_TO[operand.type].split() or (narrows and operand.value in RANGES[type])
+def converts(operand: Constant, type: str) -> bool:
+    """A number, without a cast: to a wider type or, for an int or a long, to another that holds its value."""
+    if type == operand.type or type in _WIDENS_TO[operand.type].split():
+        return True
+    narrows = (operand.type == "int" and type != "char") or (operand.type, type) == ("long", "ulong")
+    return narrows and operand.value in RANGES[type]
 
 
-def _fitted(type: str, value: float, checked: bool) -> Constant:
+def fitted(type: str, value: float, checked: bool) -> Constant:
     if type in REALS:
         return Constant(type, _single(value) if type == "float" else float(value))
     legal = RANGES[type]
@@ -156,12 +164,12 @@ def _single(value: float) -> float:
 
 
 def _shifted(symbol: str, left: Constant, right: Constant) -> Constant:
-    if not (left.is_integer and right.is_integer and _converts(right, "int")):
+    if not (left.is_integer and right.is_integer and converts(right, "int")):
         raise _not_defined(symbol, left, right)
-    type = _common_type(symbol, left)
+    type = common_type(symbol, left)
     bits = 64 if type in ("long", "ulong") else 32
     value, count = left.value % 2**bits if symbol == ">>>" else left.value, right.value % bits
-    return _fitted(type, value << count if symbol == "<<" else value >> count, checked=False)
+    return fitted(type, value << count if symbol == "<<" else value >> count, checked=False)
 
 
 def _divide_integers(symbol: str, one: int, two: int) -> int:

@@ -10,9 +10,9 @@ from layoutcalc.model.types import PRIMITIVES, PRIMITIVES_BY_NAME
 from layoutcalc.syntax import literals
 from layoutcalc.syntax.arithmetic import RANGES, Constant, binary, conditional, convert, unary
 
-__all__ = ["Constant", "ConstantNames", "evaluate", "whole_number"]
+__all__ = ["TOKEN", "Constant", "ConstantNames", "evaluate", "whole_number"]
 
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"""
     r"""|\$*("{3,})(?s:.*?)\1|(?:\$?@|@\$)"(?:[^"]|"")*"|\$?"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
     r"""|0[xX]\w*|\.?\d(?:[eE][-+]|\.(?=\d)|\w)*|@?\w+|>>>|<<|>>|[<>=!]=|&&|\|\||::|\S"""
@@ -86,7 +86,7 @@ def _is_name(token: str) -> bool:
 class _Evaluator:
     def __init__(self, text: str, names: ConstantNames, checked: bool) -> None:
         self._text = " ".join(text.split())
-        self._tokens = [each[0] for each in _TOKEN.finditer(text) if not each[0].startswith(("//", "/*"))]
+        self._tokens = [each[0] for each in TOKEN.finditer(text) if not each[0].startswith(("//", "/*"))]
         self._names = names
         self._checked = checked
         self._at = self._depth = 0
