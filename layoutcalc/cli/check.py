@@ -6,7 +6,7 @@ import click
 
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Request, Strings
-from layoutcalc.cli.output import Destination, destination, emit, finish, note, print_lines, screen
+from layoutcalc.cli.output import Destination, destination, emit, finish, note, print_lines, screen, working
 from layoutcalc.model.c_setup import CSetup
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.platforms import runtime_names, target_names
@@ -65,14 +65,16 @@ def command(
         yardsticks = Yardsticks(
             baseline=baseline, update=update, dropped=_platforms(dropped), c=c if c != CSetup() else None
         )
-        session = Session.open(inputs, request.settings, request.vector_width)
+        with working("Reading"):
+            session = Session.open(inputs, request.settings, request.vector_width)
     except InputError as error:
         session.problems += error.problems
         yardsticks = Yardsticks()
     session.has_read([*inputs, *request.settings.references, *headers, *libraries, *filter(None, [baseline])])
     if output:
         refuse_to_replace(output, session.files_read)  # before an update, as well as before the output itself
-    outcome = check(session, request.choice, yardsticks)
+    with working("Checking"):
+        outcome = check(session, request.choice, yardsticks)
     _print(outcome, session, output_format, destination(output, session))
     _summarize(outcome, session, baseline if update else None)
     finish(session, findings=bool(outcome.findings))

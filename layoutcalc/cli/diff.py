@@ -6,7 +6,7 @@ import click
 
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Request
-from layoutcalc.cli.output import emit, finish, note, print_lines, screen
+from layoutcalc.cli.output import emit, finish, note, print_lines, screen, working
 from layoutcalc.render import differences as render
 from layoutcalc.render.terminal import count, name_platforms
 from layoutcalc.workflows.comparison import compare
@@ -33,8 +33,9 @@ def command(
     """
     if not (old or request.choice.patterns):
         raise click.UsageError("Name an input, or a framework type with --type.")
-    loaded = [request.open_all([path]) for path in (old, new) if path] or [request.open([])]
-    comparison = compare(loaded[0], loaded[1] if new else None, request.choice)
+    with working("Comparing"):
+        loaded = [request.open_all([path]) for path in (old, new) if path] or [request.open([])]
+        comparison = compare(loaded[0], loaded[1] if new else None, request.choice)
     if output_format == "json":
         emit(render.as_json(comparison.differences))
     else:

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from time import monotonic
@@ -26,7 +27,8 @@ def screen(output: object = None) -> Screen:
     from shutil import get_terminal_size
 
     colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return Screen(max(get_terminal_size().columns, 60), colour, is_terminal=True)
+    is_unicode = sys.stdout.encoding.lower().startswith("utf")
+    return Screen(max(get_terminal_size().columns, 60), colour, True, colour and is_unicode)
 
 
 class Destination(Struct):
@@ -83,6 +85,30 @@ def finish(*loaded: Session, findings: bool = False) -> None:
     problems = [problem for session in loaded for problem in session.problems]
     print_problems(problems)
     click.get_current_context().exit(BAD_INPUT if problems else FINDINGS if findings else 0)
+
+
+@contextmanager
+def working(what: str) -> Iterator[None]:
+    """On a terminal, a spinner appears once the work has taken a while. Nothing may be printed meanwhile."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from threading import Timer
+
+    with ExitStack() as shown:
+
+        def spin() -> None:
+            from rich.console import Console
+
+            shown.enter_context(Console(stderr=True).status(what))
+
+        timer = Timer(_SECONDS_BEFORE_PROGRESS, spin)
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
 
 
 def run_jobs(session: Session, jobs: list[Job], progress: bool = False) -> Iterator[TypeLayout]:

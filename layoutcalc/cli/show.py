@@ -1,10 +1,12 @@
 """`layoutcalc show`."""
 
+import sys
+
 import click
 
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Request
-from layoutcalc.cli.output import emit, finish, note, print_lines, run_jobs, screen
+from layoutcalc.cli.output import emit, finish, note, print_lines, run_jobs, screen, working
 from layoutcalc.workflows.choosing import Chooser
 
 
@@ -33,17 +35,19 @@ def command(
     """
     if not (inputs or request.choice.patterns):
         raise click.UsageError("Name an INPUT, or a framework type with --type.")
-    session = request.open(inputs)
-    jobs = Chooser(session, request.choice).jobs()
-    results, advise = run_jobs(session, jobs), session.advice if optimize else None
+    with working("Reading"):
+        session = request.open(inputs)
+        jobs = Chooser(session, request.choice).jobs()
+    results, advise = run_jobs(session, jobs, progress=not sys.stdout.isatty()), session.advice if optimize else None
     if output_format == "json":
         from layoutcalc.render.json import types_document
 
         emit(types_document(results, advise))
     else:
+        from layoutcalc.render.detail import Details
         from layoutcalc.render.layouts import LayoutText
 
-        print_lines(LayoutText(screen(), depth, advise).lines(results))
+        print_lines(LayoutText(screen(), Details(depth, advise)).blocks(results))
     if not jobs and not session.problems:
-        note("there are no types to show; a generic type needs its arguments, as in --type 'Pair<int, long>'")
+        note("there are no types to show; a generic needs its arguments, as in --type 'Pair<int, long>'")
     finish(session)

@@ -5,6 +5,12 @@ import sys
 TOML_BYTES = 32 * 1024 * 1024
 BASELINE_BYTES = 128 * 1024 * 1024
 ASSEMBLY_BYTES = 1024 * 1024 * 1024
+SOURCE_BYTES = 64 * 1024 * 1024
+"""In one C#, project or solution file."""
+SOURCE_DEPENDENCIES = 100
+"""Constants, base classes or projects, each of which needs the next."""
+PROPERTY_CHARACTERS = 1024 * 1024
+"""In one MSBuild property or item, expanded."""
 TYPES_IN_A_SPEC = 250_000
 DECLARATION_CHARACTERS = 200_000
 """In one field, type name or scenario step."""

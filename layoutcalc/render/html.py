@@ -1,33 +1,37 @@
 """The report as one self-contained page. The rows go in as data, and the page's script draws those in view."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
-from layoutcalc.model.layouts import Layout
+from layoutcalc.model.errors import Problem
+from layoutcalc.render.detail import Details, declared_at
 from layoutcalc.render.report import Report
+from layoutcalc.render.terminal import safe
 
 _PAGE = Path(__file__).with_name("report.html")
-_PLACEHOLDER = b"null/*data*/"
 
 
-def as_html(report: Report) -> Iterator[bytes]:
-    details = []
-    for each in report.ranked:
-        managed, native, advice = each.result.managed, each.result.native, each.advice
-        details.append(
-            (
-                _fields(managed) if isinstance(managed, Layout) else None,
-                [(slot.offset, slot.size) for slot in native.fields] if isinstance(native, Layout) else None,
-                advice and ([slot.name for slot in advice.order], advice.use_auto_layout, advice.is_interop_contract),
-            )
-        )
-    data = {"summary": report.summary(), "rows": [each.row for each in report.ranked], "details": details}
-    before, after = _PAGE.read_bytes().split(_PLACEHOLDER)
+def as_html(report: Report, problems: Sequence[Problem] = (), notes: Sequence[str] = ()) -> Iterator[bytes]:
+    """`problems` are the inputs that failed to load, and so have no rows."""
+    encode = msgspec.json.Encoder().encode
+    advice = {each.result: each.advice for each in report.ranked}
+    details = Details(advise=advice.get)
+    numbers: dict[bytes, int] = {}  # most types are the same on most platforms
+    rows = [
+        (each.row, numbers.setdefault(encode(details.of(each.result)), len(numbers)), declared_at(each.result))
+        for each in report.ranked
+    ]
+    data = {
+        "summary": [*report.summary(), *(f"note: {safe(each)}" for each in notes)],
+        "problems": [" ".join(map(safe, str(each).splitlines())) for each in dict.fromkeys(problems)],
+        "rows": rows,
+        "details": list(map(msgspec.Raw, numbers)),
+    }
+    page = _PAGE.read_bytes()
+    for name in ("css", "js"):
+        page = page.replace(f"/*{name}*/".encode(), _PAGE.with_suffix(f".{name}").read_bytes())
+    before, after = page.split(b"null/*data*/")
     # No `<` may reach the page, or a name could close the script element.
-    yield from (before, msgspec.json.encode(data).replace(b"<", b"\\u003c"), after)
-
-
-def _fields(layout: Layout) -> list[tuple[str, str, int, int]]:
-    return [(slot.field.name, slot.type_name, slot.offset, slot.size) for slot in layout.fields]
+    yield from (before, encode(data).replace(b"<", b"\\u003c"), after)

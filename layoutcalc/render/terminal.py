@@ -10,7 +10,7 @@ from layoutcalc.model.platforms import Platform
 
 Tone = Literal["heading", "quiet", "bad", "good"]
 
-_CODES: dict[Tone, str] = {"heading": "1", "quiet": "2", "bad": "31", "good": "32"}
+_STYLES: dict[Tone, str] = {"heading": "bold", "quiet": "dim", "bad": "red", "good": "green"}
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -35,10 +35,19 @@ class Screen(Struct, frozen=True):
     width: int = 80
     colour: bool = False
     is_terminal: bool = False
+    draws_lines: bool = False
+    """Whether box-drawing characters may be used."""
 
     def line(self, text: str, tone: Tone | None = None) -> str:
         text = safe(text).rstrip()
-        return f"\x1b[{_CODES[tone]}m{text}\x1b[0m" if tone and self.colour else text
+        return self.painted(text, _STYLES[tone]) if tone and self.colour else text
+
+    def painted(self, text: str, style: str, is_block: bool = False) -> str:
+        """Takes text that is already safe, and a rich style. The terminal's own 16 colours suit any theme."""
+        from rich.color import ColorSystem
+        from rich.style import Style
+
+        return Style.parse(f"black on {style}" if is_block else style).render(text, color_system=ColorSystem.STANDARD)
 
     def wrapped(self, lead: str, text: str, tone: Tone | None = None, indent: int | None = None) -> Iterator[str]:
         """Text after a label, with later lines under its start. A long word is left whole."""

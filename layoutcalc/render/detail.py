@@ -1,0 +1,110 @@
+"""All that is said of one type on one platform, as plain data. `show` prints it, and the HTML report draws it."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from layoutcalc.analysis.advice import Advice
+from layoutcalc.analysis.explanations import explain
+from layoutcalc.model.errors import Failure
+from layoutcalc.model.layouts import Layout, TypeLayout
+from layoutcalc.model.names import field_name
+from layoutcalc.render.byte_map import ByteMap, Mapper
+from layoutcalc.render.field_rows import Row, RowMaker
+from layoutcalc.render.terminal import count
+
+Adviser = Callable[[TypeLayout], Advice | None]
+USUAL_DEPTH = 3
+
+
+class Line(Struct, frozen=True, array_like=True, omit_defaults=True):
+    label: str
+    text: str
+    is_bad: bool = False
+
+
+class Detail(Struct, frozen=True, array_like=True, omit_defaults=True):
+    summary: tuple[Line, ...]
+    why: tuple[Line, ...] = ()
+    rows: tuple[Row, ...] = ()
+    views: tuple[ByteMap, ...] = ()
+    """The managed one, and the native one where it differs. An enum, or a type that cannot load, has none."""
+    advice: tuple[Line, ...] = ()
+
+
+class Details:
+    def __init__(self, depth: int = USUAL_DEPTH, advise: Adviser | None = None) -> None:
+        self._advise = advise
+        self._rows = RowMaker(depth)
+        self._mapper = Mapper()
+
+    def of(self, result: TypeLayout) -> Detail:
+        managed, native = result.managed, result.native
+        if isinstance(managed, Failure):
+            return Detail(_failure("managed", managed, is_bad=True))
+        views = {"managed": managed}
+        if isinstance(native, Layout) and not _same_bytes(managed, native):
+            views["native"] = native
+        summary = (Line("managed", _managed(managed)), *_native(managed, native, "native" in views))
+        if managed.definition.kind == "enum":
+            return Detail(summary)
+        return Detail(
+            summary,
+            tuple([Line("why", reason) for reason in explain(result)]),
+            self._rows.rows(list(views.values()), result.platform),
+            tuple([self._mapper.map(name, layout) for name, layout in views.items()]),
+            tuple(_advice(managed, self._advise(result))) if self._advise else (),
+        )
+
+
+def declared_at(result: TypeLayout) -> Line | None:
+    place = result.definition.origin.locate()
+    return Line("declared", str(place)) if place.line else None
+
+
+def _failure(label: str, failure: Failure, is_bad: bool = False) -> tuple[Line, ...]:
+    line = Line(label, f"{failure.verdict}: {failure.reason}", is_bad)
+    return (line, Line("", failure.hint)) if failure.hint else (line,)
+
+
+def _managed(layout: Layout) -> str:
+    if layout.definition.kind != "class":
+        return _measures(layout)
+    heap, padding = layout.heap_size or 0, layout.padding
+    text = f"{count(heap, 'byte')} of heap: {heap - layout.size} of header, {layout.size} of fields"
+    return f"{text} ({padding} padding)" if padding else text
+
+
+def _native(managed: Layout, native: Layout | Failure, differs: bool) -> tuple[Line, ...]:
+    if isinstance(native, Layout):
+        verdict = "blittable" if native.blittable else f"not blittable: {native.not_blittable_because}"
+        return (Line("native", f"{_measures(native) if differs else 'the same'}; {verdict}"),)
+    if managed.definition.layout == "auto":
+        return (Line("native", f"none: {native.reason}"),)
+    return _failure("native", native)
+
+
+def _advice(managed: Layout, advice: Advice | None) -> Iterator[Line]:
+    if advice is None:
+        yield Line("order", "the offsets are explicit" if managed.strategy == "explicit" else "no order is smaller")
+        return
+    order = ", ".join(field_name(slot.name) for slot in advice.order)
+    change = f"use LayoutKind.Auto, with {order}" if advice.use_auto_layout else f"declare {order}"
+    header = (managed.heap_size or 0) - managed.size if managed.definition.kind == "class" else 0
+    sizes = f"{managed.size + header} to {advice.size + header}"
+    yield Line("order", f"to save {count(advice.saves, 'byte')} ({sizes}), {change}")
+    if advice.is_interop_contract:
+        loss = "; an auto type cannot be marshaled at all" if advice.use_auto_layout else ""
+        yield Line("", f"if native code or a file relies on it, the order is an interop contract{loss}")
+
+
+def _measures(layout: Layout) -> str:
+    padding = layout.padding
+    return f"{count(layout.size, 'byte')}{f' ({padding} padding)' if padding else ''}, aligned to {layout.alignment}"
+
+
+def _same_bytes(one: Layout, two: Layout) -> bool:
+    return one.size == two.size and all(
+        (a.offset, a.size) == (b.offset, b.size) and (not (a.nested and b.nested) or _same_bytes(a.nested, b.nested))
+        for a, b in zip(one.fields, two.fields, strict=True)
+    )
