@@ -61,9 +61,9 @@ def test_no_layout_is_taken_from_a_reference_assembly(cli, apart, compile_csharp
     ("framework", "runtime", "is_noted"),
     [
         (".NETCoreApp,Version=v8.0", "net8.0", False),
-        (".NETCoreApp,Version=v7.0", "net8.0", True),
-        (".NETCoreApp,Version=v3.1", "net6.0", True),
-        (".NETFramework,Version=v4.7.2", "net48", True),
+        (".NETCoreApp,Version=v7.0", "net7.0", False),
+        (".NETCoreApp,Version=v3.1", "net5.0", True),
+        (".NETFramework,Version=v4.7.2", "net48", False),
         (".NETStandard,Version=v2.0", "net10.0", False),
     ],
 )

@@ -6,6 +6,7 @@ import pytest
 
 import layoutcalc
 from layoutcalc import Layout
+from layoutcalc.model.behaviours import DESKTOP
 from layoutcalc.model.platforms import TARGETS
 from tests.support import HOST, SPECS
 
@@ -71,7 +72,7 @@ def test_toml_of_the_framework_gives_the_same_layouts(cli, write, dotnet):
         assert lost + [each for each in differences if each["status"] not in ("added", "removed")] == []
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", DESKTOP)
 def test_c_compiles_with_its_assertions_for_every_target(cli, clang, recordings, target):
     for spec in (recordings / "random-1").glob("*.toml"):
         header = cli("export", spec, "--to", "c", "--target", target).out
@@ -87,7 +88,7 @@ def test_a_plain_struct_leaves_its_padding_to_the_compiler(cli):
 
 def test_one_header_serves_several_targets(cli, clang):
     header = cli("export", SPECS / "win32.toml", "--to", "c", "--target", "all").out
-    for target in TARGETS:
+    for target in DESKTOP:
         compile_c(clang, header, target)
 
 

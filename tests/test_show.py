@@ -106,7 +106,7 @@ def test_targets_lists_the_evidence(cli):
     listed = cli("targets", "--format", "json").json["platforms"]
     evidence = {(each["target"], each["runtime"]): each["evidence"] for each in listed}
     assert (evidence["linux-arm", "net8.0"], evidence["osx-arm64", "net10.0"]) == ("measured", "modelled")
-    assert "win-x86      modelled measured" in cli("targets").out
+    assert "net10.0       measured  win-x64 win-x86" in cli("targets").out
 
 
 def test_a_struct_of_no_bytes_on_mono(cli, write):

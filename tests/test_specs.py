@@ -117,7 +117,7 @@ def test_includes_share_types_and_other_files_do_not(cli, write):
         ("[struct.A]\n[class.A]", 2, "already declared on line 1", "rename"),
         ('[enum.A]\nunderlying = "float"', 2, "cannot be a `float`", "byte"),
         ('targets = ["linux-x46"]', 1, "unknown target", "linux-x64"),
-        ('\nruntimes = ["net7.0"]', 2, "the nearest is net8.0", "net10.0"),
+        ('\nruntimes = ["netcoreapp3.1"]', 2, "the nearest is net5.0", "net10.0"),
         ('include = ["gone.toml"]', 1, "does not exist", "relative to this file"),
         ('include = ["spec.toml"]', 1, "circular include", "both include"),
         ("[struct.A]\n[expect.A]\nlinux-x46 = { size = 1 }", 3, "unknown key", "linux-x64"),

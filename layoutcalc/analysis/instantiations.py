@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import NoLayout
+from layoutcalc.model.identity import identity_of_definition
 from layoutcalc.model.names import full_name, plain_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
@@ -84,8 +85,10 @@ class Instantiations:
 
     def shared_link(self, link: Link | TypeDef, definition: TypeDef | None) -> Link | TypeDef:
         """Each assembly has its own link to a type. Any one of them will do, as long as it is always the same one."""
-        module = definition.module if definition else None
-        home = "" if module is None or module.in_catalogue or module.is_core_library else module.name
+        if definition is None:
+            home = f"a missing {'class' if isinstance(link, Link) and link.is_reference else 'type'}"
+        else:
+            home = identity_of_definition(definition).assembly
         return self._links.setdefault((home, link.name), link)
 
 

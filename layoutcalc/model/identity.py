@@ -31,13 +31,18 @@ class Identity(Struct, frozen=True, order=True, cache_hash=True):
         return (self.assembly, *inner)
 
 
+def identity_of_definition(definition: TypeDef) -> Identity:
+    module = definition.module
+    return Identity(
+        FRAMEWORK if module.in_catalogue or module.is_core_library else module.name, stable_name(definition.name)
+    )
+
+
 def identity_of(type: TypeRef, platform: Platform) -> Identity:
     """The platform serves only to follow links to the assemblies that really hold them."""
     match type:
         case TypeDef():
-            module = type.module
-            is_framework = module.in_catalogue or module.is_core_library
-            return Identity(FRAMEWORK if is_framework else module.name, stable_name(type.name))
+            return identity_of_definition(type)
         case Link():
             try:
                 return identity_of(type.find(platform), platform)

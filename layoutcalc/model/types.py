@@ -172,6 +172,8 @@ class TypeDef(Struct, eq=False):
     extended: Literal["cstruct", "cunion"] | None = None
     """The kind of its ExtendedLayout. `layout` is then sequential."""
     is_com_import: bool = False
+    stand_in: "Callable[[TypeDef, Platform], TypeDef] | None" = None
+    """For a type of one platform's class library: gives the type as another platform declares it."""
     library: "Members | None" = None
     """The library that declares it. The catalogue's types have none."""
 
@@ -199,7 +201,7 @@ class TypeDef(Struct, eq=False):
 
     def find(self, platform: Platform) -> "TypeDef":
         """A definition serves wherever a `Link` does."""
-        return self
+        return self.stand_in(self, platform) if self.stand_in else self
 
 
 TypeRef: TypeAlias = Primitive | Pointer | FunctionPointer | ByRef | Array | Parameter | Link | Instance | TypeDef

@@ -140,9 +140,14 @@ class Session:
         parsed = parse_expression(expression, self.all_names)
         if grow and count is not None:
             raise InputError.of("growing a collection and counting instances do not go together", "use one of them")
-        platforms = [each for source in self.sources for each in self.platforms(source.home, choice)]
-        sizes = (HeapSizes(self.calculator(each), loh_threshold) for each in dict.fromkeys(platforms))
-        return [Allocator(each, stack_size).allocate(parsed, grow, count) for each in sizes]
+        stacks: dict[Platform, int | None] = {}
+        for source in self.sources:
+            for platform in self.platforms(source.home, choice):
+                stacks[platform] = stack_size or stacks.get(platform) or source.home.stack_bytes(platform)
+        return [
+            Allocator(HeapSizes(self.calculator(platform), loh_threshold), stack).allocate(parsed, grow, count)
+            for platform, stack in stacks.items()
+        ]
 
     @cached_property
     def all_names(self) -> Scope:

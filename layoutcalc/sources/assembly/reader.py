@@ -1,7 +1,7 @@
 """Turns an assembly's metadata into declared types, each when it is first asked for."""
 
 import struct
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -11,7 +11,6 @@ from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, unreadable
 from layoutcalc.model.homes import Home
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.runtimes import nearest_runtime
 from layoutcalc.model.types import (
     LEGAL_PACKS,
     OBJECT,
@@ -36,7 +35,9 @@ from layoutcalc.sources.hosting import Evidence, home_of
 from layoutcalc.sources.library import Library
 
 if TYPE_CHECKING:
+    from layoutcalc.model.methods import Constant, Import, Signature
     from layoutcalc.model.uses import Use
+    from layoutcalc.sources.assembly.members import AssemblyMembers
     from layoutcalc.sources.assembly.uses import Uses
 
 DAMAGE = (ValueError, IndexError, KeyError, struct.error)
@@ -62,6 +63,8 @@ class Resolver(Protocol):
     def open(self, path: Path) -> "Assembly": ...
 
     def find(self, referrer: "Assembly", assembly: AssemblyName, name: str, platform: Platform) -> TypeDef: ...
+
+    def stand_in(self, assembly: "Assembly", definition: TypeDef, platform: Platform) -> TypeDef: ...
 
 
 class Assembly(Library):
@@ -126,6 +129,22 @@ class Assembly(Library):
         with self.guarded():
             return self._uses.within(self.rows_by_name[generic.name], method)
 
+    def imports(self) -> "Sequence[Import]":
+        with self.guarded():
+            return self._members.imports
+
+    def constants(self, definition: TypeDef) -> "Sequence[Constant]":
+        with self.guarded():
+            return self._members.constants(self.rows_by_name[definition.name])
+
+    def invocation(self, definition: TypeDef) -> "Signature | None":
+        with self.guarded():
+            return self._members.invocation(self.rows_by_name[definition.name])
+
+    def has_marshaller(self, definition: TypeDef) -> bool:
+        with self.guarded():
+            return self._members.has_marshaller(self.rows_by_name[definition.name])
+
     def is_copy_of(self, other: Library) -> bool:
         from layoutcalc.sources.assembly.copies import are_copies
 
@@ -171,11 +190,6 @@ class Assembly(Library):
             metadata.string(method) == ".ctor" and access & 7 >= _PROTECTED and metadata.blob(signature)[1] == 0
             for _, _, access, method, signature, _ in metadata.rows(Table.MethodDef, first, end)
         )
-
-    def is_built_for(self, platform: Platform) -> bool:
-        """For a core library, whether it is the one that runs on a platform."""
-        runtime = nearest_runtime(self.framework or "")
-        return runtime is platform.runtime and self.compiled_for in (None, platform.target.name)
 
     def forwarded_to(self, name: str) -> AssemblyName | None:
         return self._forwarders.get(name.partition("+")[0])
@@ -261,6 +275,12 @@ class Assembly(Library):
         return names
 
     @cached_property
+    def _members(self) -> "AssemblyMembers":
+        from layoutcalc.sources.assembly.members import AssemblyMembers
+
+        return AssemblyMembers(self)
+
+    @cached_property
     def _uses(self) -> "Uses":
         from layoutcalc.sources.assembly.uses import Uses
 
@@ -312,7 +332,7 @@ class Assembly(Library):
                 definition = self._definitions[row] = self._read_type(row)
             except DAMAGE as error:
                 raise self.damaged(error) from None
-        return definition
+        return definition.find(platform) if platform else definition
 
     def _read_type(self, row: int) -> TypeDef:
         flags, _, _, extends, _, _ = self.type_rows[row - 1]
@@ -322,6 +342,8 @@ class Assembly(Library):
         fields = self._read_fields(row, len(parameters), layout != "auto")
         definition = TypeDef(name, kind, self.module, self.origin, layout, fields, base, parameters)
         definition.charset, definition.library = charset or "ansi", self
+        if self._is_of_the_framework:
+            definition.stand_in = partial(self._resolver.stand_in, self)
         definition.is_com_import = kind == "class" and bool(flags & _COM_IMPORT)
         definition.pack, definition.size = self._class_layouts.get(row, (0, 0))
         is_extended = flags & _LAYOUT_BITS == _EXTENDED_LAYOUT

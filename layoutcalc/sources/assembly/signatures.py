@@ -147,6 +147,8 @@ class SignatureReader:
 
 def read_marshal(data: bytes) -> MarshalAs:
     kind = _unmanaged_type(data[0])
+    if kind == "LPArray" and data[1:] and data[1] not in (0, _NO_SUB_TYPE):
+        return MarshalAs(kind, element=_unmanaged_type(data[1]))
     if kind not in ("ByValTStr", "ByValArray") or len(data) == 1:
         return MarshalAs(kind)
     count, at = compressed(data, 1)

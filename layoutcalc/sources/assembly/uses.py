@@ -116,12 +116,12 @@ class Uses:
         arguments = tuple(assembly.signature(blob, arity).in_method().types())
         if not method & 1:
             owner = bisect_right(self._first_methods, method >> 1)
-            return Call(assembly.named(owner << 2, True), method >> 1, arguments)
+            return Call(assembly.named(owner << 2, False), method >> 1, arguments)
         parent, name, signature = self._metadata.row(Table.MemberRef, method >> 1)
         if parent & 7 == _IN_TYPE_SPEC:
             type = assembly.signature(self._metadata.row(Table.TypeSpec, parent >> 3)[0], arity).in_method().type()
         elif parent & 7 in (_IN_TYPE_DEF, _IN_TYPE_REF):
-            type = assembly.named(parent >> 3 << 2 | parent & 7, True)
+            type = assembly.named(parent >> 3 << 2 | parent & 7, False)
         else:
             type = assembly.named(1 << 2, True)  # a global method, which no generic type holds
         return Call(type, _Reference(self, name, signature), arguments)

@@ -113,7 +113,11 @@ class Spec(Library):
         return self.refine(next((each for each in programs if each.runtimes), Home()))
 
     def home_of(self, member: Library) -> Home:
-        return self.refine(member.home) if member.shares_names and member.home != Home() else self.home
+        return (
+            self.refine(member.home)
+            if member.shares_names and (member.home.runtimes or not self.home.runtimes)
+            else self.home
+        )
 
     def refine(self, home: Home) -> Home:
         place = self.document.locate("", "", "runtimes") if self.runtimes else None
