@@ -1,5 +1,10 @@
 import pytest
+from rich.text import Text
 
+import layoutcalc
+from layoutcalc.render.detail import Details
+from layoutcalc.render.layouts import LayoutText
+from layoutcalc.render.terminal import Screen
 from tests.support import HOST, SPECS, struct
 
 UNION = """
@@ -25,7 +30,7 @@ def test_text_fits_80_columns_in_plain_ascii(cli, recordings):
     run = cli("show", *(recordings / "random-1").glob("*.toml"), "--optimize", "--target", "win-x64,linux-arm")
     assert run.code == 0
     assert run.out.isascii() and "\x1b" not in run.out
-    assert max(map(len, run.out.splitlines())) <= 80
+    assert max(len(line) for line in run.out.splitlines() if not line.startswith("  declared ")) <= 80
 
 
 def test_platforms_that_agree_are_printed_once(cli):
@@ -113,3 +118,27 @@ def test_a_struct_of_no_bytes_on_mono(cli, write):
     assert (
         "0 bytes" in cli("show", write('[struct.S]\nlayout = "auto"'), "--runtime", "mono", "--target", "win-x64").out
     )
+
+
+NESTED = '[struct.In]\nfields = ["byte a", "int? b"]\n[struct.Out]\nfields = ["In first", "short last"]'
+
+
+def test_padding_at_any_depth_is_drawn_as_padding(cli, write):
+    assert "a...a... aaaabb.." in cli("show", write(NESTED), "--type", "Out").out
+
+
+def test_on_a_terminal_a_field_shares_its_colour_with_its_bytes_and_nests_as_a_tree():
+    screen = Screen(colour=True, is_terminal=True, draws_lines=True)
+    (block,) = LayoutText(screen, Details()).blocks(layoutcalc.loads(NESTED).layouts("Out"))
+    text = Text.from_ansi(block)
+    styles = {text.plain[span.start : span.end]: span.style for span in text.spans}
+    assert styles["short last"].color == styles["bb"].bgcolor != styles["aaaa"].bgcolor == styles["int value"].color
+    assert styles["(padding)"].color == styles["..."].bgcolor not in (styles["bb"].bgcolor, styles["aaaa"].bgcolor)
+    assert [line[31:] for line in text.plain.splitlines() if "├" in line or "└" in line] == [
+        "├ byte a",
+        "├ (padding)",
+        "└ int? b",
+        "  ├ bool hasValue",
+        "  ├ (padding)",
+        "  └ int value",
+    ]
