@@ -1,9 +1,10 @@
 import pytest
 
-from layoutcalc.model.platforms import TARGETS
+from layoutcalc.model.platforms import choose_platforms
 from tests.conftest import program
 from tests.support import on_linux_x64
 
+TARGETS = {each.target.name: each.target for each in choose_platforms(["all"])}
 UNIX = {name for name, target in TARGETS.items() if not target.is_windows}
 EXPLICIT = "layout = 'explicit'"
 UNION_FIELDS = "[FieldOffset(0)] int tag; [FieldOffset(%d)] int i; [FieldOffset(8)] double d"

@@ -1,11 +1,17 @@
 """Managed layout under Native AOT. Its compiler follows CoreCLR for structs, but never rounds a class's field bytes."""
 
 from layoutcalc.layout.auto import place_auto
-from layoutcalc.layout.clr import check_base, finish, where_references_are
-from layoutcalc.layout.in_order import place_as_declared, place_in_order, start_after, total_size
+from layoutcalc.layout.clr import (
+    CLASS_IGNORES_SIZE,
+    MOVED_BY_BASE,
+    check_base,
+    finish,
+    round_to_pointers,
+    where_references_are,
+)
+from layoutcalc.layout.in_order import note_alignment, place_as_declared, place_in_order, start_after, total_size
 from layoutcalc.layout.overlap import check_alignment, check_overlap
 from layoutcalc.layout.shapes import Placement, Request
-from layoutcalc.model.layouts import round_up
 from layoutcalc.model.platforms import Platform
 
 
@@ -19,9 +25,7 @@ def _by_declared_kind(request: Request, platform: Platform) -> Placement:
         return place_auto(request, False, platform)
     check_base(request)
     if definition.layout == "sequential" and request.has_references:
-        placement = place_auto(request, False, platform)
-        placement.dropped_because = where_references_are(request)
-        return placement
+        return place_auto(request, False, platform, where_references_are(request))
     return _place_as_declared(request, platform)
 
 
@@ -34,10 +38,17 @@ def _place_as_declared(request: Request, platform: Platform) -> Placement:
         check_overlap(definition.fields, shapes)
     else:
         offsets, end, alignment = place_in_order(shapes, start, pack)
-    if definition.kind == "class":
-        size = total_size(definition, start, end, 1) if definition.layout == "sequential" else end
-    else:
-        size = total_size(definition, start, end or 1, alignment)
+    placement = Placement(definition.layout, offsets, end, alignment)
+    if definition.kind == "struct":
+        placement.size = total_size(definition, start, end or 1, alignment)
         if request.has_references and definition.size:
-            size = round_up(size, platform.target.pointer)
-    return Placement(definition.layout, offsets, size, alignment)
+            round_to_pointers(placement, platform.target.pointer)
+    elif definition.layout == "sequential":
+        placement.size = total_size(definition, start, end, 1)
+    else:
+        if start and shapes:
+            placement.because(MOVED_BY_BASE, start)
+        if definition.size > end:
+            placement.because(CLASS_IGNORES_SIZE)
+    note_alignment(definition, shapes, placement)
+    return placement

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from layoutcalc.layout.clr import hardware_alignment
-from layoutcalc.layout.clr_marshaler import ClrMarshaler
+from layoutcalc.layout.clr_marshaler import ClrMarshaler, apply_hardware_rules
 from layoutcalc.layout.in_order import place_like_c
 from layoutcalc.layout.native_fields import NativeField, require_kind
 from layoutcalc.layout.shapes import Placement, Shape
@@ -72,6 +71,8 @@ def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None,
     assert shape.layout and shape.request
     definition = shape.layout.definition
     placement = place_like_c(definition, fields, None, platform.runtime)
-    placement.alignment = hardware_alignment(definition, platform) or placement.alignment
+    apply_hardware_rules(definition, placement, platform)
+    if base and not base.is_empty:
+        placement.because("Native AOT marshals a derived class without its base: its own fields start at offset 0")
     placement.size *= definition.inline_array or 1
     return placement

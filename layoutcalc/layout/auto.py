@@ -1,36 +1,100 @@
 """Auto layout on CoreCLR and .NET Framework: the runtime picks the order."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from layoutcalc.layout.shapes import Placement, Request, Shape
 from layoutcalc.model.layouts import round_up
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import TypeDef
+
+_SORTED = "auto layout sorts fields by size, largest first; references lead their size, and structs come last"
+_HOLE_IN_FRONT = "ARM32 aligns 8-byte fields by counting from the type pointer, which leaves a hole in front"
+_WHOLE_SLOTS = "on {}, auto layout gives each struct a slot of its own, on a pointer boundary ({fields})"
+_SHIPPED_APART = "in a ReadyToRun assembly, the gap after a base class that depends on another assembly is not filled"
+_GAP_FILLED = "the gap after the base class's fields is filled with {fields}"
+_GAP_LEFT = "the gap after the base class's fields stays empty: only a primitive that fits its next byte can fill it"
+_STRUCT_ENDS_BASE = "the struct {fields} comes last in the base class, so the padding before it cannot be reused"
 
 
-def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform) -> Placement:
-    shapes, pointer = request.shapes, platform.target.pointer
-    is_struct = request.definition.kind == "struct"
+def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform, dropped_because: str = "") -> Placement:
+    """`dropped_because` says why a type that was declared Sequential has come here."""
+    definition, shapes, pointer = request.definition, request.shapes, platform.target.pointer
+    offsets = [0] * len(shapes)
+    placement = Placement("auto", offsets, 0, pointer, needs_eight_bytes=needs_eight_bytes)
+    _note_what_is_ignored(definition, dropped_because, placement)
     # ARM32 aligns a class's 8-byte data by counting from the type pointer, 4 bytes before the first field.
-    bias = pointer if platform.target.needs_eight_byte_alignment and not is_struct else 0
+    bias = pointer if platform.target.needs_eight_byte_alignment and definition.kind == "class" else 0
+    waiting = sorted(range(len(shapes)), key=lambda index: _placement_order(shapes[index]))
+    if waiting != sorted(waiting):
+        placement.because(_SORTED)
+
+    position = _after_base(request, waiting, offsets, bias, placement, platform)
+    displaced = []
+    for index in waiting:
+        shape = shapes[index]
+        size, alignment = _room_for(shape, platform)
+        offsets[index] = round_up(position, alignment)
+        if bias and position == bias and offsets[index] > position:
+            placement.because(_HOLE_IN_FRONT)
+        if offsets[index] + size > round_up(position, shape.alignment) + shape.size:
+            displaced.append(definition.fields[index])
+        position = offsets[index] + size
+    if displaced:
+        placement.because(_WHOLE_SLOTS, platform.runtime.title, fields=displaced)
+
+    placement.offsets, placement.size = [offset - bias for offset in offsets], position - bias
+    if definition.kind == "struct":
+        _round_struct(request, placement, platform)
+    return placement
+
+
+def _note_what_is_ignored(definition: TypeDef, dropped_because: str, placement: Placement) -> None:
+    ignored = [name for name, value in (("Pack", definition.pack), ("Size", definition.size)) if value]
+    if dropped_because:
+        what = f"{', '.join(['Sequential', *ignored[:-1]])} and {ignored[-1]} are" if ignored else "Sequential is"
+        placement.because("{}, so {} ignored in managed memory", dropped_because, what)
+    elif ignored:
+        placement.because("auto layout ignores {}", " and ".join(ignored))
+
+
+def _after_base(
+    request: Request, waiting: list[int], offsets: list[int], bias: int, placement: Placement, platform: Platform
+) -> int:
+    """Where the sorted fields start, once any of them have gone into the gap after the base class's."""
+    pointer = platform.target.pointer
     position = bias + _start(request.base, platform)
     if request.base_is_shipped_apart:
-        position = round_up(position, 8 if needs_eight_bytes else pointer)
+        boundary = round_up(position, 8 if placement.needs_eight_bytes else pointer)
+        if boundary > position and waiting:
+            placement.because(_SHIPPED_APART)
+        return boundary
+    if position % pointer == 0:
+        _note_hidden_gap(request, placement)
+        return position
+    fillers, position = _fill_gap(request.shapes, waiting, offsets, position)
+    if fillers:
+        placement.because(_GAP_FILLED, fields=[request.definition.fields[index] for index in fillers])
+    elif waiting and position % _room_for(request.shapes[waiting[0]], platform)[1]:
+        placement.because(_GAP_LEFT)
+    return position
 
-    offsets = [0] * len(shapes)
-    waiting = sorted(range(len(shapes)), key=lambda index: _placement_order(shapes[index]))
-    if position % pointer:
-        position = _fill_gap(shapes, waiting, offsets, position)
-    for index in waiting:
-        size, alignment = _room_for(shapes[index], platform)
-        offsets[index] = round_up(position, alignment)
-        position = offsets[index] + size
 
-    offsets = [offset - bias for offset in offsets]
-    if not is_struct:
-        return Placement("auto", offsets, position - bias, pointer, needs_eight_bytes=needs_eight_bytes)
-    end = position or 1
-    alignment = 8 if needs_eight_bytes else _struct_alignment(request, end, platform)
-    return Placement("auto", offsets, round_up(end, alignment), alignment, needs_eight_bytes=needs_eight_bytes)
+def _note_hidden_gap(request: Request, placement: Placement) -> None:
+    base = request.base.layout if request.base else None
+    if base and base.fields and request.shapes:
+        last = max(base.fields, key=attrgetter("offset"))
+        if last.inner and base.strategy == "auto" and base.padding:
+            placement.because(_STRUCT_ENDS_BASE, fields=[last.field])
+
+
+def _round_struct(request: Request, placement: Placement, platform: Platform) -> None:
+    end = placement.size or 1
+    placement.alignment = 8 if placement.needs_eight_bytes else _struct_alignment(request, end, platform)
+    placement.size = round_up(end, placement.alignment)
+    if placement.size > end and placement.alignment > max(shape.alignment for shape in request.shapes):
+        to = "a power of two" if end <= platform.target.pointer else "whole pointers"
+        placement.because("an auto struct is rounded up to {}", to)
 
 
 def _placement_order(field: Shape) -> tuple[bool, int, bool]:
@@ -67,12 +131,13 @@ def _start(base: Shape | None, platform: Platform) -> int:
     return base.size
 
 
-def _fill_gap(shapes: Sequence[Shape], waiting: list[int], offsets: list[int], position: int) -> int:
+def _fill_gap(shapes: Sequence[Shape], waiting: list[int], offsets: list[int], position: int) -> tuple[list[int], int]:
     """Puts small fields into the bytes between a base class and the next multiple of 8, and takes them off `waiting`.
 
     It never skips a byte and never moves a reference, and it stops once no larger field is left to gain from it.
     """
     scalars = [index for index in waiting if shapes[index].kind != "struct"]
+    fillers = []
     while position % 8 and scalars:
         room = position & -position
         fitting = [index for index in scalars if shapes[index].size <= room]
@@ -86,4 +151,5 @@ def _fill_gap(shapes: Sequence[Shape], waiting: list[int], offsets: list[int], p
         position += size
         scalars.remove(filler)
         waiting.remove(filler)
-    return position
+        fillers.append(filler)
+    return fillers, position

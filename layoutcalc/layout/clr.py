@@ -1,16 +1,19 @@
 """Managed layout on CoreCLR and .NET Framework: which rule places a type, and the rules for declared layouts."""
 
 from layoutcalc.layout.auto import place_auto
-from layoutcalc.layout.in_order import place_as_declared, place_like_c, start_after, total_size
+from layoutcalc.layout.in_order import note_alignment, place_as_declared, place_like_c, start_after, total_size
 from layoutcalc.layout.overlap import check_alignment, check_overlap
 from layoutcalc.layout.shapes import Placement, Request
 from layoutcalc.model.errors import cannot_load, unknown
 from layoutcalc.model.layouts import Layout, round_up
 from layoutcalc.model.names import field_name, short_name
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.reasons import Reason
 from layoutcalc.model.runtimes import Runtime
 from layoutcalc.model.types import HARDWARE_ALIGNMENT, TypeDef
 
+MOVED_BY_BASE = "the runtime adds {} to each declared offset for the base class"
+CLASS_IGNORES_SIZE = "an Explicit class ignores Size in managed memory"
 _MOST_FIELDS = 65_535
 
 
@@ -28,6 +31,9 @@ def finish(request: Request, placement: Placement, platform: Platform) -> Placem
     """What follows the placing of the fields, whichever rule placed them."""
     definition = request.definition
     placement.alignment = hardware_alignment(definition, platform) or placement.alignment
+    if definition.is_core("System.Decimal"):
+        template = "a decimal aligns to {} in managed memory on {}: it is 4 on .NET Framework, and 8 from .NET 5"
+        placement.reasons.append(Reason(template, (), (placement.alignment, platform.runtime.title), "if padded"))
     if definition.inline_array is not None:
         _repeat(definition, placement, platform)
     _check_limits(definition, placement, platform.runtime)
@@ -73,8 +79,7 @@ def _by_declared_kind(request: Request, platform: Platform) -> Placement:
     elif reason := _why_sequential_is_dropped(request, runtime):
         if runtime.packed_fallback_stays_eight_aligned:
             needs_eight_bytes = request.needs_eight_bytes
-        placement = place_auto(request, needs_eight_bytes, platform)
-        placement.dropped_because = reason
+        placement = place_auto(request, needs_eight_bytes, platform, reason)
     else:
         placement = place_as_c_would(request, runtime)
     placement.needs_eight_bytes = needs_eight_bytes
@@ -125,14 +130,30 @@ def _place_explicit(request: Request, pack: int, platform: Platform) -> Placemen
     # The runtime adds the base class's size to the declared offsets, and then adds it again.
     again = round_up(base.size if base else 0, pointer if holds_references else 1)
     offsets, size, _ = place_as_declared(definition, shapes, start_after(base) + again, pack)
-    if not shapes:
-        size = again
+    placement = Placement("explicit", offsets, size if shapes else again, like_c.alignment, is_empty=like_c.is_empty)
+    if shapes and (moved := start_after(base) + again):
+        placement.because(MOVED_BY_BASE, moved)
+    _size_explicit(definition, holds_references, placement, platform)
+    note_alignment(definition, shapes, placement)
+    return placement
+
+
+def _size_explicit(definition: TypeDef, holds_references: bool, placement: Placement, platform: Platform) -> None:
     if definition.kind == "struct":
-        rounding = 1 if runtime.blittable_takes_marshaled_layout else like_c.alignment
-        size = total_size(definition, 0, size, rounding) or 1
+        is_unrounded = platform.runtime.blittable_takes_marshaled_layout
+        placement.size = total_size(definition, 0, placement.size, 1 if is_unrounded else placement.alignment) or 1
+        if is_unrounded and not (definition.size or holds_references) and placement.size % placement.alignment:
+            placement.because("{} does not round an Explicit struct that is not blittable", platform.runtime.title)
+    elif definition.size > placement.size:
+        placement.because(CLASS_IGNORES_SIZE)
     if holds_references:
-        size = round_up(size, pointer)
-    return Placement("explicit", offsets, size, like_c.alignment, is_empty=like_c.is_empty)
+        round_to_pointers(placement, platform.target.pointer)
+
+
+def round_to_pointers(placement: Placement, pointer: int) -> None:
+    if placement.size % pointer:
+        placement.because("a type that holds a reference is rounded up to whole pointers, from {}", placement.size)
+    placement.size = round_up(placement.size, pointer)
 
 
 def _repeat(definition: TypeDef, placement: Placement, platform: Platform) -> None:
@@ -140,6 +161,8 @@ def _repeat(definition: TypeDef, placement: Placement, platform: Platform) -> No
     runtime, length = platform.runtime, definition.inline_array or 0
     one_element, pointer = placement.size, platform.target.pointer
     placement.size *= length
+    if definition.size and definition.layout != "auto":
+        placement.because("Size is that of one element, so it is multiplied by the inline array's length of {}", length)
     if definition.layout == "auto" and placement.alignment == min(one_element, pointer):
         # The runtime has stored no alignment for the element, and works one out from the whole size.
         placement.alignment = min(placement.size, pointer)

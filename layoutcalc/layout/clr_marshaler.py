@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from layoutcalc.layout.blittable import OWN_WIDTH
 from layoutcalc.layout.clr import hardware_alignment, place_as_c_would
 from layoutcalc.layout.in_order import place_like_c
@@ -17,7 +19,9 @@ from layoutcalc.layout.native_fields import (
 from layoutcalc.layout.shapes import Placement, Shape
 from layoutcalc.model.errors import Failure, cannot_marshal, unknown
 from layoutcalc.model.layouts import Layout
+from layoutcalc.model.names import simple_name
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.reasons import Reason
 from layoutcalc.model.runtimes import Runtime
 from layoutcalc.model.types import (
     BOOL,
@@ -48,6 +52,8 @@ _PARAMETERS_ONLY = frozenset(
         "System.Runtime.InteropServices.ArrayWithOffset",
     }
 )
+_BY_POINTEE = "the runtime sizes an array of pointers by what they point to ({fields}); use nint[]"
+_NEVER_BY_VALUE = ("System.Int128", "System.UInt128", *(f"System.Numerics.Decimal{bits}" for bits in (32, 64, 128)))
 _USE_A_POINTER = "hold it as nint, and convert it yourself"
 _LARGEST_CONVERTED_STRUCT = 65_520
 
@@ -102,11 +108,13 @@ class ClrMarshaler(Marshaler):
     def _boolean(self, kind: str | None) -> NativeField:
         if kind == "VariantBool" and self.platform.target.is_windows:
             return self.forms["bool16"]
+        if kind is None:
+            return self.default_bool()
         return self.forms["bool8" if kind in ("I1", "U1") else "bool32"]
 
     def _string(self, marshal: MarshalAs | None, wide: bool) -> NativeField:
         if marshal and marshal.kind == "ByValTStr":
-            return self.character(None, wide).times(element_count(marshal))
+            return self.text_in_place(wide, element_count(marshal))
         rare = ("AnsiBStr", "TBStr") if self.platform.runtime.marshals_ansi_bstr_fields else ()
         require_kind(marshal.kind if marshal else None, *_STRING_POINTERS, "LPUTF8Str", "ByValTStr", *rare)
         return self.pointer
@@ -117,7 +125,7 @@ class ClrMarshaler(Marshaler):
             return self.forms["currency" if kind == "Currency" else "decimal"]
         require_kind(kind, "Struct")
         if definition.is_core("System.DateTime"):
-            return self.forms["date"]
+            return self.forms["date"].because("a DateTime marshals as an OLE date, a double ({fields})")
         if definition.is_core("System.DateTimeOffset") and self.platform.runtime.marshals_datetimeoffset_fields:
             return self.forms["int64"]
         return self.inline(definition, arguments)
@@ -136,7 +144,7 @@ class ClrMarshaler(Marshaler):
             require_kind(kind)
         elif definition.layout != "auto":
             require_kind(kind, "Struct", "Interface")
-            return self.inline(definition, arguments)
+            return self.class_in_place(definition, arguments)
         else:
             require_kind(kind, "Interface")
             self._through_com("an interface" if definition.kind == "interface" else "a class with no declared layout")
@@ -166,11 +174,10 @@ class ClrMarshaler(Marshaler):
         if isinstance(type, Primitive):
             return self._primitive_element(type, kind, wide)
         if isinstance(type, Pointer):
-            # The runtime sizes these by what they point to.
             if type.element is VOID:
-                return self.forms["uint8"]
+                return self.forms["uint8"].because(_BY_POINTEE)
             if isinstance(type.element, Primitive) and type.element.keyword in (*NUMBER_FORMS, "bool", "char"):
-                return self._primitive_element(type.element, kind, wide)
+                return replace(self._primitive_element(type.element, kind, wide), reasons=(_BY_POINTEE,))
             raise cannot_marshal("an array of such pointers cannot be marshaled", "use an array of nint")
         resolved = resolve(type, self.platform)
         if resolved is None:
@@ -214,7 +221,7 @@ def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None,
     assert shape.layout and shape.request
     definition, runtime = shape.layout.definition, platform.runtime
     placement = place_like_c(definition, fields, base, runtime)
-    placement.alignment = hardware_alignment(definition, platform) or placement.alignment
+    apply_hardware_rules(definition, placement, platform)
     placement.size_as_base = placement.size
     if shape.request.blittable:
         _follow_managed(shape, placement, runtime)
@@ -222,8 +229,17 @@ def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None,
     is_whole = runtime.marshals_packed_inline_arrays_whole or not (definition.pack or definition.size)
     if definition.inline_array and is_whole:
         placement.size = fields[0].size * definition.inline_array
+    elif definition.inline_array:
+        placement.because("{} marshals a converted inline array that has a Pack or Size as one element", runtime.title)
     _check_converted_fields(shape.layout, runtime)
     return placement
+
+
+def apply_hardware_rules(definition: TypeDef, placement: Placement, platform: Platform) -> None:
+    placement.alignment = hardware_alignment(definition, platform) or placement.alignment
+    if definition.name in _NEVER_BY_VALUE and definition.module.is_core_library:
+        template = "P/Invoke refuses to pass {} by value, even inside a struct; use `ref` or a pointer"
+        placement.reasons.append(Reason(template, (), (simple_name(definition.name),), "always"))
 
 
 def _follow_managed(shape: Shape, placement: Placement, runtime: Runtime) -> None:

@@ -8,21 +8,47 @@ from layoutcalc.model.layouts import round_up
 from layoutcalc.model.runtimes import Runtime
 from layoutcalc.model.types import TypeDef
 
+_UNROUNDED = "Size turns rounding off, so {} is not a multiple of the alignment, as it would be in C"
+
 
 def place_like_c(
     definition: TypeDef, fields: Sequence[Sized], base: Sized | None, runtime: Runtime, inherit_alignment: bool = True
 ) -> Placement:
     start, pack = start_after(base), definition.pack or runtime.default_pack
+    is_sequenced = (
+        runtime.offsets_order_sequential_fields
+        and definition.layout == "sequential"
+        and any(field.offset is not None for field in definition.fields)
+    )
     if definition.layout == "explicit":
         offsets, end, alignment = place_as_declared(definition, fields, start, pack)
-    elif runtime.offsets_order_sequential_fields and any(field.offset is not None for field in definition.fields):
+    elif is_sequenced:
         offsets, end, alignment = _place_by_sequence(definition, fields, start, pack)
     else:
         offsets, end, alignment = place_in_order(fields, start, pack)
     if base and inherit_alignment:
         alignment = max(alignment, min(base.alignment, pack))
     size = total_size(definition, start, end, alignment)
-    return Placement(definition.layout, offsets, size or 1, alignment, size == 0)
+    placement = Placement(definition.layout, offsets, size or 1, alignment, size == 0)
+    if is_sequenced:
+        placement.because("before .NET 10, field offsets in a Sequential type's metadata give the order of its fields")
+    note_alignment(definition, fields, placement)
+    return placement
+
+
+def note_alignment(definition: TypeDef, fields: Sequence[Sized], placement: Placement) -> None:
+    """Records where Pack, Size or the declared offsets have overruled the fields' alignment, or a wide one has cost."""
+    if definition.size and definition.kind == "struct" and placement.size % placement.alignment:
+        placement.because(_UNROUNDED, placement.size)
+    placed = list(zip(definition.fields, fields, placement.offsets, strict=True))
+    if loose := [field for field, sized, offset in placed if offset % sized.alignment]:
+        if placement.strategy == "explicit":
+            placement.because("the declared offsets leave {fields} misaligned", fields=loose)
+        else:
+            placement.because("Pack = {} leaves {fields} misaligned", definition.pack, fields=loose)
+    is_padded_for_width = placement.alignment > 8 and placement.size > sum(sized.size for sized in fields)
+    if is_padded_for_width and (wide := [field for field, sized, _ in placed if sized.alignment > 8]):
+        placement.because("{fields} must start on a multiple of {}", placement.alignment, fields=wide)
 
 
 def start_after(base: Sized | None) -> int:

@@ -13,6 +13,7 @@ from layoutcalc.model.errors import Failure, NoLayout, cannot_load, unknown
 from layoutcalc.model.layouts import Layout, Slot, round_up
 from layoutcalc.model.names import field_name, short_name
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.reasons import Reason
 from layoutcalc.model.types import (
     BOOL,
     CHAR,
@@ -38,6 +39,7 @@ from layoutcalc.model.types import (
 )
 
 _PLACEMENT_RULES = {"clr": clr.place, "mono": mono.place, "aot": aot.place}
+_VECTOR_WIDTH = "Vector<T> is taken to be {} bits; that depends on the processor, and --vector-width sets it"
 _CONTAINS_ITSELF = Failure("load", "it contains itself")
 
 
@@ -144,6 +146,8 @@ class ManagedCalculator:
         placement = self._place(request)
         if arguments and definition.is_simd_vector:
             placement.size = self._vector_bytes
+            if self.platform.vector_width_varies:
+                placement.reasons.append(Reason(_VECTOR_WIDTH, (), (8 * placement.size,), "always"))
         return self._build(request, Instance(definition, arguments) if arguments else definition, types, placement)
 
     def _check_declaration(self, definition: TypeDef, arguments: Arguments) -> None:
@@ -228,6 +232,11 @@ class ManagedCalculator:
         is_struct = definition.kind == "struct"
         heap_size = self.heap_size(placement.size)
         size = placement.size if is_struct else heap_size - 2 * self._pointer
+        if not slots and not definition.size:
+            if not is_struct and size:
+                placement.because("no object is smaller than {} bytes", heap_size)
+            elif size:
+                placement.because("a struct with no fields still takes a byte")
         layout = Layout(
             definition,
             type,
@@ -237,7 +246,7 @@ class ManagedCalculator:
             slots,
             base.layout if base else None,
             None if definition.is_ref else heap_size,
-            placement.dropped_because,
+            placement.reasons,
             request.blittable,
             request.converted(slots, base.layout if base else None),
         )

@@ -21,8 +21,7 @@ from layoutcalc.model.types import (
     resolve,
 )
 
-_BOOLEANS: dict[str | None, Form] = {
-    None: "bool32",
+_BOOLEANS: dict[str, Form] = {
     "Bool": "bool32",
     "I1": "bool8",
     "U1": "bool8",
@@ -63,7 +62,9 @@ class MonoMarshaler(Marshaler):
         if definition.kind == "interface":
             raise _meaningless("an interface")
         try:
-            return self.inline(definition, arguments)
+            if definition.layout == "auto":
+                return self.inline(definition, arguments).because("Mono marshals any class in place ({fields})")
+            return self.class_in_place(definition, arguments)
         except NoLayout:
             if not definition.module.in_catalogue:
                 raise
@@ -75,19 +76,19 @@ class MonoMarshaler(Marshaler):
         kind = marshal.kind if marshal else None
         if type is BOOL:
             require_kind(kind, "Bool", "U1", "I1", "VariantBool")
-            return self.forms[_BOOLEANS[kind]]
+            return self.forms[_BOOLEANS[kind]] if kind else self.default_bool()
         if type is CHAR:
             require_kind(kind, "U1", "I1", "U2", "I2")
             return self.character(kind, wide)
         if type is STRING:
             if marshal and kind == "ByValTStr":
-                return self.character(None, wide).times(marshal.count or 0)
+                return self.text_in_place(wide, marshal.count or 0)
             require_kind(kind, *_STRING_POINTERS)
             return self.pointer
         if type is OBJECT:
             require_kind(kind, *COM_INTERFACES, "Struct")
             if kind is None:
-                return self.forms["uint8"]
+                return self.forms["uint8"].because("Mono gives an `object` with no MarshalAs one byte ({fields})")
             return NativeField("variant", 16, 16) if kind == "Struct" else self.pointer
         return self.forms[NUMBER_FORMS[type.keyword]]
 

@@ -9,6 +9,7 @@ from layoutcalc.layout.bounds import check_limits
 from layoutcalc.layout.managed import ManagedCalculator, in_field
 from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.native_fields import AUTO_LAYOUT, NativeField
+from layoutcalc.layout.native_reasons import conversions
 from layoutcalc.layout.shapes import Placement, Request, Shape
 from layoutcalc.layout.unmarshaled import unmarshaled
 from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal, unknown
@@ -132,6 +133,8 @@ class NativeCalculator:
             element = fields[0]
             count = min(max(size // (element.size or 1), 1), definition.inline_array or size)
             slots[0].size, slots[0].count = size, count * (element.count or 1)
+        own = slots[len(slots) - len(fields) :]
+        placement.reasons += conversions(managed, own, fields, size, self._platform)
         layout = Layout(
             definition,
             managed.type,
@@ -140,6 +143,7 @@ class NativeCalculator:
             placement.alignment,
             slots,
             base.inner if base else None,
+            reasons=placement.reasons,
             blittable=request.blittable,
             converted=request.converted(slots, base.inner if base else None),
         )

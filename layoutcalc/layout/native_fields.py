@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from layoutcalc.model.errors import Failure, cannot_marshal
 from layoutcalc.model.layouts import Form, Layout
@@ -32,6 +33,10 @@ _FORMS_BY_SIZE: dict[int, tuple[Form, ...]] = {
     4: ("int32", "uint32", "bool32", "float"),
     8: ("int64", "uint64", "double", "currency", "date"),
 }
+_BOOL = "a bool marshals as a 4-byte BOOL ({fields}); MarshalAs U1 makes it 1 byte, as in C"
+_NARROW = "a char marshals as 1 byte ({fields}) unless CharSet is Unicode; the default is Ansi"
+_TERMINATED = "SizeConst counts the terminator, so the string holds one character fewer ({fields})"
+_IN_PLACE = "a class with a declared layout is marshaled in place, not as a pointer ({fields})"
 _DELEGATES = ("System.Delegate", "System.MulticastDelegate")
 _SAFE_HANDLE = "System.Runtime.InteropServices.SafeHandle"
 _HANDLES = (_SAFE_HANDLE, "System.Runtime.InteropServices.CriticalHandle")
@@ -48,10 +53,14 @@ class NativeField(Struct, eq=False):
     is_empty: bool = False
     size_as_base: int = 0
     """By C's rules alone, whereas `size` follows the managed layout of a blittable class."""
+    reasons: tuple[str, ...] = ()
+    """The templates of the reasons for this form."""
 
     def times(self, count: int) -> "NativeField":
-        size = self.size * count
-        return NativeField(self.form, size, self.alignment, self.inner, count, self.depth, self.expanded_fields)
+        return replace(self, size=self.size * count, count=count, is_empty=False)
+
+    def because(self, template: str) -> "NativeField":
+        return replace(self, reasons=(*self.reasons, template))
 
 
 class Marshaler(ABC):
@@ -76,7 +85,18 @@ class Marshaler(ABC):
     def field(self, type: TypeRef, marshal: MarshalAs | None, wide: bool) -> NativeField: ...
 
     def character(self, kind: str | None, wide: bool) -> NativeField:
-        return self.forms["char16" if kind in ("I2", "U2") or (wide and kind not in ("I1", "U1")) else "char8"]
+        if kind in ("I1", "U1", "I2", "U2"):
+            return self.forms["char16" if kind in ("I2", "U2") else "char8"]
+        return self.forms["char16"] if wide else self.forms["char8"].because(_NARROW)
+
+    def default_bool(self) -> NativeField:
+        return self.forms["bool32"].because(_BOOL)
+
+    def text_in_place(self, wide: bool, length: int) -> NativeField:
+        return self.forms["char16" if wide else "char8"].times(length).because(_TERMINATED)
+
+    def class_in_place(self, definition: TypeDef, arguments: Arguments) -> NativeField:
+        return self.inline(definition, arguments).because(_IN_PLACE)
 
     def is_delegate(self, definition: TypeDef) -> bool:
         return definition.kind == "delegate" or self._derives_from(definition, _DELEGATES)

@@ -6,7 +6,8 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from layoutcalc.model.layouts import Layout, Slot
-from layoutcalc.model.types import LayoutKind, TypeDef
+from layoutcalc.model.reasons import Reason
+from layoutcalc.model.types import Field, LayoutKind, TypeDef
 
 
 class Sized(Protocol):
@@ -74,6 +75,9 @@ class Placement(Struct, eq=False):
     alignment: int
     is_empty: bool = False
     needs_eight_bytes: bool = False
-    dropped_because: str | None = None
+    reasons: list[Reason] = []
     size_as_base: int | None = None
     """Native placements: where a derived class starts, if not at `size`."""
+
+    def because(self, template: str, *values: object, fields: Sequence[Field] = ()) -> None:
+        self.reasons.append(Reason(template, fields, values))

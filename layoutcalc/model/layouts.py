@@ -8,6 +8,7 @@ from msgspec import Struct
 from layoutcalc.model.errors import Failure
 from layoutcalc.model.names import field_name, short_name
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.reasons import Reason
 from layoutcalc.model.types import BOOL, CHAR, STRING, Array, Field, Instance, LayoutKind, NamedType, TypeDef, TypeRef
 
 Form = Literal[
@@ -68,8 +69,8 @@ class Layout(Struct, eq=False):
     base: "Layout | None" = None
     heap_size: int | None = None
     """Managed layouts only: one instance or box. A ref struct has none."""
-    dropped_because: str | None = None
-    """Managed layouts only: why a declared Sequential was not honoured."""
+    reasons: Sequence[Reason] = ()
+    """What the rules did to its own fields that C's would not, or that a reader may not expect."""
     blittable: bool = False
     """Whether the marshaler passes the type as it lies. Both views give the same answer."""
     converted: Slot | None = None
