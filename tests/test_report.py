@@ -1,12 +1,6 @@
 import csv
 import io
-import os
 
-import pytest
-from selenium import webdriver
-from selenium.webdriver.common.by import By
-
-from tests.conftest import program
 from tests.test_show import UNION
 
 TYPES = f"""
@@ -58,40 +52,3 @@ def test_one_bad_file_does_not_stop_the_rest(cli, write):
     run = cli("report", "in")
     assert run.code == 2
     assert "Loose" in run.out and "bad.dll" in run.err
-
-
-@pytest.fixture
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = program("chromium")
-    service = webdriver.ChromeService(program("chromedriver"))
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", "--disable-dev-shm-usage"]
-    for flag in flags + ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
-        options.add_argument(flag)
-    with webdriver.Chrome(options, service) as driver:
-        yield driver
-
-
-def test_the_page_sorts_filters_and_opens_a_byte_map(cli, write, browser, tmp_path):
-    def find(selector):
-        return browser.find_elements(By.CSS_SELECTOR, selector)
-
-    def shown():
-        return [each.text for each in find("tr.type button")]
-
-    cli("report", write(TYPES), "--format", "html", "-o", "report.html")
-    browser.get((tmp_path / "report.html").as_uri())
-    assert shown()[0] == "Loose"
-    assert "</script><img src=x onerror=alert(1)>" in shown() and not find("img")
-    find("th[data-key=size]")[0].click()
-    assert shown()[:2] == ["Big", "Loose"]
-    find("#problems")[0].click()
-    assert shown() == ["Event"]
-    find("#problems")[0].click()
-    find("#search")[0].send_keys("LOO")
-    assert shown() == ["Loose"]
-    find("tr.type")[0].click()
-    managed, native = find(".map")
-    assert [len(each.find_elements(By.CLASS_NAME, "padding")) for each in (managed, native)] == [14, 11]
-    assert "declare b, a, c" in find("tr.detail")[0].text

@@ -9,7 +9,7 @@ import click
 from layoutcalc.analysis.ranking import SORT_KEYS, Filter, row_of, sort, totals
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Request
-from layoutcalc.cli.output import destination, emit, finish, print_lines, run_jobs, screen
+from layoutcalc.cli.output import destination, emit, finish, print_lines, run_jobs, screen, working
 from layoutcalc.render import report as render
 from layoutcalc.render.html import as_html
 from layoutcalc.workflows.choosing import Chooser
@@ -19,7 +19,6 @@ _FILE_FORMATS: dict[str, Callable[[render.Report], Iterable[str | bytes]]] = {
     "json": render.as_json,
     "csv": render.as_csv,
     "markdown": render.as_markdown,
-    "html": as_html,
 }
 _COUNT = click.IntRange(0)
 
@@ -38,7 +37,7 @@ _COUNT = click.IntRange(0)
 @click.option("--blittable/--not-blittable", default=None, help="Only types that are, or are not.")
 @click.option("--problems", "only_problems", is_flag=True, help="Only types with a problem.")
 @click.option("--no-generated", is_flag=True, help="Leave out closures, state machines and the like.")
-@options.formats("text", *_FILE_FORMATS)
+@options.formats("text", *_FILE_FORMATS, "html")
 @options.output
 def command(
     inputs: Paths,
@@ -57,8 +56,9 @@ def command(
       layoutcalc report Game.dll --kind struct --min-size 64 --sort size
       layoutcalc report Game.dll --format html -o layouts.html
     """
-    session = request.open(inputs)
-    jobs = Chooser(session, request.choice).jobs()
+    with working("Reading"):
+        session = request.open(inputs)
+        jobs = Chooser(session, request.choice).jobs()
     ranked = [row_of(result, session.advice(result)) for result in run_jobs(session, jobs, progress=True)]
     if (wanted := Filter(**filters)) != Filter():
         ranked = [each for each in ranked if wanted.passes(each.row)]
@@ -66,6 +66,8 @@ def command(
     report = render.Report(ranked[:top], totals([each.row for each in ranked]), platforms_of(jobs))
     if output_format == "text":
         print_lines(render.as_text(report, screen(output)), destination(output, session))
+    elif output_format == "html":
+        emit(as_html(report, session.problems, list(session.notes)), destination(output, session))
     else:
         emit(_FILE_FORMATS[output_format](report), destination(output, session))
     finish(session)
