@@ -52,7 +52,7 @@ def test_a_file_as_people_write_it_gives_the_same_result(cli, write, variant):
     [
         ("int[][,]", "int[][,]", 8),
         ("void**", "void**", 8),
-        ("delegate* unmanaged[Cdecl]<int, out long, void>", "delegate*<int, ref long, void>", 8),
+        ("delegate* unmanaged[Cdecl]<int, out long, void>", "delegate* unmanaged[Cdecl]<int, ref long, void>", 8),
         ("(byte first, long second)", "(byte, long)", 16),
         (
             "(int, int, int, int, int, int, int, int)",
