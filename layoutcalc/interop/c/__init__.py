@@ -1,0 +1,1 @@
+"""Has clang read C and C++ headers for a target."""

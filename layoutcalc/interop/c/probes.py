@@ -1,0 +1,59 @@
+"""Debug information leaves out prototypes and macros, so a few lines are added to the headers to bring them in."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from layoutcalc.interop.c.debug_info import unescape
+
+FILE = "layoutcalc-probes"
+_PREFIX = "layoutcalc_probe_"
+_GLOBAL = re.compile(rf"^@\S*?{_PREFIX}(\d+)\S* = (.*)", re.MULTILINE)
+_SYMBOL = re.compile(r'@("[^"]*"|[\w.$]+)')
+_STATIC = re.compile(r'^define internal [^@]*@("[^"]*"|[\w.$]+)', re.MULTILINE)
+_INTEGER_CLASSES = range(1, 6)
+"""What `__builtin_classify_type` gives for integers, characters, enums, booleans and pointers."""
+
+
+class Probe(Struct, frozen=True):
+    name: str
+    is_function: bool
+    qualified: str
+    """With its C++ namespace."""
+
+    def source(self, number: int) -> str:
+        """One line, so that an error's line number says which probe caused it."""
+        variable, name = f"{_PREFIX}{number}", self.qualified
+        if not self.is_function:
+            parts = f"(long long)({name}), ({name}) > 0, (long long)sizeof({name}), __builtin_classify_type({name})"
+            return f"#line {number}\nlong long {variable}[] = {{{parts}}};\n"
+        # An entry point is not subject to macros, such as the one that makes CreateFile into CreateFileA.
+        hidden = f'#pragma push_macro("{self.name}")\n#undef {self.name}\n'
+        line = f"__typeof__({name}) *{variable}; void *{variable}_address(void) {{ return (void *)&{name}; }}"
+        return f'{hidden}#line {number}\n{line}\n#pragma pop_macro("{self.name}")\n'
+
+
+def source(probes: dict[int, Probe]) -> str:
+    return f'#line 1 "{FILE}"\n' + "".join(probe.source(number) for number, probe in probes.items())
+
+
+def variable(number: int) -> str:
+    return f"{_PREFIX}{number}"
+
+
+def integers(assembly: str) -> Iterator[tuple[int, int, int]]:
+    """The number of each probe that found an integer, its value, and its size."""
+    for number, initializer in _GLOBAL.findall(assembly):
+        found = re.search(r"\[i64 (-?\d+), i64 (\d), i64 (\d+), i64 (\d+)\]", initializer)
+        if found and int(found[4]) in _INTEGER_CLASSES:
+            value, is_positive, size = map(int, found.groups()[:3])
+            yield int(number), value % (1 << 8 * size) if is_positive else value, size
+
+
+def symbols(assembly: str) -> dict[int, tuple[str, bool]]:
+    """For each function that was probed, its symbol, and whether it is `static`."""
+    static = set(_STATIC.findall(assembly))
+    bodies: Iterable[tuple[str, str]] = re.findall(rf"{_PREFIX}(\d+)_address.*\{{\n((?:.*\n)*?)\}}", assembly)
+    found = ((int(number), _SYMBOL.search(body)) for number, body in bodies)
+    return {number: (unescape(symbol[1]).lstrip("\x01"), symbol[1] in static) for number, symbol in found if symbol}
