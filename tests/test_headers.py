@@ -1,7 +1,6 @@
 import pytest
 
 from layoutcalc.model.platforms import choose_platforms
-from tests.conftest import program
 from tests.support import on_linux_x64
 
 TARGETS = {each.target.name: each.target for each in choose_platforms(["all"])}
@@ -60,7 +59,7 @@ def check(cli, write, clang):
         ("byte a; int c", "char a, b; int c;", "", "", set(TARGETS), "add the field"),
         ("fixed bool v[4]", "bool v[4];", "", "", set(TARGETS), "only the first element"),
         ("string name", "char name[8];", "", "", set(TARGETS), "in place"),
-        ("string name", "const wchar_t *name;", "", "", set(TARGETS), "1-byte characters"),
+        ("string name", "const wchar_t *name;", "", "", set(TARGETS), "no single declaration"),
         ("[MarshalAs(ByValTStr, SizeConst = 8)] string s", "char *s;", "", "", set(TARGETS), "holds a pointer"),
         ("fixed char v[16]", "char v[16];", "charset = 'unicode'", "", set(TARGETS), "use byte"),
         ("byte a; byte b; int n", "unsigned a:1, b:1; int n;", "", "", set(TARGETS), "bit fields"),
@@ -116,15 +115,13 @@ def test_the_text_shows_both_sides(cli, write, clang):
 
 
 @on_linux_x64
-@pytest.mark.parametrize("compiler", ["clang", "gcc"])
-def test_real_system_headers(cli, write, compiler):
+def test_real_system_headers(cli, write, clang):
     header = write("#include <sys/stat.h>\n#include <sys/epoll.h>\n#include <netinet/in.h>", "system.h")
-    options = ("--header", header, "--cc", program(compiler))
+    options = ("--header", header, "--cc", clang)
     passed = cli("check", write(SYSTEM_BINDINGS), *options)
     assert (passed.code, passed.out, passed.err) == (0, "", "ok: 3 types compared with C on linux-x64 net10.0\n")
     assert "set Pack = 4" in cli("check", write(SYSTEM_BINDINGS.replace("pack = 4", "")), *options).out
     assert cli("check", write(SYSTEM_BINDINGS.replace("Inode, Links", "Inode")), *options).code == 1
-    assert cli("check", "spec.toml", *options, "--target", "linux-arm64").code == 2
 
 
 def test_exported_headers_match_their_own_types(cli, write, clang, recordings):
@@ -153,7 +150,7 @@ def test_it_never_passes_by_comparing_nothing(cli, write, clang):
 
 def test_without_a_compiler_it_says_what_to_install(cli, write, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    monkeypatch.delenv("CC", raising=False)
+    monkeypatch.setattr("layoutcalc.interop.c.clang.bundle", lambda: None)
     run = cli("check", write("[struct.S]"), "--header", write("", "s.h"))
     assert run.code == 2
     assert "install clang" in run.err

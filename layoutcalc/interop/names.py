@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
+from itertools import takewhile
 from typing import Generic, TypeVar
 
 from layoutcalc.model.names import fold
@@ -70,13 +71,10 @@ def endings(name: str) -> Iterator[tuple[str, str]]:
             yield "".join(parts[:cut]), "".join(parts[cut:])
 
 
-def without_shared_prefix(names: Collection[str]) -> dict[str, str]:
-    """Each name, folded and less the words that all of them start with."""
-    split = [words(name) for name in names]
-    shared = 0
-    while len(split) > 1 and all(len(each) > shared + 1 and each[shared] == split[0][shared] for each in split):
-        shared += 1
-    return {name: "".join(each[shared:]) for name, each in zip(names, split)}
+def shared_words(names: Collection[str]) -> tuple[str, ...]:
+    """The words that all the names start with, short of any name's last."""
+    columns = takewhile(lambda column: len(set(column)) == 1, zip(*(words(name)[:-1] for name in names)))
+    return tuple(column[0] for column in columns)
 
 
 class Prefixed:
@@ -94,6 +92,6 @@ class Prefixed:
 
     def candidates(self, members: Collection[str]) -> tuple[dict[str, dict[str, str]], Counter[str]]:
         """For each member of an enum, the constants that it may be; and how many members each prefix would serve."""
-        bare = without_shared_prefix(members)
-        found = {member: self.ending_in(member) or self.ending_in(bare[member]) for member in members}
+        shared = len(shared_words(members)) if len(members) > 1 else 0
+        found = {it: self.ending_in(it) or self._by_ending.get("".join(words(it)[shared:]), {}) for it in members}
         return found, Counter(prefix for each in found.values() for prefix in each)

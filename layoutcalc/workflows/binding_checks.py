@@ -1,73 +1,76 @@
-"""Compares the covered types with the structs and unions of C headers."""
+"""Holds a binding against its C headers and its shipped libraries."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 
-from msgspec.structs import replace
-
-from layoutcalc.analysis.bindings import compare
-from layoutcalc.analysis.coverage import type_item
 from layoutcalc.analysis.expectations import Demand
-from layoutcalc.analysis.findings import Finding, about, without_layout
-from layoutcalc.crosscheck.c_compiler import CCompiler, CField, Header
-from layoutcalc.layout.calculator import as_c_sees_it
-from layoutcalc.model.c_setup import CSetup
-from layoutcalc.model.errors import Failure, Location, did_you_mean
+from layoutcalc.analysis.findings import Finding
+from layoutcalc.interop.c.header import Header
+from layoutcalc.interop.c.reader import Wanted, read_headers
+from layoutcalc.interop.imports import names_to_probe
+from layoutcalc.interop.rules.constants import worth_probing
+from layoutcalc.model.c_setup import CSetup, combined
+from layoutcalc.model.errors import InputError, Location
 from layoutcalc.model.layouts import TypeLayout
-from layoutcalc.model.names import is_compiler_made, short_name
-from layoutcalc.render.bindings import side_by_side
+from layoutcalc.model.platforms import Target
+from layoutcalc.workflows.binding_findings import header_findings
+from layoutcalc.workflows.binding_scope import BindingScope
+from layoutcalc.workflows.export_checks import check_exports
 from layoutcalc.workflows.gate_scope import GateScope
+from layoutcalc.workflows.header_checks import NAME_IT, HeaderCheck
 
-_NAME_IT = 'name the C type under [expect.Name] with c_type = "..."'
+_COMPILERS_AT_ONCE = 4
 
 
 def check_bindings(
     scope: GateScope, c_types: Mapping[TypeLayout, Demand], setups: Sequence[CSetup]
 ) -> Iterator[Finding]:
     """`setups` are the specs' `[c]` tables, then the command line's."""
-    paths = [path for setup in setups for path in setup.headers]
-    scope.session.has_read(paths)
-    last = setups[-1]
-    flags = [*(f"-I{each}" for each in last.include_dirs), *(f"-D{each}" for each in last.defines), *last.flags]
-    compiler = CCompiler(last.compiler, flags)
-    results = [each for each in scope.checked.values() if each.definition.kind != "enum"]
-    headers = {
-        target: compiler.read(paths, target) for target in dict.fromkeys(each.platform.target for each in results)
-    }
-    compared = False
-    for result in results:
-        header = headers[result.platform.target]
-        name = str(c_types[result].value) if result in c_types else short_name(result.type).rpartition(".")[2]
-        record = header.record(name, loosely=result not in c_types and result.definition.layout != "auto")
-        could_be_bound = result.definition.layout != "auto" and not is_compiler_made(result.name)
-        if record:
-            yield from _check_binding(result, record)
-        elif result in c_types or (could_be_bound and scope.choice.patterns):
-            yield _absent(result, name, header)
-        else:
-            if could_be_bound:
-                scope.coverage.skipped(type_item(result), result.platform, "C", "not in the header")
-            continue
-        scope.coverage.compared(type_item(result), result.platform, "C")
-        compared = True
-    if not compared:
-        message, place = "has no struct or union named as any type is", Location(str(paths[0]))
-        yield Finding(check="header", subject="the header", message=message, location=place, details=(_NAME_IT,))
-
-
-def _absent(result: TypeLayout, name: str, header: Header) -> Finding:
-    return about(
-        result, "header", f"the header has no struct or union `{name}`", did_you_mean(name, header.names, _NAME_IT)
-    )
-
-
-def _check_binding(result: TypeLayout, record: CField) -> Iterator[Finding]:
-    layout = as_c_sees_it(result)
-    if isinstance(layout, Failure):
-        if layout.kind != "load":  # which is reported anyway
-            yield without_layout(result, layout, "header")
-    elif mismatch := compare(layout, record, result.platform.target):
-        cure, field = f"likely cure: {mismatch.cure}", mismatch.field
-        finding = about(
-            result, "header", mismatch.message, cure, field=field, expected=mismatch.in_c, actual=mismatch.in_dotnet
+    parts = [part for setup in setups for part in (setup, *setup.additions.values())]
+    scope.session.has_read(path for part in parts for path in (*part.headers, *part.libraries))
+    if not any(part.headers or part.libraries for part in parts):
+        raise InputError.of("[c] names no headers and no libraries", 'add headers = ["native.h"]')
+    binding = BindingScope(scope)
+    by_target = {platform.target: combined(setups, platform.target) for platform in binding.libraries}
+    if not any(each.headers or each.libraries for each in by_target.values()):
+        raise InputError.of(
+            f"[c] has nothing for {', '.join(each.name for each in by_target)}", "name another --target"
         )
-        yield replace(finding, sides=tuple(side_by_side(layout, record)))
+    if any(part.headers for part in parts):
+        yield from _check_headers(binding, c_types, by_target)
+    yield from check_exports(binding, setups, by_target)
+
+
+def _check_headers(
+    binding: BindingScope, c_types: Mapping[TypeLayout, Demand], setups: Mapping[Target, CSetup]
+) -> Iterator[Finding]:
+    headers = _read(binding, {target: setup for target, setup in setups.items() if setup.headers})
+    for target in setups.keys() - headers.keys():
+        binding.gate.session.note(f"[c] names no headers for {target.name}, so nothing is compared with C there")
+    checks = [HeaderCheck(binding, it, headers[it.target], c_types) for it in binding.libraries if it.target in headers]
+    findings = list(header_findings(checks))
+    yield from findings
+    if checks and not findings and not any(each.has_compared for each in checks):
+        place = Location(str(setups[checks[0].platform.target].headers[0]))
+        message = "declares none of the input's types, imports or constants"
+        yield Finding(check="header", subject="the header", message=message, location=place, details=(NAME_IT,))
+
+
+def _read(binding: BindingScope, setups: Mapping[Target, CSetup]) -> dict[Target, Header]:
+    files: list[Path] = []
+    reads = [partial(read_headers, setup, it, _wanted(binding, it), files.append) for it, setup in setups.items()]
+    try:
+        with ThreadPoolExecutor(_COMPILERS_AT_ONCE) as pool:
+            started = [pool.submit(each) for each in reads]
+        return {target: each.result() for target, each in zip(setups, started)}
+    finally:
+        binding.gate.session.has_read(dict.fromkeys(files))
+
+
+def _wanted(binding: BindingScope, target: Target) -> Wanted:
+    platforms = [each for each in binding.libraries if each.target is target]
+    functions = {name: None for it in platforms for each in binding.imports(it) for name in names_to_probe(each, it)}
+    constants = {owner: members for each in platforms for owner, members in binding.constants(each).items()}
+    return Wanted(functions, partial(worth_probing, constants.values()))

@@ -1,0 +1,89 @@
+"""Whether a field that has no namesake in C may lie where it does. A rule is given the field's surroundings."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from msgspec import Struct
+
+from layoutcalc.interop.bound import type_of
+from layoutcalc.interop.foreign import Member, Record, scalars
+from layoutcalc.interop.names import is_never_read, mentions_filler
+from layoutcalc.interop.rules.numbers import is_made_of
+
+
+class Place(Struct):
+    field: Member
+    touched: Sequence[Member]
+    """The numbers, pointers, bit fields and arrays of C's that share a byte with it."""
+    is_overlay: bool
+    """Whether another of our fields shares a byte with it."""
+
+    @property
+    def is_integers(self) -> bool:
+        return all(each.type.kind == "integer" for each in scalars(self.field.type.innermost))
+
+
+def fills_a_gap(place: Place) -> bool:
+    """Where C has only padding, a field must say in its name that it is padding too."""
+    return not place.touched and mentions_filler(place.field.name)
+
+
+def holds_bits(place: Place) -> bool:
+    """Integers may hold a run of bit fields, or members that C itself calls reserved."""
+    is_unread = (each.is_bits or is_never_read(each.name) for each in place.touched)
+    return bool(place.touched) and all(is_unread) and place.is_integers
+
+
+def covers_members(place: Place) -> bool:
+    """An array of integers, an overlay or named padding may cover members, so long as it cuts no number in two."""
+    field = place.field
+    is_cover = field.type.kind == "array" or place.is_overlay or mentions_filler(field.name)
+    is_whole = all(each.type.kind == "array" or field.holds(each) for each in place.touched)
+    return bool(place.touched) and is_cover and is_whole and place.is_integers
+
+
+def part_of_an_array(place: Place) -> bool:
+    """An array or a vector may spell out a run of the elements of C's array, and an integer a run of its bytes."""
+    field = place.field
+    for array in (each for each in place.touched if each.type.kind == "array"):
+        element = array.type.innermost
+        lies_within = array.holds(field) or (array.type.count <= 1 and array.offset <= field.offset)
+        if lies_within and element.size and (field.offset - array.offset) % element.size == 0:
+            is_bytes = element.is_byte and type_of(field).role != "char" and field.type.kind != "pointer"
+            if is_bytes or is_made_of(field.type.innermost, element):
+                return True
+    return False
+
+
+ALLOWANCES = (fills_a_gap, holds_bits, covers_members, part_of_an_array)
+
+
+class Members:
+    """The members of a C record, at every depth, by the bytes that they take."""
+
+    def __init__(self, record: Record) -> None:
+        self._members = record.members
+        self._starts = [each.offset for each in record.members]
+        self._ends = list(accumulate((_reach(each) for each in record.members), max))
+
+    def around(self, field: Member) -> Iterator[Member]:
+        """Those that share a byte with the field, outermost first. Of an array, the element that it starts in."""
+        for member in self._members[bisect_right(self._ends, field.offset) : bisect_left(self._starts, field.end)]:
+            yield from _around(member, field)
+
+
+def _reach(member: Member) -> float:
+    return float("inf") if member.type.is_flexible else member.end
+
+
+def _around(member: Member, field: Member) -> Iterator[Member]:
+    if not (member.offset < field.end and field.offset < _reach(member)):
+        return
+    yield member
+    type = member.type
+    if type.element and type.step:
+        start = member.offset + max(field.offset - member.offset, 0) // type.step * type.step
+        yield from _around(Member(member.name, type.element, start), field)
+    for part in member.parts():
+        yield from _around(part, field)

@@ -1,0 +1,115 @@
+"""Whether two pointers lead to the same thing. A rule is given our pointer, and the pair of pointees."""
+
+from layoutcalc.interop.bound import Bound, bound
+from layoutcalc.interop.foreign import Type, sole_scalar
+from layoutcalc.interop.rules.numbers import is_made_of
+from layoutcalc.interop.rules.outcomes import Fault, Pair, in_bytes
+from layoutcalc.interop.rules.values import is_handle
+
+_UNTYPED_BYTES = frozenset({"BYTE", "UCHAR"})
+"""Windows says `BYTE *` where others say `void *`."""
+
+
+def lent_string(pair: Pair) -> Fault | None:
+    """The marshaler frees a string that C gives back, so C's must not be `const`, which marks one that is only lent."""
+    if pair.ours.is_freed and _is_lent(pair.theirs):
+        return Fault("lent_string", "the marshaler frees the string, which C only lends", pair)
+    return None
+
+
+def lent_string_field(pair: Pair) -> Fault | None:
+    """The marshaler frees the strings of an `out` struct too."""
+    ours, theirs = pair.ours.pointee, pair.theirs.pointee
+    if not (pair.ours.is_out and ours and theirs and ours.record and theirs.record):
+        return None
+    lent = {each.offset for each in theirs.record.named_members() if _is_lent(each.type)}
+    for field in ours.record.members:
+        if bound(field.type).role == "string" and field.offset in lent:
+            return Fault("lent_string_field", f"the marshaler frees `{field.name}`, which C only lends", pair)
+    return None
+
+
+def _is_lent(string: Type) -> bool:
+    return bool(string.pointee and string.pointee.is_const)
+
+
+OWNERSHIP = (lent_string, lent_string_field)
+
+
+def void_pointer(pointer: Bound, to: Pair) -> bool:
+    """Anything may stand for a `void *`, and a `void*` for any pointer."""
+    return "void" in (to.ours.kind, to.theirs.kind)
+
+
+def windows_buffer(pointer: Bound, to: Pair) -> bool:
+    """Any data may stand for a Windows `BYTE *`."""
+    return to.theirs.is_byte and not _UNTYPED_BYTES.isdisjoint(to.theirs.aliases) and to.ours.kind != "function"
+
+
+def opaque_struct(pointer: Bound, to: Pair) -> bool:
+    """A struct that either side leaves undefined may stand for any data, though not for a further pointer."""
+    if to.ours.is_empty or (pointer.role == "com" and "SAFEARRAY" in to.theirs.aliases):
+        return to.theirs.kind != "pointer"
+    return is_handle(to.theirs) and not (_is_address(to.ours) or to.ours.kind == "function" or pointer.role == "string")
+
+
+def struct_as_bytes(pointer: Bound, to: Pair) -> bool:
+    """A buffer of bytes may hold a struct, on either side."""
+    we_hold_bytes = to.ours.is_byte and to.ours.role == "" and not pointer.is_out
+    return (we_hold_bytes and to.theirs.kind == "record") or (to.theirs.is_byte and to.ours.kind == "record")
+
+
+def row_of_numbers(pointer: Bound, to: Pair) -> bool:
+    """A struct of like numbers may stand for a pointer to the first, and the reverse unless C would overrun it."""
+    if to.theirs.is_scalar and to.theirs.kind != "pointer" and to.ours.kind in ("record", "array"):
+        return to.ours.role == "bytes" or is_made_of(to.ours, to.theirs)
+    has_room = pointer.role in ("array", "raw") or to.theirs.is_const
+    return to.theirs.kind == "record" and to.ours.role == "" and has_room and is_made_of(to.theirs, to.ours)
+
+
+ALLOWANCES = (void_pointer, windows_buffer, opaque_struct, struct_as_bytes, row_of_numbers)
+
+
+def function_or_data(pointer: Bound, to: Pair) -> Fault | None:
+    """A callback stands only for a pointer to a function."""
+    if (to.ours.kind == "function") == (to.theirs.kind == "function"):
+        return None
+    return Fault("function_or_data", f"C points to {'a function' if to.theirs.kind == 'function' else 'data'}", to)
+
+
+def safe_array(pointer: Bound, to: Pair) -> Fault | None:
+    """An array in a field goes as a COM SAFEARRAY, not as a pointer to its elements."""
+    return Fault("safe_array", "it goes as a SAFEARRAY", to) if pointer.role == "com" else None
+
+
+def same_depth(pointer: Bound, to: Pair) -> Fault | None:
+    """Both sides go through the same number of pointers."""
+    if to.ours.failure:
+        return None
+    ours, theirs = sole_scalar(to.ours), sole_scalar(to.theirs)
+    if to.theirs.kind == "pointer" and not (ours and ours.kind != "float" and ours.size == to.theirs.size):
+        return Fault("same_depth", "C points to a further pointer", to)
+    if _is_address(to.ours) and (theirs is None or is_handle(to.theirs)) and not _is_a_union_of(to):
+        return Fault("same_depth", "it points to a further pointer, and C's does not", to)
+    return None
+
+
+def character_width(pointer: Bound, to: Pair) -> Fault | None:
+    """A string points to characters of the width that C's have."""
+    if pointer.role != "string" and to.ours.role != "char":
+        return None
+    if to.theirs.kind == "integer" and to.theirs.size == to.ours.size:
+        return None
+    theirs = f"C's have {to.theirs.size}" if to.theirs.kind == "integer" else "C has no text here"
+    return Fault("character_width", f"its characters have {in_bytes(to.ours.size)}, and {theirs}", to)
+
+
+REQUIREMENTS = (function_or_data, safe_array, same_depth, character_width)
+
+
+def _is_address(ours: Bound) -> bool:
+    return ours.kind == "pointer" or ours.role == "address"
+
+
+def _is_a_union_of(to: Pair) -> bool:
+    return bool(to.theirs.record and to.theirs.record.is_union and to.theirs.size == to.ours.size)

@@ -1,0 +1,243 @@
+"""Whether a struct can stand for a C struct or union.
+
+A binding need not copy C's nesting or names. It may spell a nested struct out, cover one with bytes, or leave fields
+out by declaring offsets or a Size. What it may not do is put a field where C has something else.
+
+Every fault is named, but not the fields that an earlier fault merely pushed out of place.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from layoutcalc.interop.bound import type_of
+from layoutcalc.interop.foreign import Member, Record
+from layoutcalc.interop.names import Namesakes, is_never_read, is_only_filler
+from layoutcalc.interop.rules import places
+from layoutcalc.interop.rules.outcomes import Fault, Outcome, Pair, Pairing, has_fault, in_bytes
+from layoutcalc.interop.rules.walk import compare_values
+
+
+def known_layout(pair: Pair) -> Fault | None:
+    """The layout that the compiler gave must be the one that ships."""
+    doubt = pair.theirs.record and pair.theirs.record.unknown_because
+    return Fault("known_layout", f"cannot be compared: {doubt}", pair) if doubt else None
+
+
+def same_place(pair: Pair, field: Member, member: Member) -> Fault | None:
+    """A field that has the name of a C member has its place too."""
+    if field.offset <= member.offset < field.end if member.is_bits else field.offset == member.offset:
+        return None
+    return Fault("same_place", "", pair, field, member)
+
+
+def stands_for_something(pair: Pair, field: Member) -> Fault:
+    """Every field stands for a member of C's, or for padding."""
+    return Fault("stands_for_something", f"`{field.name}` ({field}) matches no field in C", pair, field)
+
+
+def nothing_left_out(pair: Pair, member: Member) -> Fault:
+    """Every member of C's has a field, unless the struct declares its offsets or its Size."""
+    reason = f"nothing stands for{' all of' if member.is_bits else ''} C's `{member.name}` ({member})"
+    return Fault("nothing_left_out", reason, pair, member=member)
+
+
+def same_total(pair: Pair) -> Fault | None:
+    """Both take the same room. Ours may go on, where C's ends in an array of one element or none."""
+    ours, theirs = pair.ours.size, pair.theirs.size
+    if ours == theirs or (ours > theirs and _is_open_ended(pair.theirs.record)):
+        return None
+    return Fault("same_total", f"it takes {in_bytes(ours)}, but in C {theirs}", pair)
+
+
+REQUIREMENTS = (known_layout, same_place, stands_for_something, nothing_left_out, same_total)
+
+
+def compare_records(pair: Pair) -> list[Outcome]:
+    doubt = known_layout(pair)
+    return [doubt] if doubt else list(_Matcher(pair).outcomes())
+
+
+class _Matcher:
+    """Namesakes anchor the comparison. The fields between two anchors are judged by their places."""
+
+    def __init__(self, pair: Pair) -> None:
+        assert pair.ours.record and pair.ours.layout and pair.theirs.record
+        self._pair, self._fields, self._record = pair, pair.ours.record.members, pair.theirs.record
+        self._is_explicit = pair.ours.layout.strategy == "explicit"
+        self._may_leave_out = self._is_explicit or self._record.is_union or bool(pair.ours.layout.definition.size)
+        self._by_place = places.Members(self._record)
+        self._named = self._record.named_members()
+        self._anchors = self._find_anchors()
+        self._anchored = {(each.name, each.offset) for each in self._anchors.values()}
+        self._explained: list[Member] = []
+        """Members that have been given a field, or named as missing."""
+        self._is_shifted = self._was_shifted = False
+
+    def outcomes(self) -> Iterator[Outcome]:
+        run: list[Member] = []
+        start, waiting = 0, [each for each in self._named if (each.name, each.offset) not in self._anchored]
+        waiting.reverse()
+        for field in self._fields:
+            member = self._anchors.get(field)
+            if member is None:
+                run.append(field)
+                continue
+            between = []
+            while waiting and waiting[-1].offset < member.offset:
+                between.append(waiting.pop())
+            between = [each for each in between if each.offset >= start and each.end <= member.offset]
+            yield from self._unnamed(run, between)
+            if not (run or self._is_explicit) and field.offset < member.offset:
+                yield from self._missing(between)
+            yield from self._counterpart(field, member, is_in_order=member.offset >= start)
+            run, start = [], member.offset if member.is_bits else member.end
+        yield from self._unnamed(run, [each for each in reversed(waiting) if each.offset >= start])
+        missing = [] if self._may_leave_out else list(self._left_out())
+        yield from (nothing_left_out(self._pair, each) for each in missing)
+        if not (self._was_shifted or missing):
+            yield from filter(None, [same_total(self._pair)])
+
+    def _find_anchors(self) -> dict[Member, Member]:
+        """By the record's own names, and then by those inside the structs that the binding spells out."""
+        kept_whole = {each.offset for each in self._fields if not each.type.is_scalar}
+        own = Namesakes((each.name, each) for each in self._named)
+        claimed = {each for field in self._fields for each in own.of(field.name)}
+        spelled_out = (each for each in self._named if each.offset not in kept_whole and each not in claimed)
+        nested = Namesakes((inner.name, inner) for each in spelled_out for inner in _inside(each))
+        anchors = {}
+        for field in self._fields:
+            namesakes = own.of(field.name) or nested.of(field.name)
+            if is_only_filler(field.name):  # which may be numbered and cut up otherwise, unless it is really data
+                namesakes = [each for each in namesakes if each.name == "padding" and each.type.kind == "float"]
+            if namesakes:
+                in_place = (each for each in namesakes if not same_place(self._pair, field, each))
+                anchors[field] = next(in_place, namesakes[0])
+        return anchors
+
+    def _counterpart(self, field: Member, member: Member, is_in_order: bool = True) -> Iterator[Outcome]:
+        self._explained.append(member)
+        outcomes = self._values(field, member)
+        misplaced = same_place(self._pair, field, member)
+        yield from outcomes
+        if misplaced and not has_fault(outcomes) and not (self._is_shifted and is_in_order):
+            yield misplaced
+        self._shift(bool(misplaced) or (has_fault(outcomes) and field.size != member.size))
+
+    def _values(self, field: Member, member: Member) -> list[Outcome]:
+        if member.is_bits and places.holds_bits(places.Place(field, [member], False)):
+            return []
+        outcomes = list(compare_values(self._pair.then(member.name, type_of(field), member.type, "stored")))
+        for fault in (each for each in outcomes if isinstance(each, Fault)):
+            fault.field, fault.member = field, member
+        return outcomes
+
+    def _shift(self, is_shifted: bool) -> None:
+        self._is_shifted = is_shifted and not self._is_explicit
+        self._was_shifted = self._was_shifted or self._is_shifted
+
+    def _missing(self, members: Sequence[Member]) -> Iterator[Fault]:
+        for member in members:
+            self._explained.append(member)
+            self._shift(True)
+            yield nothing_left_out(self._pair, member)
+
+    def _unnamed(self, fields: Sequence[Member], members: Sequence[Member]) -> Iterator[Outcome]:
+        for index, field in enumerate(fields):
+            outcomes = None if self._is_shifted else self._in_place(field)
+            if outcomes is not None:
+                yield from outcomes
+            elif self._is_explicit:
+                yield from self._astray(field)
+            else:
+                done = fields[index - 1].end if index else 0
+                yield from self._in_step(fields[index:], [each for each in members if each.end > done])
+                return
+
+    def _in_step(self, fields: Sequence[Member], members: Sequence[Member]) -> Iterator[Outcome]:
+        """Once places cannot be trusted, fields are paired in order, if there are as many of each."""
+        self._explained += members
+        if len(fields) != len(members):
+            fields = [each for each in fields if not is_only_filler(each.name)] or fields[: not self._is_shifted]
+            members = [each for each in members if not is_never_read(each.name)]
+        if len(fields) == len(members):
+            for field, member in zip(fields, members):
+                yield from self._counterpart(field, member)
+            return
+        if not members:
+            yield from (stands_for_something(self._pair, each) for each in fields)
+        elif not self._is_shifted:
+            yield from self._astray(fields[0])
+        self._shift(True)
+
+    def _astray(self, field: Member) -> Iterator[Outcome]:
+        """Names what is wrong with a field that fits nothing, by the member that lies nearest."""
+        around = [each for each in self._by_place.around(field) if each.name]
+        alike = (each for each in around if each.offset == field.offset and each.type.is_scalar == field.type.is_scalar)
+        member = next(alike, around[-1] if around else None)
+        outcomes = self._values(field, member) if member else []
+        if member and not has_fault(outcomes):
+            outcomes += filter(None, [same_place(self._pair, field, member)])
+        yield from outcomes if has_fault(outcomes) else [stands_for_something(self._pair, field)]
+
+    def _in_place(self, field: Member) -> list[Outcome] | None:
+        """What follows from the field's lying where it does, or None if it may not."""
+        around = list(self._by_place.around(field))
+        twins = (
+            each for each in around if each.offset == field.offset and each.size == field.size and not each.is_bits
+        )
+        fitting = [outcomes for outcomes in (self._values(field, each) for each in twins) if not has_fault(outcomes)]
+        if fitting:
+            return next((each for each in fitting[:-1] if self._holds_within(each)), fitting[-1])
+        if type_of(field).loses_elements:
+            return None
+        touched = [each for each in around if each.type.kind != "record"]
+        is_overlay = self._is_explicit and any(each is not field and each.overlaps(field) for each in self._fields)
+        if any(allows(places.Place(field, touched, is_overlay)) for allows in places.ALLOWANCES):
+            return []
+        parts = [self._in_place(each.moved(0, f"{field.name}.{each.name}")) for each in field.parts()]
+        is_spelled_out = field.type.record and all(each is not None for each in parts)
+        within = [outcome for each in parts for outcome in each or ()]
+        return [Pairing(type_of(field), self._pair.theirs, "value"), *within] if is_spelled_out else None
+
+    def _holds_within(self, outcomes: Sequence[Outcome]) -> bool:
+        """Chooses among the structs that share a place, as those of a union do."""
+        pairings = (each for each in outcomes if isinstance(each, Pairing) and each.by == "fields")
+        return not any(
+            has_fault(compare_records(Pair(each.ours, each.theirs, "stored", self._pair.target))) for each in pairings
+        )
+
+    def _left_out(self) -> Iterator[Member]:
+        explained = {(each.name, each.offset) for each in self._explained if not each.is_bits or self._was_shifted}
+        loose = Record("", 0, [each for each in self._fields if not self._was_shifted or each not in self._anchors])
+        return _uncovered(self._record.members, explained, places.Members(loose))
+
+
+def _uncovered(members: Sequence[Member], explained: set[tuple[str, int]], fields: places.Members) -> Iterator[Member]:
+    for member in members:
+        if (member.name, member.offset) in explained or not member.size or is_never_read(member.name):
+            continue
+        around = list(fields.around(member))
+        record = member.type.record
+        if record and not record.is_union and (around or not member.name or _any_explained(member, explained)):
+            if not any(each.holds(member) for each in around):
+                yield from _uncovered(member.parts(), explained, fields)
+        elif member.is_bits:
+            if not all(any(each.offset <= at < each.end for each in around) for at in range(member.offset, member.end)):
+                yield member
+        elif not (around or _any_explained(member, explained)):
+            yield member if member.name else next(_inside(member), member)
+
+
+def _any_explained(member: Member, explained: set[tuple[str, int]]) -> bool:
+    return any((each.name, each.offset) in explained for each in _inside(member))
+
+
+def _inside(member: Member) -> Iterator[Member]:
+    for part in member.parts():
+        if part.name:
+            yield part
+        yield from _inside(part)
+
+
+def _is_open_ended(record: Record | None) -> bool:
+    last = record.members[-1].type if record and record.members else None
+    return last is not None and (last.count <= 1 if last.kind == "array" else _is_open_ended(last.record))

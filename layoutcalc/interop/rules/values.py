@@ -1,0 +1,168 @@
+"""Whether one value can stand for another: an argument, a result, a field, or what a pointer leads to."""
+
+import re
+
+from layoutcalc.interop import abi
+from layoutcalc.interop.bound import bound
+from layoutcalc.interop.foreign import Type, sole_scalar
+from layoutcalc.interop.rules.numbers import hold_the_same_numbers
+from layoutcalc.interop.rules.outcomes import Fault, Pair, in_bytes
+
+_INT = 4
+_MAY_HOLD_AN_ADDRESS = re.compile(r"u?intptr(_t)?|\w+_PTR", re.IGNORECASE)
+_CHARACTER = re.compile(r"wchar_t|char(16|32)_t")
+
+
+def ignored_result(pair: Pair) -> bool:
+    """A result may be ignored, unless the caller has to make room for it or to take it off the x87 stack."""
+    if pair.ours.kind != "void" or pair.use != "received" or abi.checks_signatures(pair.target):
+        return False
+    is_on_x87_stack = pair.theirs.kind == "float" and pair.target.is_x86
+    return not (is_on_x87_stack or abi.returns_through_memory(pair.theirs, pair.target))
+
+
+def widened_argument(pair: Pair) -> bool:
+    """An integer argument travels as at least an `int`, so a `bool` or a narrower integer arrives whole."""
+    ours, theirs = pair.ours, pair.theirs
+    if pair.use != "sent" or pair.stack_is_disturbed or not ours.kind == theirs.kind == "integer":
+        return False
+    if ours.role == "char" and any(map(_CHARACTER.fullmatch, theirs.aliases)):
+        return False
+    return theirs.size <= _INT and (ours.role == "bool" or ours.size < theirs.size)
+
+
+def raw_bytes(pair: Pair) -> bool:
+    """In memory, plain bytes on either side may stand for anything of the same size."""
+    ours, theirs = pair.ours, pair.theirs
+    we_hold_bytes = ours.role == "bytes" or (
+        ours.kind == "array" and bound(ours.innermost).role == "" and ours.innermost.is_byte
+    )
+    they_hold_bytes = theirs.kind == "array" and theirs.innermost.is_byte and ours.innermost.kind != "pointer"
+    is_text = bound(ours.innermost).role in ("char", "bool")
+    is_stored = not pair.in_call or ours.role == "bytes"
+    return is_stored and ours.size == theirs.size and (we_hold_bytes or (they_hold_bytes and not is_text))
+
+
+def unusual_float(pair: Pair) -> bool:
+    """In memory, a half or a long double may be held in anything of its size, since .NET cannot pass one."""
+    theirs = pair.theirs
+    return not pair.in_call and theirs.kind == "float" and theirs.size not in (4, 8) and pair.ours.size == theirs.size
+
+
+ALLOWANCES = (ignored_result, widened_argument, raw_bytes, unusual_float)
+
+
+def can_be_marshaled(pair: Pair) -> Fault | None:
+    """The runtime must be able to hand the value over, and layoutcalc to tell how."""
+    failure = pair.ours.failure
+    return Fault("can_be_marshaled", f"it {failure.verdict}: {failure.reason}", pair) if failure else None
+
+
+def whole_buffer(pair: Pair) -> Fault | None:
+    """A fixed buffer must need no conversion, since the marshaler would convert only its first element."""
+    return Fault("whole_buffer", "only its first element is marshaled", pair) if pair.ours.loses_elements else None
+
+
+PRECONDITIONS = (can_be_marshaled, whole_buffer)
+
+
+def has_a_value(pair: Pair) -> Fault | None:
+    """Where one side gives a result, so must the other."""
+    if (pair.ours.kind == "void") == (pair.theirs.kind == "void"):
+        return None
+    return Fault("has_a_value", "C has no result" if pair.theirs.kind == "void" else "C needs a result", pair)
+
+
+def held_in_place(pair: Pair) -> Fault | None:
+    """An array that lies in a struct is not a pointer to one."""
+    kinds = {pair.ours.kind, pair.theirs.kind}
+    is_address_for_tail = pair.ours.role == "address" and pair.theirs.is_flexible and pair.theirs.step != pair.ours.size
+    array = pair.ours if pair.ours.kind == "array" else pair.theirs
+    if (kinds == {"array", "pointer"} and array.innermost.size != pair.target.pointer) or is_address_for_tail:
+        held = "the array itself" if pair.theirs.kind == "array" else "a pointer"
+        return Fault("held_in_place", f"C holds {held} here", pair)
+    return None
+
+
+def by_value_or_pointer(pair: Pair) -> Fault | None:
+    """A value goes by pointer on both sides or on neither. An integer that is meant for addresses may hold one."""
+    ours, theirs = pair.ours, pair.theirs
+    number, their_number = sole_scalar(ours), sole_scalar(theirs)
+    if ours.kind == "pointer" and (their_number is None or their_number.kind != "pointer"):
+        is_untyped = (ours.role == "raw" and ours.pointee and ours.pointee.kind == "void") or pair.use == "stored"
+        may_hold_one = is_untyped or any(map(_MAY_HOLD_AN_ADDRESS.fullmatch, theirs.aliases))
+        if theirs.kind in ("record", "array") and pair.use == "stored":
+            return None
+        if not (may_hold_one and their_number and their_number.kind == "integer"):
+            return Fault("by_value_or_pointer", "C takes the value itself, not a pointer to it", pair)
+    if theirs.kind == "pointer" and pair.use != "stored" and not _may_be_an_address(pair, number):
+        return Fault("by_value_or_pointer", "C has a pointer here, not the value itself", pair)
+    return None
+
+
+def _may_be_an_address(pair: Pair, number: Type | None) -> bool:
+    """A plain integer may be a handle, but where C points to data it is more likely that a `ref` is missing."""
+    if number is None or number.kind == "float":
+        return False
+    if number.kind == "pointer" or bound(number).role == "address":
+        return True
+    pointee = pair.theirs.pointee
+    is_wrapped_data = pointee and pointee.record and pair.ours.record and pointee.size == pair.ours.size
+    return not (pointee and (pointee.is_scalar or (is_wrapped_data and not is_handle(pointee))))
+
+
+def is_handle(pointee: Type) -> bool:
+    """Whether C keeps the pointee to itself. Windows declares each kind of handle as a struct with an unused `int`."""
+    names = [each.name for each in pointee.record.members] if pointee.record else None
+    return pointee.kind == "opaque" or names in ([], ["unused"])
+
+
+REQUIREMENTS = (has_a_value, held_in_place, by_value_or_pointer)
+
+
+def same_kind(pair: Pair) -> Fault | None:
+    """A floating-point number stands only for another."""
+    if (pair.ours.kind == "float") == (pair.theirs.kind == "float"):
+        return None
+    sort = {"float": "a floating-point number", "integer": "an integer"}.get(pair.theirs.kind, "a pointer")
+    return Fault("same_kind", f"C has {sort} here", pair)
+
+
+def same_width(pair: Pair) -> Fault | None:
+    """Numbers and pointers have the same width, whatever their signs."""
+    ours, theirs = pair.ours.size, pair.theirs.size
+    return None if ours == theirs else Fault("same_width", f"it is {in_bytes(ours)}, and C's is {theirs}", pair)
+
+
+SCALAR_REQUIREMENTS = (same_kind, same_width)
+
+
+def same_size(pair: Pair) -> Fault | None:
+    """Arrays and structs take the same room. A last array of one element or none may be bound at any length."""
+    ours, theirs = pair.ours, pair.theirs
+    if ours.size == theirs.size or (theirs.kind == "array" and theirs.count <= 1):
+        return None
+    return Fault("same_size", f"it takes {in_bytes(ours.size)}, and C's {theirs.size}", pair)
+
+
+def same_numbers(pair: Pair) -> Fault | None:
+    """Values that are built differently hold the same kinds of number in the same places."""
+    if hold_the_same_numbers(pair.ours, pair.theirs):
+        return None
+    return Fault("same_numbers", "it holds other kinds of number than C's does", pair)
+
+
+def same_registers(pair: Pair) -> Fault | None:
+    """A struct that is passed by value travels in the same kinds of register, or in memory, on both sides."""
+    ours, theirs, target = pair.ours, pair.theirs, pair.target
+    if not pair.in_call or ours.size != theirs.size or ours.role == "bytes":
+        return None
+    differ = abi.registers(ours, target) != abi.registers(theirs, target)
+    if target.is_x86:  # every argument is on the stack
+        differ = differ and pair.use == "received"
+    if pair.use == "received":
+        differ = differ or abi.returns_through_memory(ours, target) != abi.returns_through_memory(theirs, target)
+    return Fault("same_registers", "it travels in other registers than C's does", pair) if differ else None
+
+
+COMPOUND_REQUIREMENTS = (same_size, same_numbers, same_registers)
