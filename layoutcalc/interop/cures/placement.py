@@ -1,6 +1,6 @@
 """Cures that move, add or remove the fields of a struct."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from layoutcalc.interop.cures.everywhere import Everywhere, no_single_declaration, unless_split
 from layoutcalc.interop.cures.types import Cure
@@ -70,7 +70,7 @@ def _place(fault: Fault, everywhere: Everywhere) -> str:
             way_out = "use Sequential layout, with a nested struct for any union, or declare one for each"
             return no_single_declaration(offsets, "its FieldOffset is", way_out)
         return f"set its FieldOffset to {member.offset}"
-    others = [each for each in record.named_members() if each.name != member.name and not each.parts()]
+    others = [each for each in _leaves(record.members) if not _is_within(each, member)]
     if any(each.offset == member.offset and each.size for each in others):
         return "these are members of a union in C; use Explicit layout, and give them one FieldOffset"
     if cure := _by_packing(fault, everywhere):
@@ -81,6 +81,15 @@ def _place(fault: Fault, everywhere: Everywhere) -> str:
         cure = f"C aligns it further than .NET can; put {in_bytes(member.offset - field.offset)} of padding before it"
         return unless_split(_shortfalls(field, offsets, everywhere), "the padding before it is", cure)
     return "a field before it is missing, extra or out of order"
+
+
+def _leaves(members: Iterable[Member]) -> Iterator[Member]:
+    for member in members:
+        yield from _leaves(member.parts()) if member.type.record else [member]
+
+
+def _is_within(leaf: Member, member: Member) -> bool:
+    return any((leaf.name, leaf.offset) == (each.name, each.offset) for each in _leaves([member]))
 
 
 def _shortfalls(field: Member, offsets: Mapping[Platform, int], everywhere: Everywhere) -> dict[Platform, int]:
