@@ -46,11 +46,15 @@ def about(
     expected: object = None,
     actual: object = None,
 ) -> Finding:
+    """`location` is that of a rule. A line of C# comes before it, since that is what a change has in its diff."""
+    declared = result.definition.origin.locate(field)
+    if location and declared.file.lower().endswith(".cs"):
+        location, details = None, (*details, f"the rule is at {location}")
     return Finding(
         check=check,
         subject=f"{result.definition.kind} {display_name(result.name)}",
         message=message,
-        location=location or result.definition.origin.locate(field),
+        location=location or declared,
         type=result.name,
         item=type_item(result),
         platform=result.platform,

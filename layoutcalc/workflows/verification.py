@@ -14,6 +14,7 @@ from layoutcalc.model.platforms import TARGETS, Platform
 from layoutcalc.model.runtimes import RUNTIMES, Runtime
 from layoutcalc.model.types import Array, Instance, Link, NamedType, Pointer, Primitive, TypeDef, TypeRef
 from layoutcalc.sources.assembly.installed import dotnet_roots
+from layoutcalc.sources.library import Library
 from layoutcalc.workflows.choosing import Chooser
 from layoutcalc.workflows.session import Choice, Job, Session
 
@@ -115,7 +116,8 @@ class _Namer:
         return self._file(definition), name
 
     def _file(self, definition: TypeDef) -> Path:
-        return self._output if self._writer else Path(definition.origin.locate().file)
+        library = definition.library
+        return library.path if isinstance(library, Library) and not self._writer else self._output
 
     def _name(self, type: TypeRef) -> tuple[str, str]:
         """A type's name and that of its assembly."""

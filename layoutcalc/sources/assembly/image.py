@@ -2,7 +2,7 @@
 
 import mmap
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from layoutcalc.model.errors import InputError, Location, OtherKindOfFile, Probl
 
 OTHER_NATIVE_FORMATS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 _PE32_PLUS = 0x20B
-_CLI_DIRECTORY = 14
+_DEBUG_DIRECTORY, _CLI_DIRECTORY = 6, 14
 _IS_DLL = 0x2000
 _IL_ONLY, _REQUIRES_32_BIT, _PREFERS_32_BIT = 0x1, 0x2, 0x20000
 _OWNER_COMPOSITE_SECTION = 116
@@ -97,7 +97,7 @@ class PeFile:
             raise ValueError("it is cut short")
         metadata, flags, native_header = struct.unpack_from("<8xI4xI44xI", self.data, self.offset(cli_header))
         image = Image(
-            streams=self._streams(self.offset(metadata)),
+            streams=read_streams(self.data, self.offset(metadata), ("#~", "#Strings", "#Blob")),
             processor=self._processor(flags),
             prefers_32_bit=bool(flags & _REQUIRES_32_BIT and flags & _PREFERS_32_BIT),
             stack_reserve=self._stack_reserve,
@@ -120,22 +120,12 @@ class PeFile:
                 return int(start + address - virtual)
         raise ValueError("an address lies outside every section")
 
-    def _streams(self, root: int) -> dict[str, bytes]:
-        data = self.data
-        signature, version_length = struct.unpack_from("<4s8xI", data, root)
-        if signature != b"BSJB":
-            raise ValueError("its metadata has no signature")
-        at = root + 16 + version_length + 4
-        places: dict[str, tuple[int, int]] = {}
-        for _ in range(struct.unpack_from("<H", data, at - 2)[0]):
-            start, size = struct.unpack_from("<II", data, at)
-            name = data[at + 8 : at + 40].partition(b"\0")[0]
-            at += 8 + (len(name) + 4 & ~3)
-            if root + start + size > len(data):
-                raise ValueError("it is cut short")
-            places[name.decode("ascii").replace("#-", "#~")] = (root + start, size)
-        wanted = {name: places.get(name, (0, 0)) for name in ("#~", "#Strings", "#Blob")}
-        return {name: data[start : start + size] for name, (start, size) in wanted.items()}
+    def debug_entries(self) -> Iterator[tuple[int, bytes]]:
+        """The kind and the data of each entry of the debug directory."""
+        address, size = struct.unpack_from("<II", self.data, self._directories + 8 * _DEBUG_DIRECTORY)
+        start = self.offset(address) if address else 0
+        for kind, length, at in struct.iter_unpack("<12xII4xI", self.data[start : start + min(size, 28 * 16)]):
+            yield kind, self.data[at : at + length]
 
     def _composite(self, header: int) -> str | None:
         (count,) = struct.unpack_from("<I", self.data, header + 12)
@@ -145,3 +135,21 @@ class PeFile:
                 start = self.offset(address)
                 return self.data[start : start + min(size, 1024)].rstrip(b"\0").decode()
         return None
+
+
+def read_streams(data: Contents, root: int, names: Sequence[str]) -> dict[str, bytes]:
+    """From the root of an assembly's metadata, or of a portable PDB."""
+    signature, version_length = struct.unpack_from("<4s8xI", data, root)
+    if signature != b"BSJB":
+        raise ValueError("its metadata has no signature")
+    at = root + 16 + version_length + 4
+    places: dict[str, tuple[int, int]] = {}
+    for _ in range(struct.unpack_from("<H", data, at - 2)[0]):
+        start, size = struct.unpack_from("<II", data, at)
+        name = data[at + 8 : at + 40].partition(b"\0")[0]
+        at += 8 + (len(name) + 4 & ~3)
+        if root + start + size > len(data):
+            raise ValueError("it is cut short")
+        places[name.decode("ascii").replace("#-", "#~")] = (root + start, size)
+    wanted = {name: places.get(name, (0, 0)) for name in names}
+    return {name: data[start : start + size] for name, (start, size) in wanted.items()}

@@ -28,6 +28,7 @@ from layoutcalc.model.types import (
 from layoutcalc.sources.assembly.attributes import Attributes, core_framework, first_string, target_framework
 from layoutcalc.sources.assembly.image import PeFile, open_image, read_image
 from layoutcalc.sources.assembly.metadata import Metadata, Table
+from layoutcalc.sources.assembly.origins import Origins, TypeOrigin
 from layoutcalc.sources.assembly.signatures import SignatureReader, read_marshal
 from layoutcalc.sources.buffers import mark_if_buffer
 from layoutcalc.sources.framework.catalogue import catalogue
@@ -76,6 +77,7 @@ class Assembly(Library):
         self.binary = path if contents is None else None
         self._contents = contents
         self.origin = Location(str(path))
+        self._origins = Origins(self)
         self._resolver = resolver
         self._definitions: dict[int, TypeDef] = {}
         self._links: dict[tuple[int, bool], Link | Primitive] = {}
@@ -340,7 +342,7 @@ class Assembly(Library):
         kind, base = ("interface", None) if flags & _INTERFACE else self._kind_and_base(name, extends, len(parameters))
         layout, charset = _LAYOUTS[flags & _LAYOUT_BITS], _CHARSETS.get(flags & _CHARSET_BITS)
         fields = self._read_fields(row, len(parameters), layout != "auto")
-        definition = TypeDef(name, kind, self.module, self.origin, layout, fields, base, parameters)
+        definition = TypeDef(name, kind, self.module, TypeOrigin(self._origins, row), layout, fields, base, parameters)
         definition.charset, definition.library = charset or "ansi", self
         if self._is_of_the_framework:
             definition.stand_in = partial(self._resolver.stand_in, self)
