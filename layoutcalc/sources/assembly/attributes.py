@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from layoutcalc.sources.assembly.metadata import Metadata, Row, Table, compressed
@@ -36,18 +36,24 @@ class Attributes:
     def on_assembly(self) -> dict[str, bytes]:
         return self._on(1 << 5 | _ON_ASSEMBLY)
 
+    def friends(self) -> list[str]:
+        """The assemblies that may see its internal types."""
+        found = self._each_on(1 << 5 | _ON_ASSEMBLY)
+        return [first_string(value) for name, value in found if name.endswith(".InternalsVisibleToAttribute")]
+
     def _on(self, parent: int) -> dict[str, bytes]:
         """Each attribute's arguments, by its name."""
+        return dict(self._each_on(parent))
+
+    def _each_on(self, parent: int) -> Iterator[tuple[str, bytes]]:
         metadata, numbers = self._metadata, self._by_parent
-        found = {}
         for at in range(bisect_left(numbers, parent, key=self._parent), len(numbers)):
             owner, constructor, value = metadata.row(Table.CustomAttribute, numbers[at])
             if owner != parent:
                 break
             if constructor not in self._names:
                 self._names[constructor] = self._name(constructor)
-            found[self._names[constructor]] = metadata.blob(value)[_PROLOG:]
-        return found
+            yield self._names[constructor], metadata.blob(value)[_PROLOG:]
 
     def _parent(self, number: int) -> int:
         return self._metadata.row(Table.CustomAttribute, number)[0]

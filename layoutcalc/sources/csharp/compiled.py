@@ -1,0 +1,131 @@
+"""The types of a referenced assembly, as C# source sees them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from layoutcalc.model.errors import InputError, NoLayout, unknown
+from layoutcalc.model.names import plain_name
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import Link, Primitive, TypeDef, resolve
+from layoutcalc.sources.assembly.metadata import Table
+from layoutcalc.sources.assembly.reader import Assembly
+from layoutcalc.sources.csharp.files import joined
+from layoutcalc.sources.csharp.framework import framework_base, underlying_keyword
+from layoutcalc.sources.csharp.symbols import Access, Bound, MemberKind, Symbol, namespaces_of
+from layoutcalc.syntax.constants import Constant
+
+_ACCESS: tuple[Access, ...] = ("internal", "public", "public", "private", "public", "internal", "internal", "public")
+_ACCESS_BITS, _PRIVATE, _ABSTRACT, _LITERAL = 7, 1, 0x400, 0x40
+
+
+class CompiledTypes:
+    """`platform` serves only to follow a base class into another assembly."""
+
+    def __init__(self, assembly: Assembly, platform: Platform, all: "dict[object, CompiledTypes]") -> None:
+        self.assembly = assembly
+        self.platform = platform
+        self._all = all
+        self._symbols: dict[str, Symbol] = {}
+
+    def top_level(self, namespace: str, name: str) -> Symbol | None:
+        return self.named(joined(namespace, name))
+
+    def named(self, name: str) -> Symbol | None:
+        if name not in self._symbols and name in self.assembly.names:
+            self._symbols[name] = _CompiledType(self, name)
+        return self._symbols.get(name)
+
+    def has_namespace(self, name: str) -> bool:
+        return name in self._namespaces
+
+    def is_open_to(self, assembly: str) -> bool:
+        return assembly.lower() in self._friends
+
+    def of(self, other: Assembly) -> "CompiledTypes":
+        return self._all.get(other) or self._all.setdefault(other, CompiledTypes(other, self.platform, self._all))
+
+    @cached_property
+    def _namespaces(self) -> set[str]:
+        return namespaces_of(iter(self.assembly.names))
+
+    @cached_property
+    def _friends(self) -> set[str]:
+        with self.assembly.guarded():
+            return {name.partition(",")[0].strip().lower() for name in self.assembly.attributes.friends()}
+
+
+class _CompiledType(Symbol):
+    container: CompiledTypes
+
+    def __init__(self, container: CompiledTypes, name: str) -> None:
+        self.container, self.name = container, name
+        self._assembly = container.assembly
+        self._row = self._assembly.rows_by_name[name]
+        self._definition = self._assembly.definition(name)
+        self.kind = self._definition.kind
+        self.access = _ACCESS[self._assembly.type_rows[self._row - 1][0] & _ACCESS_BITS]
+        self.link = Link(name, self._find, not self._definition.is_value_type)
+
+    def nested(self, name: str) -> Symbol | None:
+        return self.container.named(f"{self.name}+{name}")
+
+    @cached_property
+    def bases(self) -> Sequence[Bound]:
+        try:
+            found = self._definition.base and resolve(self._definition.base, self.container.platform)
+        except NoLayout:
+            return ()
+        if found and isinstance(home := found.definition.library, Assembly):
+            symbol = self.container.of(home).named(found.definition.name)
+            return [Bound(symbol, found.arguments)] if symbol else ()
+        return framework_base(self._definition.base)
+
+    def constant(self, name: str) -> Constant | None:
+        flags, signature = self._fields.get(name, (0, 0))
+        if not flags & _LITERAL or flags & _ACCESS_BITS == _PRIVATE:
+            return None
+        found = next((each for each in self._assembly.constants(self._definition) or () if each.name == name), None)
+        if found is None:
+            raise InputError.of(f"`{name}` of {plain_name(self.name)} is in an assembly, and is not a whole number")
+        with self._assembly.guarded():
+            type = self._assembly.signature(signature, len(self._definition.parameters)).field()
+        if isinstance(type, Primitive):
+            return Constant(type.keyword, found.value)
+        try:
+            enum = resolve(type, self.container.platform)
+        except NoLayout as stop:
+            raise InputError.of(stop.failure.reason, stop.failure.hint) from None
+        return Constant(underlying_keyword(enum.definition if enum else None), found.value, is_enum=True)
+
+    def member(self, name: str) -> MemberKind | None:
+        found = [self._methods.get(prefix + name) for prefix in ("get_", "set_", "add_", "")]
+        flags = next((each for each in found if each is not None), self._fields.get(name, (None,))[0])
+        if flags is None:
+            return None
+        return "private" if flags & _ACCESS_BITS == _PRIVATE else "abstract" if flags & _ABSTRACT else "concrete"
+
+    @property
+    def underlying(self) -> str:
+        return underlying_keyword(self._definition)
+
+    def _find(self, platform: Platform) -> TypeDef:
+        if self._assembly.is_reference and self.kind != "enum":
+            cause = f"{self._assembly.path} is a reference assembly, whose fields are not the real ones"
+            raise unknown(cause, "supply the real one with --reference PATH")
+        return self._definition
+
+    @cached_property
+    def _fields(self) -> dict[str, tuple[int, int]]:
+        metadata = self._assembly.metadata
+        with self._assembly.guarded():
+            rows = metadata.rows(Table.Field, *self._assembly.field_range(self._row))
+            return {metadata.string(name): (flags, signature) for flags, name, signature in rows}
+
+    @cached_property
+    def _methods(self) -> dict[str, int]:
+        metadata, types = self._assembly.metadata, self._assembly.type_rows
+        end = types[self._row][5] if self._row < len(types) else None
+        with self._assembly.guarded():
+            return {
+                metadata.string(row[3]): row[2] for row in metadata.rows(Table.MethodDef, types[self._row - 1][5], end)
+            }

@@ -1,0 +1,237 @@
+"""A type that the source declares, with all of its parts."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from layoutcalc.model import limits
+from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import PRIMITIVES_BY_NAME, Link, Parameter, TypeDef, TypeRef
+from layoutcalc.sources.csharp.binder import Binder
+from layoutcalc.sources.csharp.files import Part
+from layoutcalc.sources.csharp.symbols import Access, Bound, MemberKind, Symbol
+from layoutcalc.sources.csharp.values import Values
+from layoutcalc.syntax.arithmetic import convert
+from layoutcalc.syntax.constants import Constant
+from layoutcalc.syntax.nodes import Node, child, children, field, identifier, modifiers, text_of
+
+if TYPE_CHECKING:
+    from layoutcalc.sources.csharp.unit import Unit
+
+_NAMED_MEMBERS = ("property_declaration", "event_declaration", "method_declaration", "enum_member_declaration")
+_VISIBLE = {"public", "protected", "internal"}
+
+
+class Member(NamedTuple):
+    part: Part
+    declaration: Node
+    named: Node
+    """The declaration, or one of its declarators."""
+
+
+class DeclaredType(Symbol):
+    container: "Unit"
+
+    def __init__(self, unit: "Unit", parts: Sequence[Part]) -> None:
+        self.container, self.parts = unit, parts
+        self.name, self.kind = parts[0].name, parts[0].kind
+        self.modifiers: set[str] = set().union(*[part.modifiers for part in parts])
+        self.access = self._access()
+        self.link = Link(self.name, self._find, self.kind not in ("struct", "enum"))
+        self.as_written = Bound(self, tuple(map(Parameter, range(len(parts[0].parameters)))))
+        self._bases: list[Bound | TypeRef] | None = None
+        self._constants: dict[str, Constant | InputError] = {}
+
+    def locate(self, field: str | None = None) -> Location:
+        """A backing field stands where its property or parameter does."""
+        name = field[1:].rpartition(">")[0] if field and field[0] == "<" else field or ""
+        if member := self.members.get(name):
+            return member.part.file.locate(member.named.child_by_field_name("name") or member.named)
+        places = (part.file.locate(part.primary[name].named) for part in self.parts if name in part.primary)
+        return next(places, self.parts[0].location)
+
+    def nested(self, name: str) -> Symbol | None:
+        return self.container.named(f"{self.name}+{name}") if name.partition("`")[0] in self._nested_names else None
+
+    @property
+    def bases(self) -> Sequence[Bound]:
+        return [each for each in self.base_types if isinstance(each, Bound)]
+
+    @property
+    def base_types(self) -> "list[Bound | TypeRef]":
+        """A class's base, which is a link that says why if it cannot be found; or an interface's known bases."""
+        if self._bases is None:
+            self._bases = []  # what the lookup of a base sees of the type itself
+            with self.container.nesting:
+                self._bases = self._look_up_bases()
+        return self._bases
+
+    def constant(self, name: str) -> Constant | None:
+        if self.flaw:
+            raise InputError(self.flaw)
+        member = self.members.get(name)
+        if member is None or not (self.kind == "enum" or "const" in modifiers(member.declaration)):
+            return None
+        if name not in self._constants:
+            self._constants[name] = InputError.of(f"`{name}` is defined by itself", "", self.locate(name))
+            try:
+                with self.container.nesting:
+                    self._constants[name] = self._enum_value(member) if self.kind == "enum" else self._value(member)
+            except InputError as error:
+                self._constants[name] = error.at(self.locate(name))
+        if isinstance(found := self._constants[name], InputError):
+            raise found
+        return found
+
+    def is_private(self, constant: str) -> bool:
+        return self.kind in ("class", "struct") and constant in self.members and self.member(constant) == "private"
+
+    def member(self, name: str) -> MemberKind | None:
+        if self.flaw:
+            raise InputError(self.flaw)
+        if member := self.members.get(name):
+            words = modifiers(member.declaration)
+            return "private" if not words & _VISIBLE else "abstract" if "abstract" in words else "concrete"
+        is_positional = any(part.is_record and name in part.primary for part in self.parts)
+        return "concrete" if is_positional else None
+
+    @cached_property
+    def underlying(self) -> str:
+        for binder, node in self.base_list():
+            found = binder.meaning(node)
+            if not (isinstance(found, Bound) and found.symbol.name in PRIMITIVES_BY_NAME):
+                raise InputError.of(f"`{text_of(node)}` is not an integer type", "", self.locate())
+            return PRIMITIVES_BY_NAME[found.symbol.name].keyword
+        return "int"
+
+    @cached_property
+    def flaw(self) -> Problem | None:
+        """Why its declarations cannot be relied on."""
+        if found := next((part.flaw for part in self.parts if part.flaw), None):
+            return found
+        if len(self.parts) > 1 and not all("partial" in part.modifiers for part in self.parts):
+            hint = "name only the files of one assembly" if self.container.compilation.is_loose else "remove one"
+            return Problem(f"it is declared again at {self.parts[1].location}", hint)
+        index = self.container.index
+        return (index.hidden(self.parts[0].simple_name) or index.unreadable) if "partial" in self.modifiers else None
+
+    @cached_property
+    def members(self) -> dict[str, Member]:
+        """The first that has each name, leaving out those that implement an interface explicitly."""
+        found: dict[str, Member] = {}
+        for part in self.parts:
+            for declaration in part.members:
+                is_named = declaration.type in _NAMED_MEMBERS and not child(declaration, "explicit_interface_specifier")
+                for named in [declaration] if is_named else declarators(declaration):
+                    if name := named.child_by_field_name("name"):
+                        found.setdefault(identifier(name), Member(part, declaration, named))
+        return found
+
+    @cached_property
+    def struct_parameters(self) -> set[int]:
+        """The generic parameters that must be value types, its outer types' included."""
+        outer = self.parts[0].outer
+        found = set(self.container.type_of(outer).struct_parameters) if outer else set()
+        for part in self.parts:
+            for clause in children(part.node, "type_parameter_constraints_clause"):
+                name, *constraints = map(identifier, clause.named_children)
+                if name in part.own_parameters and {"struct", "unmanaged"} & set(constraints):
+                    found.add(len(part.parameters) - len(part.own_parameters) + part.own_parameters.index(name))
+        return found
+
+    def base_list(self, only_first: bool = False) -> Iterator[tuple[Binder, Node]]:
+        for part in self.parts:
+            if written := child(part.node, "base_list"):
+                binder = Binder(self.container, part.region, part, sees_members=False)
+                entries = [each for each in written.named_children if each.type != "argument_list"]
+                for node in entries[:1] if only_first else entries:
+                    yield binder, node.named_children[0] if node.type == "primary_constructor_base_type" else node
+
+    @cached_property
+    def _nested_names(self) -> set[str]:
+        return {inner.simple_name for part in self.parts for inner in part.inner}
+
+    def _access(self) -> Access:
+        outer = self.parts[0].outer
+        if "public" in self.modifiers or ("protected" in self.modifiers and "private" not in self.modifiers):
+            return "public"
+        if outer is None or self.modifiers & _VISIBLE:
+            return "internal"
+        return "public" if outer.kind == "interface" and "private" not in self.modifiers else "private"
+
+    def _find(self, platform: Platform) -> TypeDef:
+        return self.container.definition_of(self)
+
+    def _look_up_bases(self) -> "list[Bound | TypeRef]":
+        if self.kind not in ("class", "interface"):
+            return []
+        found: list[Bound | TypeRef] = []
+        unseen: list[Bound | TypeRef] = []
+        for binder, node in self.base_list(only_first=self.kind == "class"):
+            try:
+                meaning = binder.meaning(node)
+            except InputError:
+                unseen.append(binder.type(node))
+                continue
+            if isinstance(meaning, Bound) and meaning.symbol.kind == self.kind:
+                found.append(meaning)
+        if self.kind == "interface":
+            return found
+        return [
+            each
+            for each in (found or unseen)[:1]
+            if not (isinstance(each, Bound) and each.symbol.name == "System.Object")
+        ]
+
+    def _value(self, member: Member) -> Constant:
+        binder = self.container.binder(member.part)
+        values, written = Values(binder), field(member.named.parent or member.named, "type")
+        type = binder.meaning(written)
+        if not isinstance(type, Bound) or member.named.named_child_count < 2:
+            raise InputError.of(f"`{text_of(member.named)[:40]}` is not a constant")
+        zero, expression = values.zero_of(type.symbol), member.named.named_children[-1]
+        if text_of(expression) == "default":
+            return zero
+        return convert(values.of(expression), zero.type)._replace(is_enum=zero.is_enum)
+
+    def _enum_value(self, member: Member) -> Constant:
+        """A member with no value of its own counts on from the last that has one."""
+        anchor, steps = self._anchors[member.named.id]
+        if steps == 0 and anchor:
+            value = Values(self.container.binder(member.part), self).of(field(anchor, "value"))
+        else:
+            start = anchor and self.constant(identifier(field(anchor, "name")))
+            value = Constant(self.underlying, (start.value if start else -1) + steps)
+        return convert(value, self.underlying)._replace(is_enum=True)
+
+    @cached_property
+    def _anchors(self) -> dict[int, tuple[Node | None, int]]:
+        found: dict[int, tuple[Node | None, int]] = {}
+        anchor, steps = None, 0
+        for member in self.members.values():
+            anchor, steps = (member.named, 0) if member.named.child_by_field_name("value") else (anchor, steps + 1)
+            found[member.named.id] = (anchor, steps)
+        return found
+
+
+class Nesting:
+    """Bounds how deep constants and base classes may depend on one another."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+
+    def __enter__(self) -> None:
+        if self._depth >= limits.SOURCE_DEPENDENCIES:
+            raise InputError.of(f"its declarations depend on a chain of more than {limits.SOURCE_DEPENDENCIES} others")
+        self._depth += 1
+
+    def __exit__(self, *exception: object) -> None:
+        self._depth -= 1
+
+
+def declarators(declaration: Node) -> list[Node]:
+    """The names that a field or an event declares."""
+    if declaration.type not in ("field_declaration", "event_field_declaration"):
+        return []
+    return children(child(declaration, "variable_declaration"), "variable_declarator")

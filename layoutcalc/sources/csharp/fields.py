@@ -1,0 +1,165 @@
+"""The instance fields that the compiler gives a class or a struct, in its order and with its names."""
+
+from collections.abc import Iterable, Iterator
+
+from layoutcalc.model.errors import InputError
+from layoutcalc.model.names import with_arguments
+from layoutcalc.model.types import (
+    NULLABLE,
+    Array,
+    Field,
+    Instance,
+    Link,
+    Parameter,
+    Pointer,
+    Primitive,
+    TypeDef,
+    TypeRef,
+)
+from layoutcalc.sources.buffers import BUFFER_ELEMENTS, make_buffer
+from layoutcalc.sources.csharp.attributes import known, written_in
+from layoutcalc.sources.csharp.compilation import BUILD_IT
+from layoutcalc.sources.csharp.declared import DeclaredType, declarators
+from layoutcalc.sources.csharp.files import Part
+from layoutcalc.sources.csharp.symbols import MemberKind
+from layoutcalc.sources.csharp.usages import uses
+from layoutcalc.sources.csharp.values import Values
+from layoutcalc.syntax.nodes import Formal, Node, child, children, field, identifier, modifiers, text_of
+
+_WITHOUT_STORAGE = {"static", "const", "abstract", "extern"}
+_WITH_CODE = ("method_declaration", "property_declaration", "indexer_declaration", "event_declaration")
+_FIELD_KEYWORD_SINCE = 14
+
+
+class Fields:
+    def __init__(self, type: DeclaredType, definition: TypeDef) -> None:
+        self._type = type
+        self._unit = type.container
+        self._definition = definition
+
+    def __iter__(self) -> Iterator[Field]:
+        """Raises InputError."""
+        for part in self._type.parts:
+            for formal in part.primary.values():
+                yield from self._of_parameter(part, formal)
+            for member in part.members:
+                if member.type == "property_declaration":
+                    yield from self._of_property(part, member)
+                elif member.type in ("field_declaration", "event_field_declaration"):
+                    yield from self._of_variables(part, member)
+
+    def _of_variables(self, part: Part, member: Node) -> Iterator[Field]:
+        words = modifiers(member)
+        if words & _WITHOUT_STORAGE or "partial" in words:
+            return
+        targets = ("", "field") if member.type == "field_declaration" else ("field",)
+        for declarator in declarators(member):
+            name = identifier(field(declarator, "name"))
+            type = self._unit.binder(part).type(field(declarator.parent or member, "type"))
+            if "fixed" in words:
+                type = self._buffer(part, declarator, name, type)
+            yield self._field(name, type, [(part, written_in(member.children, *targets))])
+
+    def _buffer(self, part: Part, declarator: Node, name: str, element: TypeRef) -> TypeDef:
+        brackets = child(declarator, "bracketed_argument_list")
+        length = brackets and Values(self._unit.binder(part)).of(brackets.named_children[0])
+        is_legal = isinstance(element, Primitive) and element in BUFFER_ELEMENTS
+        if not (length and length.is_integer and length.value > 0 and isinstance(element, Primitive) and is_legal):
+            message = f"the fixed buffer `{name}` needs a primitive type and a length above 0"
+            raise InputError.of(message, "", part.file.locate(declarator))
+        return make_buffer(self._definition, name, element, length.value)
+
+    def _of_property(self, part: Part, member: Node) -> Iterator[Field]:
+        """A partial property's field stands where the half with the bodies does."""
+        words, name = modifiers(member), identifier(field(member, "name"))
+        if words & _WITHOUT_STORAGE or ("partial" in words and not has_code(member)):
+            return
+        accessors = children(member.child_by_field_name("accessors"), "accessor_declaration")
+        if all(each.child_by_field_name("body") for each in accessors) and not self._uses_its_field(part, member):
+            return
+        halves = self._halves(name) if "partial" in words else [(part, member)]
+        if specifier := child(member, "explicit_interface_specifier"):
+            name = f"{self._interface(part, specifier.named_children[0])}.{name}"
+        type = self._unit.binder(part).type(field(member, "type"))
+        attributes = [(home, written_in(half.children, "field")) for home, half in halves]
+        yield self._field(f"<{name}>k__BackingField", type, attributes)
+
+    def _uses_its_field(self, part: Part, property: Node) -> bool:
+        is_keyword = self._unit.compilation.language >= _FIELD_KEYWORD_SINCE
+        return is_keyword and any(text_of(each) == "field" for each in uses("field", property, part.file))
+
+    def _halves(self, name: str) -> list[tuple[Part, Node]]:
+        members = ((part, member) for part in self._type.parts for member in part.members)
+        properties = ((part, member) for part, member in members if member.type == "property_declaration")
+        return [(part, member) for part, member in properties if identifier(field(member, "name")) == name]
+
+    def _interface(self, part: Part, written: Node) -> str:
+        """As the compiler spells it in the name of an explicit implementation."""
+        alias, colons, _ = text_of(written).partition("<")[0].rpartition("::")
+        binder = self._unit.binder(part)
+        binder.meaning(written)  # the field's name is not known unless the interface is
+        return alias.strip() + colons + self._spelled(binder.type(written))
+
+    def _spelled(self, type: TypeRef) -> str:
+        match type:
+            case Primitive() if type.keyword in ("nint", "nuint") and self._unit.unifies_native_integers:
+                return type.keyword
+            case Instance() if type.generic.name == NULLABLE:
+                return f"{self._spelled(type.arguments[0])}?"
+            case Instance():
+                arguments = [self._spelled(each) for each in type.arguments]
+                return with_arguments(type.generic.name, arguments).replace("+", ".").replace(" ", "")
+            case Array():
+                return f"{self._spelled(type.element)}[{',' * (type.rank - 1)}]"
+            case Pointer():
+                return f"{self._spelled(type.element)}*"
+            case Parameter():
+                return self._definition.parameters[type.index]
+        return type.name.replace("+", ".") if isinstance(type, Link | Primitive) else ""
+
+    def _of_parameter(self, part: Part, formal: Formal) -> Iterator[Field]:
+        if formal.type is None or formal.name in self._type.members:
+            return
+        if part.is_record and self._inherited(formal.name) != "concrete":
+            name = f"<{formal.name}>k__BackingField"
+        elif not part.is_record and self._is_captured(formal):
+            name = f"<{formal.name}>P"
+        else:
+            return
+        yield self._field(name, self._unit.binder(part).type(formal.type), [(part, written_in(formal.nodes, "field"))])
+
+    def _inherited(self, name: str) -> MemberKind | None:
+        found = (base.symbol.member(name) for base in self._type.as_written.lineage() if base.symbol is not self._type)
+        return next((kind for kind in found if kind in ("abstract", "concrete")), None)
+
+    def _is_captured(self, formal: Formal) -> bool:
+        """A member of a base class hides the parameter, as one of the type itself does."""
+        members = ((part, each) for part in self._type.parts for each in part.members if each.type in _WITH_CODE)
+        found = [
+            use
+            for part, each in members
+            if "static" not in modifiers(each)
+            for use in uses(formal.name, each, part.file)
+        ]
+        if not found or self._inherited(formal.name):
+            return False
+        is_named_as_its_type = formal.type is not None and text_of(formal.type).endswith(formal.name)
+        if is_named_as_its_type and all(use.parent and use.parent.type == "member_access_expression" for use in found):
+            raise InputError.of(f"`{formal.name}` may mean the parameter or its type", BUILD_IT)
+        return True
+
+    def _field(self, name: str, type: TypeRef, attributes: Iterable[tuple[Part, Iterable[Node]]]) -> Field:
+        made = Field(name, type)
+        for part, written in attributes:
+            found = known(written, self._unit.binder(part))
+            if "FieldOffset" in found:
+                made.offset = found["FieldOffset"].number()
+            if "MarshalAs" in found:
+                made.marshal = found["MarshalAs"].as_marshal()
+        return made
+
+
+def has_code(member: Node) -> bool:
+    """Whether a method, property, indexer, event or constructor has a body."""
+    holders = [member, *children(member.child_by_field_name("accessors"), "accessor_declaration")]
+    return any(child(each, "block") or child(each, "arrow_expression_clause") for each in holders)

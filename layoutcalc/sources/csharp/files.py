@@ -1,0 +1,150 @@
+"""One C# file, and the namespaces and types that it declares."""
+
+import os
+import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from functools import cached_property
+
+from layoutcalc.model import limits
+from layoutcalc.model.errors import InputError, Location, Problem, unreadable
+from layoutcalc.sources.csharp.directives import Symbols
+from layoutcalc.sources.csharp.outline import Outline
+from layoutcalc.sources.csharp.scanner import scan
+from layoutcalc.syntax.nodes import Formal, Node, child, children, field, formals, identifier, modifiers, parse, text_of
+
+KINDS = {f"{kind}_declaration": kind for kind in ("class", "struct", "interface", "enum", "delegate", "record")}
+
+
+def read_source(path: str) -> bytes:
+    """As UTF-8, with Unix line ends. Text in a legacy code page passes, as it stands only in comments and strings."""
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123 - a Path for each of a project's files costs milliseconds
+            size = os.fstat(file.fileno()).st_size
+            text = file.read(size) if size <= limits.SOURCE_BYTES else None
+    except OSError as error:
+        raise unreadable(path, error) from None
+    if text is None:
+        raise InputError.of(f"is larger than the limit of {limits.SOURCE_BYTES >> 20} MB", "split it", Location(path))
+    if text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        text = text.decode("utf-16", errors="replace").encode()
+    return text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+class Region:
+    """A whole file, or one namespace declaration: the reach of some `using` directives."""
+
+    def __init__(self, file: "SourceFile", namespace: str, outer: "Region | None") -> None:
+        self.file = file
+        self.namespace = namespace
+        self.outer = outer
+        self.usings: list[Node] = []
+
+
+class Part:
+    """A declaration of a type. A partial type has several."""
+
+    def __init__(self, node: Node, region: Region, outer: "Part | None") -> None:
+        self.node = node
+        self.region = region
+        self.file = region.file
+        self.outer = outer
+        self.modifiers = modifiers(node)
+        self.simple_name = identifier(field(node, "name"))
+        declared = children(child(node, "type_parameter_list"), "type_parameter")
+        self.own_parameters = tuple([identifier(field(each, "name")) for each in declared])
+        self.parameters: tuple[str, ...] = (outer.parameters if outer else ()) + self.own_parameters
+        self.own_name = f"{self.simple_name}`{len(declared)}" if declared else self.simple_name
+        prefix = self.file.local_prefix if "file" in self.modifiers else ""
+        self.name: str = f"{outer.name}+{self.own_name}" if outer else joined(region.namespace, prefix + self.own_name)
+        self.is_record = node.type == "record_declaration"
+        self.kind = ("struct" if child(node, "struct") else "class") if self.is_record else KINDS[node.type]
+        body = node.child_by_field_name("body")
+        self.members = body.named_children if body else []
+        self.inner: list[Part] = []
+        self.flaw: Problem | None = None
+        """Why what it declares cannot be relied on."""
+
+    @cached_property
+    def primary(self) -> dict[str, Formal]:
+        """The parameters of its primary constructor."""
+        return {} if self.kind == "delegate" else {each.name: each for each in formals(self.node)}
+
+    @property
+    def location(self) -> Location:
+        return self.file.locate(field(self.node, "name"))
+
+
+class SourceFile:
+    """Parsed, but for its blocks of code."""
+
+    def __init__(self, path: str, text: bytes, symbols: Symbols) -> None:
+        self.path = path
+        self.text = text
+        pieces, self.cut_short = scan(path, text, symbols)
+        self.outline = Outline(pieces)
+        self.root = parse(self.outline.text)
+        self.top = Region(self, "", None)
+        self.parts: list[Part] = []
+        self.namespaces: set[str] = set()
+        self.global_usings: list[Node] = []
+        self.global_attributes: list[Node] = []
+        self.has_statements = False
+        self._read_region(self.root, self.top, 0)
+        self.has_local_types = any("file" in part.modifiers for part in self.parts)
+
+    def locate(self, node: Node) -> Location:
+        return Location(self.path, node.start_point.row + 1)
+
+    @cached_property
+    def local_prefix(self) -> str:
+        """What the compiler puts before the name of a `file` type."""
+        from hashlib import sha256
+
+        path = os.path.abspath(self.path)  # noqa: PTH100 - the compiler follows no links
+        stem = re.sub(r"[^A-Za-z0-9_]", "_", os.path.splitext(os.path.basename(path))[0])  # noqa: PTH119, PTH122
+        return f"<{stem}>F{sha256(os.fsencode(path)).hexdigest().upper()}__"
+
+    def _read_region(self, container: Node, region: Region, depth: int) -> None:
+        self._check_depth(container, depth)
+        for node in container.named_children:
+            if node.type in KINDS:
+                self._read_type(node, region, None, depth)
+            elif node.type == "using_directive":
+                (self.global_usings if child(node, "global") else region.usings).append(node)
+            elif node.type == "global_attribute":
+                self.global_attributes += children(node, "attribute")
+            elif node.type == "file_scoped_namespace_declaration":
+                self._read_region(node, self._enter(node, region), depth + 1)
+            elif node.type == "namespace_declaration":
+                self._read_region(field(node, "body"), self._enter(node, region), depth + 1)
+            elif node.type == "global_statement" and text_of(node) != ";":
+                self.has_statements = True
+
+    def _enter(self, declaration: Node, outer: Region) -> Region:
+        namespace = outer.namespace
+        for word in dotted(field(declaration, "name")).split("."):
+            namespace = joined(namespace, word)
+            self.namespaces.add(namespace)
+        return Region(self, namespace, outer)
+
+    def _read_type(self, node: Node, region: Region, outer: Part | None, depth: int) -> None:
+        self._check_depth(node, depth)
+        self.parts.append(part := Part(node, region, outer))
+        if outer:
+            outer.inner.append(part)
+        for member in part.members:
+            if member.type in KINDS:
+                self._read_type(member, region, part, depth + 1)
+
+    def _check_depth(self, node: Node, depth: int) -> None:
+        if depth > limits.TYPE_NAME_NESTING:
+            message = f"declarations are nested past the limit of {limits.TYPE_NAME_NESTING} levels"
+            raise InputError.of(message, "", self.locate(node))
+
+
+def joined(namespace: str, name: str) -> str:
+    return f"{namespace}.{name}" if namespace else name
+
+
+def dotted(name: Node) -> str:
+    return "".join(text_of(name).split()).replace("@", "")

@@ -1,0 +1,127 @@
+"""A project for one target framework, or some loose files, as a library."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from layoutcalc.model.errors import InputError, Problem
+from layoutcalc.model.homes import Home
+from layoutcalc.model.methods import Constant, Import, Signature
+from layoutcalc.model.names import display_name, is_compiler_made, simple_name
+from layoutcalc.model.types import PRIMITIVES, TypeDef, TypeRef
+from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation
+from layoutcalc.sources.csharp.declared import DeclaredType
+from layoutcalc.sources.csharp.definitions import attributes_of
+from layoutcalc.sources.csharp.mentioned import generics_named_by
+from layoutcalc.sources.csharp.unit import References, Unit
+from layoutcalc.sources.hosting import home_of
+from layoutcalc.sources.library import Library
+
+
+class _Names(Collection[str]):
+    """Asking for one name parses only the files that may declare it."""
+
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self._unit.named(name) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    @cached_property
+    def _all(self) -> dict[str, None]:
+        return dict.fromkeys(part.name for part in self._unit.index.all_parts)
+
+
+class CSharp(Library):
+    def __init__(self, compilation: Compilation, references: References, report: Callable[[Problem], None]) -> None:
+        self.path, self.name = compilation.path, compilation.evidence.name
+        self.unit = Unit(compilation, references, self, report)
+        self._names = _Names(self.unit)
+
+    @property
+    def names(self) -> Collection[str]:
+        return self._names
+
+    def definition(self, name: str) -> TypeDef:
+        return self.unit.definition_of(self._type(name))
+
+    def is_listed(self, name: str) -> bool:
+        return "`" not in name and self._has_instances(name)
+
+    def is_static(self, name: str) -> bool:
+        return "static" in self._type(name).modifiers
+
+    def open_generics(self) -> list[TypeDef]:
+        return [self.definition(name) for name in self.names if "`" in name and self._has_instances(name)]
+
+    @cached_property
+    def home(self) -> Home:
+        return self.unit.compilation.home or home_of(self.unit.compilation.evidence)
+
+    def ending_in(self, dotted: str) -> list[str]:
+        simple = simple_name(dotted).partition("`")[0]
+        if hidden := self.unit.index.hidden(simple):
+            self.unit.index.report_hidden(hidden)
+        return [name for name in self.unit.index.named(simple) if f".{display_name(name)}".endswith(f".{dotted}")]
+
+    def uses(self) -> Iterable[TypeRef]:
+        return (type for name in self.names if "`" not in name for type in self._uses(name))
+
+    def uses_within(self, generic: TypeDef, method: Hashable = None) -> Iterable[TypeRef]:
+        return self._uses(generic.name) if method is None else ()
+
+    def imports(self) -> Sequence[Import]:
+        return self._imports
+
+    def constants(self, definition: TypeDef) -> Sequence[Constant] | None:
+        if (type := self.unit.named(definition.name)) is None:
+            return None
+        found = []
+        for name in type.members:
+            with suppress(InputError):
+                if (constant := type.constant(name)) and constant.is_integer:
+                    found.append(Constant(name, constant.value, PRIMITIVES[constant.type].size or 4))
+        return found
+
+    def invocation(self, definition: TypeDef) -> Signature | None:
+        from layoutcalc.sources.csharp.signatures import invocation_of
+
+        with suppress(InputError):
+            type = self.unit.named(definition.name)
+            return invocation_of(type) if type and type.kind == "delegate" and not type.flaw else None
+        return None
+
+    def has_marshaller(self, definition: TypeDef) -> bool:
+        type = self.unit.named(definition.name)
+        return type is not None and not definition.unknown_because and "NativeMarshalling" in attributes_of(type)
+
+    def why_absent(self, pattern: str) -> str:
+        if is_compiler_made(pattern) or pattern.startswith("async ") or "DisplayClass" in pattern or "d__" in pattern:
+            return f"closures and state machines are made by the compiler, so source has none; {BUILD_IT}"
+        return ""
+
+    def _type(self, name: str) -> DeclaredType:
+        if (type := self.unit.named(name)) is None:
+            raise KeyError(name)
+        return type
+
+    def _has_instances(self, name: str) -> bool:
+        return self._type(name).kind != "interface" and not self.is_static(name)
+
+    def _uses(self, name: str) -> list[TypeRef]:
+        return [*self.definition(name).declared_types, *generics_named_by(self._type(name))]
+
+    @cached_property
+    def _imports(self) -> list[Import]:
+        from layoutcalc.sources.csharp.signatures import imports_of
+
+        files = {file: None for word in (b"extern", b"LibraryImport") for file in self.unit.index.mentioning(word)}
+        for file in files:
+            self.unit.index.report_errors(file)
+        return [each for file in files for part in file.parts for each in imports_of(self.unit, part)]

@@ -1,0 +1,131 @@
+"""The builds of each project: one for each target framework, with the properties that the user or a solution gives."""
+
+from collections.abc import Callable
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation, Reference
+from layoutcalc.sources.csharp.msbuild import paths
+from layoutcalc.sources.csharp.msbuild.documents import read_xml, shown
+from layoutcalc.sources.csharp.msbuild.doubts import doubt_in
+from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation
+from layoutcalc.sources.csharp.msbuild.frameworks import Framework
+from layoutcalc.sources.csharp.msbuild.packages import may_generate
+from layoutcalc.sources.csharp.msbuild.project import Project
+from layoutcalc.sources.settings import Settings
+
+Properties = tuple[tuple[str, str], ...]
+_WITHOUT_CODE = ("microsoft.build.notargets", "microsoft.build.traversal")
+
+
+class Builds:
+    def __init__(self, settings: Settings, note: Callable[[str], None], has_read: Callable[[list[Path]], None]) -> None:
+        self._is_chosen = "configuration" in settings.global_properties
+        self._given = settings.global_properties | {"configuration": settings.configuration_or_default}
+        self._note = note
+        self._has_read = has_read
+        self._documents: dict[str, Element] = {}
+        self._by_solution: dict[str, dict[str, str]] = {}
+        self._projects: dict[tuple[str, Properties], list[Project]] = {}
+        self._compilations: dict[Project, Compilation] = {}
+        self._frameworks: dict[Compilation, Framework] = {}
+
+    def projects_in(self, solution: Path) -> list[Path]:
+        from layoutcalc.sources.csharp.msbuild.solutions import read_solution
+
+        found = read_solution(_full(solution), self._given["configuration"], self._given.get("platform", ""))
+        for path, properties in found.items():
+            self._by_solution.setdefault(path, {name.lower(): value for name, value in properties.items()})
+            if not path.lower().endswith((".csproj", ".shproj")):
+                self._note(f"{shown(path)} is not a C# project, and is left out; name its .dll")
+        return [Path(shown(path)) for path in found if path.lower().endswith(".csproj")]
+
+    def of_project(self, path: Path) -> list[Compilation]:
+        projects = self._evaluated(_full(path), (), is_input=True)
+        return [self._compilation(each, projects) for each in projects]
+
+    def referred_to(self, reference: Reference, user: Compilation) -> Compilation:
+        """The build that suits the user best. Raises InputError."""
+        if reference.path.suffix.lower() != ".csproj":
+            raise InputError.of("is not a C# project")
+        projects = self._evaluated(_full(reference.path), reference.properties)
+        nearest = self._frameworks[user].nearest(each.framework for each in projects)
+        fitting = [each for each in projects if each.framework == nearest or len(projects) == 1]
+        if not fitting:
+            raise InputError.of(f"has no build for {self._frameworks[user].name}")
+        return self._compilation(fitting[0], projects)
+
+    def _evaluated(self, path: str, own: Properties, is_input: bool = False) -> list[Project]:
+        if (path, own) not in self._projects:
+            given = self._given | self._by_solution.get(path, {})
+            if not is_input:
+                given.pop("targetframework", None)  # a reference is built for whichever of its own suits its user
+            self._projects[path, own] = self._evaluate(path, given | {name.lower(): value for name, value in own})
+        return self._projects[path, own]
+
+    def _evaluate(self, path: str, given: dict[str, str]) -> list[Project]:
+        outer = Evaluation(path, given, self._read)
+        if not (outer.sdks or outer["OutputPath"] or self._is_chosen):
+            # Unity writes a project with no Release, and MSBuild would refuse to build that.
+            own = {name: value for name, value in given.items() if name != "configuration"}
+            if (usual := Evaluation(path, own, self._read))["OutputPath"]:
+                self._note(
+                    f"a project has no {given['configuration']} configuration; using its {usual['Configuration']}"
+                )
+                outer = usual
+        if any(each.lower() in _WITHOUT_CODE for each in outer.sdks):
+            return []
+        if outer["TargetFramework"] or not (outer.sdks and outer["TargetFrameworks"]):
+            return [Project(outer)]
+        return [
+            Project(Evaluation(path, given | {"targetframework": each}, self._read)) for each in self._targets(outer)
+        ]
+
+    def _targets(self, outer: Evaluation) -> list[str]:
+        known = []
+        for name in dict.fromkeys(filter(None, map(str.strip, outer["TargetFrameworks"].split(";")))):
+            if Framework.parse(name):
+                known.append(name)
+            else:
+                doubt = doubt_in(name)
+                cause = (
+                    f"a target framework that {doubt.message}"
+                    if doubt
+                    else f"its target framework {name}, which is not known,"
+                )
+                self._note(f"{shown(outer.path)}: {cause} is left out")
+        if not known:
+            hint = "give one with --property TargetFramework=net10.0"
+            raise InputError.of("none of its target frameworks is known", hint, Location(shown(outer.path)))
+        return known
+
+    def _compilation(self, project: Project, builds: list[Project]) -> Compilation:
+        if project not in self._compilations:
+            others = [each.framework.name for each in builds if each is not project]
+            made = self._compilations[project] = project.compilation(others)
+            self._frameworks[made] = project.framework
+            made.unseen_parts = made.unseen_parts or next(
+                filter(None, map(self._generator, made.generator_projects)), None
+            )
+        return self._compilations[project]
+
+    def _generator(self, path: Path) -> Problem | None:
+        """A generator that is written for a project may add to any of its partial types."""
+        try:
+            is_generator = any(
+                may_generate(file) for each in self._evaluated(_full(path), ())[:1] for file in each.files
+            )
+        except InputError:
+            is_generator = True
+        return Problem(f"the source generator in {path.name} may add to it", BUILD_IT) if is_generator else None
+
+    def _read(self, path: str) -> Element:
+        if path not in self._documents:
+            self._has_read([Path(path)])
+            self._documents[path] = read_xml(path, "Project")
+        return self._documents[path]
+
+
+def _full(path: Path) -> str:
+    return paths.absolute(str(path), str(Path.cwd()))

@@ -1,0 +1,121 @@
+"""Evaluates a `Condition` attribute."""
+
+import operator
+import os
+import re
+from collections.abc import Callable
+
+from layoutcalc.model import limits
+from layoutcalc.sources.csharp.directives import Truth, both, either, negation
+from layoutcalc.sources.csharp.msbuild.doubts import depending_on, doubt_in
+from layoutcalc.sources.csharp.msbuild.expansion import bracketed, unescaped
+from layoutcalc.sources.csharp.msbuild.frameworks import version_of
+from layoutcalc.sources.csharp.msbuild.paths import absolute, as_on_disk
+
+_TOKEN = re.compile(r"\s*([<>=!]=|[<>!(),']|[$@%]\(|[\w.+-]+|\S)")
+_IN_QUOTES = re.compile(r"'|[$@%]\(")
+_ORDERS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
+_BOOLEANS = dict.fromkeys(("true", "on", "yes", "!false"), True) | dict.fromkeys(("false", "off", "no", "!true"), False)
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+
+
+def holds(condition: str, expand: Callable[[str], str], folder: str, file: str) -> Truth:
+    """`folder` is where `Exists` starts from."""
+    try:
+        return _Condition(_tokens(condition), expand, folder).whole() if condition.strip() else True
+    except (ValueError, IndexError):
+        return depending_on(f"the condition `{' '.join(condition.split())[:80]}` in {file}, which cannot be evaluated")
+
+
+def _tokens(text: str) -> list[str]:
+    """Last first. A quoted string keeps its opening quote."""
+    tokens, at = [], 0
+    while found := _TOKEN.match(text, at):
+        start, at = found.span(1)
+        if found[1] == "'":
+            while (mark := _IN_QUOTES.search(text, at)) and mark[0] != "'":
+                at = bracketed(text, mark.end() - 1)[1]
+            at = text.index("'", at) + 1
+            tokens.append(text[start : at - 1])
+        else:
+            at = bracketed(text, at - 1)[1] if found[1][1:] == "(" else at
+            tokens.append(text[start:at])
+    return ["", *reversed(tokens)]
+
+
+class _Condition:
+    def __init__(self, tokens: list[str], expand: Callable[[str], str], folder: str) -> None:
+        self._tokens = tokens
+        self._expand = expand
+        self._folder = folder
+
+    def whole(self) -> Truth:
+        truth = self._any(0)
+        self._expect("")
+        return truth
+
+    def _any(self, depth: int) -> Truth:
+        truth = self._all(depth)
+        while self._accept("or"):
+            truth = either(truth, self._all(depth))
+        return truth
+
+    def _all(self, depth: int) -> Truth:
+        truth = self._factor(depth)
+        while self._accept("and"):
+            truth = both(truth, self._factor(depth))
+        return truth
+
+    def _factor(self, depth: int) -> Truth:
+        if depth > limits.TYPE_NAME_NESTING:
+            raise ValueError("nested past the limit")
+        if self._accept("!"):
+            return negation(self._factor(depth + 1))
+        if self._accept("("):
+            truth = self._any(depth + 1)
+            self._expect(")")
+            return truth
+        if self._tokens[-1].lower() in ("exists", "hastrailingslash"):
+            return self._function(self._tokens.pop().lower())
+        left = self._value()
+        if self._tokens[-1] not in ("==", "!=", *_ORDERS):
+            return doubt_in(left) or _BOOLEANS.get(left.lower(), depending_on(f"`{left[:40]}`, taken as a condition"))
+        symbol, right = self._tokens.pop(), self._value()
+        return doubt_in(left + right) or _compared(symbol, left, right)
+
+    def _function(self, name: str) -> Truth:
+        self._expect("(")
+        text = self._value()
+        self._expect(")")
+        if name == "hastrailingslash":
+            return doubt_in(text) or text.endswith(("/", "\\"))
+        return doubt_in(text) or (bool(text.strip()) and os.path.lexists(as_on_disk(absolute(text, self._folder))))
+
+    def _value(self) -> str:
+        return unescaped(self._expand(self._tokens.pop().removeprefix("'")))
+
+    def _accept(self, token: str) -> bool:
+        found = self._tokens[-1].lower() == token
+        if found:
+            self._tokens.pop()
+        return found
+
+    def _expect(self, token: str) -> None:
+        if not self._accept(token):
+            raise ValueError(token)
+
+
+def _compared(symbol: str, left: str, right: str) -> Truth:
+    """Text that cannot be ordered is in doubt, and no error, since an `and` before it may have guarded it."""
+    if symbol not in _ORDERS:
+        return (_comparable(left) == _comparable(right)) == (symbol == "==")
+    try:
+        if _NUMBER.fullmatch(left) and _NUMBER.fullmatch(right):
+            return bool(_ORDERS[symbol](float(left), float(right)))
+        return bool(_ORDERS[symbol](version_of(left), version_of(right)))
+    except ValueError:
+        return depending_on(f"whether '{left[:40]}' {symbol} '{right[:40]}'")
+
+
+def _comparable(text: str) -> object:
+    return float(text) if _NUMBER.fullmatch(text) else str(_BOOLEANS.get(text.lower(), text)).lower()

@@ -1,0 +1,37 @@
+"""Reads the XML of projects and solutions."""
+
+import os
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+from layoutcalc.model import limits
+from layoutcalc.model.errors import InputError, Location, unreadable
+
+
+def shown(path: str) -> str:
+    """From the working directory if it lies below it, which is how annotations must name a file."""
+    return os.path.normpath(path.removeprefix(f"{Path.cwd().as_posix().rstrip('/')}/"))
+
+
+def read_bytes(path: str) -> bytes:
+    try:
+        if Path(path).stat().st_size <= limits.SOURCE_BYTES:
+            return Path(path).read_bytes()
+    except OSError as error:
+        raise unreadable(shown(path), error) from None
+    raise InputError.of(f"is larger than the limit of {limits.SOURCE_BYTES >> 20} MB", "", Location(shown(path)))
+
+
+def read_xml(path: str, root: str) -> Element:
+    """With lower-case tags and no namespace, as MSBuild cares for neither."""
+    try:
+        document = fromstring(read_bytes(path).lstrip())
+    except (ParseError, ValueError, LookupError) as error:
+        line = error.position[0] if isinstance(error, ParseError) else None
+        cause = str(error).partition(": line")[0]
+        raise InputError.of(f"is not well-formed XML: {cause}", "", Location(shown(path), line)) from None
+    for element in document.iter():
+        element.tag = element.tag.rpartition("}")[2].lower()
+    if document.tag != root.lower():
+        raise InputError.of(f"has no <{root}> at its top", "", Location(shown(path)))
+    return document

@@ -1,0 +1,176 @@
+"""MSBuild's first pass over a project and its imports: it settles the properties, and gathers the item groups."""
+
+import os
+import posixpath
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from layoutcalc.model import limits
+from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.sources.csharp.directives import Truth, both, either, negation
+from layoutcalc.sources.csharp.msbuild import paths
+from layoutcalc.sources.csharp.msbuild.conditions import holds
+from layoutcalc.sources.csharp.msbuild.documents import shown
+from layoutcalc.sources.csharp.msbuild.doubts import depending_on, doubt_in, one_or_other, unknown_text
+from layoutcalc.sources.csharp.msbuild.expansion import Expander, unescaped
+
+_HERE = Path(__file__).parent.as_posix()
+_TOOLS = "/(msbuild)"
+"""Stands for the folders of MSBuild itself, whose files are not read even where they are installed."""
+_STAND_INS = {"microsoft.common.props": "common.props", "microsoft.csharp.targets": "common.targets"}
+_TOOL_FOLDERS = ("toolspath", "binpath", "extensionspath", "extensionspath32", "extensionspath64", "sdkspath")
+_OF_THE_INSTALLATION = ("NETCoreSdkVersion", "NETCoreSdkRuntimeIdentifier", "MSBuildVersion", "NetCoreRoot")
+_PLAIN_SDKS = ("microsoft.net.sdk", "msbuild.sdk.extras", "microsoft.build.")
+
+
+class Group(NamedTuple):
+    """An `ItemGroup`, whose own condition waits until every property is settled."""
+
+    element: Element
+    expander: Expander
+    applies: Truth
+
+
+class Evaluation:
+    def __init__(self, path: str, given: Mapping[str, str], read: Callable[[str], Element]) -> None:
+        """`given` are the global properties, which the project cannot change. Raises InputError."""
+        self.path = path
+        self.folder, file = posixpath.split(path)
+        self.groups: list[Group] = []
+        self.sdks: list[str] = []
+        self.unseen: list[Problem] = []
+        """Imports and SDKs that cannot be read, and that may define anything."""
+        self.writes_source: Problem | None = None
+        self._read = read
+        self._imported: set[str] = set()
+        self._targets: list[Group] = []
+        self._fixed = {name.lower() for name in given}
+        stem, extension = posixpath.splitext(file)
+        own = {"directory": self.folder, "file": file, "fullpath": path, "name": stem, "extension": extension}
+        self.properties = _environment() | {f"msbuildproject{name}": value for name, value in own.items()}
+        self.properties |= {name.lower(): value for name, value in given.items()}
+        self._fixed -= set(read(path).get("TreatAsLocalProperty", "").lower().replace(" ", "").split(";"))
+        self._file(path, True, 0)
+        for target in self._targets:
+            self._target(target)
+
+    def __getitem__(self, name: str) -> str:
+        """May hold doubts."""
+        return unescaped(self.properties.get(name.lower(), "")).strip()
+
+    def is_true(self, name: str) -> bool:
+        return self[name].lower() == "true"
+
+    def _holds(self, element: Element, expander: Expander, folder: str = "") -> Truth:
+        return holds(element.get("Condition", ""), expander.expand, folder or self.folder, expander.name)
+
+    def _file(self, path: str, applies: Truth, depth: int) -> None:
+        if path in self._imported:
+            return
+        if depth > limits.INCLUDE_DEPTH:
+            raise InputError.of(
+                f"imports are nested past the limit of {limits.INCLUDE_DEPTH}", "", Location(shown(path))
+            )
+        self._imported.add(path)
+        root = self._read(path)
+        sdks = [*root.get("Sdk", "").split(";"), *(each.get("Name", "") for each in root.findall("sdk"))]
+        sdks = [name for name in sdks if name.strip()]
+        for name in sdks:
+            self._use_sdk(name)
+        if sdks:
+            self._file(f"{_HERE}/sdk.props", applies, depth + 1)
+        self._children(root, Expander(self.properties, path), applies, depth)
+        if sdks:
+            self._file(f"{_HERE}/sdk.targets", applies, depth + 1)
+
+    def _use_sdk(self, written: str) -> None:
+        name = written.partition("/")[0].strip()
+        if name not in self.sdks:
+            self.sdks.append(name)
+            self.properties |= {"usingmicrosoftnetsdk": "true", f"using{name.replace('.', '').lower()}": "true"}
+            if not name.lower().startswith(_PLAIN_SDKS):
+                self.unseen.append(depending_on(f"the SDK {name}, which is not read"))
+
+    def _children(self, parent: Element, expander: Expander, applies: Truth, depth: int) -> None:
+        for element in parent:
+            if element.tag in ("itemgroup", "target"):
+                (self.groups if element.tag == "itemgroup" else self._targets).append(Group(element, expander, applies))
+            elif element.tag == "choose" and depth <= limits.INCLUDE_DEPTH:
+                self._choose(element, expander, applies, depth + 1)
+            elif element.tag == "propertygroup":
+                self._properties(element, expander, applies)
+            elif element.tag in ("import", "importgroup"):
+                truth = both(applies, self._holds(element, expander, expander.folder))
+                if truth is not False:
+                    (self._import if element.tag == "import" else self._children)(element, expander, truth, depth + 1)
+
+    def _choose(self, choose: Element, expander: Expander, applies: Truth, depth: int) -> None:
+        is_taken: Truth = False
+        for branch in choose:
+            truth = self._holds(branch, expander)
+            if (chosen := both(applies, both(negation(is_taken), truth))) is not False:
+                self._children(branch, expander, chosen, depth)
+            is_taken = either(is_taken, truth)
+
+    def _properties(self, group: Element, expander: Expander, applies: Truth) -> None:
+        applies = both(applies, self._holds(group, expander))
+        for element in group if applies is not False else ():
+            truth = element.tag not in self._fixed and both(applies, self._holds(element, expander))
+            if truth is not False:
+                value = expander.expand(element.text or "")
+                earlier = self.properties.get(element.tag, "")
+                self.properties[element.tag] = value if truth is True else one_or_other(earlier, value, truth)
+
+    def _import(self, element: Element, expander: Expander, applies: Truth, depth: int) -> None:
+        written = expander.expand(element.get("Project", ""))
+        if sdk := element.get("Sdk"):
+            self._use_sdk(sdk)
+            written = f"{_HERE}/{written.lower()}" if written.lower() in ("sdk.props", "sdk.targets") else ""
+        if doubt := doubt_in(written):
+            self.unseen.append(doubt)
+            return
+        for pattern in filter(str.strip, written.split(";")):
+            for path in self._files_named(paths.absolute(unescaped(pattern), expander.folder), expander):
+                self._file(path, applies, depth)
+
+    def _files_named(self, path: str, expander: Expander) -> list[str]:
+        name = posixpath.basename(path)
+        if _TOOLS in path:
+            return [f"{_HERE}/{_STAND_INS[name.lower()]}"] if name.lower() in _STAND_INS else []
+        if paths.has_wildcard(path):
+            return paths.expand(path)
+        if os.path.isfile(path := paths.as_on_disk(path)):  # noqa: PTH113
+            return [path]
+        self.unseen.append(depending_on(f"{name}, which {expander.name} imports and which is missing"))
+        return []
+
+    def _target(self, target: Group) -> None:
+        """What a target does to the files or the symbols may or may not happen, as none is run."""
+        element, expander, applies = target
+        name = f"the target {element.get('Name')} in {expander.name}"
+        doubt = depending_on(f"{name}, which is not run")
+        if both(applies, self._holds(element, expander)) is False:
+            return
+        for step in element:
+            if step.tag == "propertygroup" and step.find("defineconstants") is not None:
+                self._properties(step, expander, doubt)
+            elif step.tag == "itemgroup":
+                self.groups.append(Group(step, expander, doubt))
+        for output in element.iter("output"):
+            if output.get("PropertyName", "").lower() == "defineconstants":
+                self.properties["defineconstants"] = f"{self['DefineConstants']};{unknown_text(doubt)}"
+            elif output.get("ItemName", "").lower() == "compile":
+                self.writes_source = doubt
+
+
+def _environment() -> dict[str, str]:
+    """What MSBuild starts with: the environment's variables, and its own properties."""
+    found = {name.lower(): value for name, value in os.environ.items()}
+    found |= {f"msbuild{name}": f"{_TOOLS}/" for name in _TOOL_FOLDERS}
+    found |= {
+        name.lower(): unknown_text(depending_on(f"$({name}), of the installed SDK")) for name in _OF_THE_INSTALLATION
+    }
+    own = {"msbuildruntimetype": "Core", "msbuildtoolsversion": "Current"}
+    return {"os": "Windows_NT" if os.name == "nt" else "Unix"} | found | own

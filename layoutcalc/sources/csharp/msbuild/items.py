@@ -1,0 +1,145 @@
+"""MSBuild's second pass: the items of one type, worked out only when they are asked for."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+from xml.etree.ElementTree import Element
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from layoutcalc.model import limits
+from layoutcalc.model.errors import Problem
+from layoutcalc.sources.csharp.directives import Truth, both, negation
+from layoutcalc.sources.csharp.msbuild import paths
+from layoutcalc.sources.csharp.msbuild.conditions import holds
+from layoutcalc.sources.csharp.msbuild.doubts import doubt_in
+from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation, Group
+from layoutcalc.sources.csharp.msbuild.expansion import unescaped
+
+_ITEM_LIST = re.compile(r"@\(\s*([\w-]+)\s*(?:->\s*'([^']*)'\s*)?\)")
+_METADATA = re.compile(r"%\((\w+)\)")
+_NOT_METADATA = ("Include", "Exclude", "Remove", "Update", "Condition")
+
+
+class Item(Struct):
+    name: str
+    """As written, or a full path where a wildcard found it. It may hold a doubt."""
+    metadata: dict[str, str]
+    belongs: Truth
+
+    def __getitem__(self, key: str) -> str:
+        return self.metadata.get(key.lower(), "")
+
+
+class _Step(NamedTuple):
+    number: int
+    element: Element
+    group: Group
+
+
+class Items:
+    def __init__(self, evaluation: Evaluation) -> None:
+        self._evaluation = evaluation
+        self._steps: dict[str, list[_Step]] = {}
+        self._known: dict[tuple[str, int], list[Item]] = {}
+        self._depth = 0
+        elements = ((element, group) for group in evaluation.groups for element in group.element)
+        for number, (element, group) in enumerate(elements):
+            self._steps.setdefault(element.tag, []).append(_Step(number, element, group))
+
+    def of(self, type: str, before: float = float("inf")) -> list[Item]:
+        """An item list in an element stands for the items that come before it."""
+        steps = [step for step in self._steps.get(type.lower(), ()) if step.number < before]
+        key = (type.lower(), len(steps))
+        if key not in self._known:
+            items: list[Item] = []
+            self._depth += 1
+            for step in steps:
+                self._apply(step, items)
+            self._depth -= 1
+            self._known[key] = items
+        return self._known[key]
+
+    def path_of(self, name: str) -> str:
+        return paths.absolute(name, self._evaluation.folder)
+
+    def _apply(self, step: _Step, items: list[Item]) -> None:
+        element, expand = step.element, partial(self._expand, step)
+        applies = both(step.group.applies, self._holds(step.group.element, step))
+        if applies is False or (applies := both(applies, self._holds(element, step))) is False:
+            return
+        metadata = {key.lower(): unescaped(expand(value)).strip() for key, value in self._metadata(step)}
+        try:
+            if "Include" in element.attrib:
+                included = self._included(
+                    _listed(expand(element.attrib["Include"])), expand(element.get("Exclude", ""))
+                )
+                items += [Item(name, metadata, both(applies, belongs)) for name, belongs in included]
+            elif "Remove" in element.attrib:
+                matches = self._matcher(expand(element.attrib["Remove"]))
+                kept = (
+                    replace(each, belongs=both(each.belongs, negation(both(applies, matches(each.name)))))
+                    for each in items
+                )
+                items[:] = [each for each in kept if each.belongs is not False]
+            elif "Update" in element.attrib and applies is True and element.tag != "compile":
+                matches = self._matcher(expand(element.attrib["Update"]))
+                items[:] = [
+                    replace(each, metadata=each.metadata | metadata) if matches(each.name) is True else each
+                    for each in items
+                ]
+        except ValueError:
+            items.append(Item(step.group.expander.unknown(" ".join(element.attrib.values())), {}, True))
+
+    def _included(self, names: list[str], exclude: str) -> Iterator[tuple[str, Truth]]:
+        excluded, matches = self._patterns(exclude), self._matcher(exclude)
+        doubt = _doubt_about_exclusions(exclude)
+        for name in names:
+            if paths.has_wildcard(name) and not doubt_in(name):
+                yield from ((path, doubt or True) for path in paths.expand(self.path_of(name), excluded))
+            elif (belongs := negation(matches(name))) is not False:
+                yield name, belongs
+
+    def _patterns(self, text: str) -> list[str]:
+        return [self.path_of(each) for each in _listed(text) if not doubt_in(each)]
+
+    def _matcher(self, text: str) -> Callable[[str], Truth]:
+        matches, doubt = paths.matcher(self._patterns(text)), doubt_in(text)
+        return lambda name: bool(text and matches(self.path_of(name))) or doubt or False
+
+    def _metadata(self, step: _Step) -> Iterator[tuple[str, str]]:
+        yield from ((key, value) for key, value in step.element.items() if key not in _NOT_METADATA)
+        yield from ((each.tag, each.text or "") for each in step.element if self._holds(each, step) is True)
+
+    def _holds(self, element: Element, step: _Step) -> Truth:
+        folder, file = self._evaluation.folder, step.group.expander.name
+        return holds(element.get("Condition", ""), partial(self._expand, step), folder, file)
+
+    def _expand(self, step: _Step, text: str) -> str:
+        def listing(found: re.Match[str]) -> str:
+            items = self.of(found[1], step.number) if self._depth < limits.INCLUDE_DEPTH else None
+            if items is None or any(each.belongs is not True for each in items):
+                return expander.unknown(found[0])
+            return ";".join(_METADATA.sub(partial(self._well_known, each), found[2] or "%(Identity)") for each in items)
+
+        expander = step.group.expander
+        expanded = _ITEM_LIST.sub(listing, expander.expand(text))
+        is_settled = not re.search(r"[@%]\(", re.sub("\0.*?\2", "", expanded)) and len(expanded) <= limits.SOURCE_BYTES
+        return expanded if is_settled else expander.unknown(text)
+
+    def _well_known(self, item: Item, found: re.Match[str]) -> str:
+        stem, extension = posixpath.splitext(posixpath.basename(paths.slashed(item.name)))
+        known = {"identity": item.name, "fullpath": self.path_of(item.name), "filename": stem, "extension": extension}
+        return (item.metadata | known).get(found[1].lower(), found[0])
+
+
+def _listed(text: str) -> list[str]:
+    return [unescaped(each.strip()) for each in text.split(";") if each.strip()]
+
+
+def _doubt_about_exclusions(exclude: str) -> Problem | None:
+    """A folder of build output holds none of the source, whatever its name."""
+    return next(filter(None, (doubt_in(each) for each in exclude.split(";") if not each.endswith("/**"))), None)

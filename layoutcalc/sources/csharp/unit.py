@@ -1,0 +1,176 @@
+"""One assembly's source as the compiler sees it: its own types, its references, and what holds for all of it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Protocol
+
+from layoutcalc.model.errors import InputError, Problem
+from layoutcalc.model.names import simple_name
+from layoutcalc.model.types import CharSet, Module, TypeDef
+from layoutcalc.sources.csharp.attributes import Attribute, known, last_name
+from layoutcalc.sources.csharp.binder import Binder
+from layoutcalc.sources.csharp.compilation import Compilation
+from layoutcalc.sources.csharp.declared import DeclaredType, Nesting
+from layoutcalc.sources.csharp.definitions import define
+from layoutcalc.sources.csharp.files import Part, Region, joined
+from layoutcalc.sources.csharp.framework import Framework, framework
+from layoutcalc.sources.csharp.index import Index
+from layoutcalc.sources.csharp.lookup import Namespace
+from layoutcalc.sources.csharp.symbols import Container, Symbol
+from layoutcalc.sources.csharp.usings import Usings
+
+if TYPE_CHECKING:
+    from layoutcalc.model.methods import Members
+
+_OF_THE_ASSEMBLY = ("DisableRuntimeMarshalling", "DefaultCharSet")
+
+
+class References(Protocol):
+    def visible(self, compilation: Compilation) -> dict[str, list[Container]]:
+        """The projects and assemblies that it can name, by extern alias."""
+
+    def missing(self, compilation: Compilation) -> Sequence[Problem]: ...
+
+
+class Unit:
+    def __init__(
+        self, compilation: Compilation, references: References, library: "Members", report: Callable[[Problem], None]
+    ) -> None:
+        self.compilation = compilation
+        self.name = compilation.evidence.name
+        self.library = library
+        self.index = Index(compilation, report)
+        self.nesting = Nesting()
+        self.unifies_native_integers = compilation.class_library not in ("net48", "mono", "net5.0", "net6.0")
+        self._references = references
+        self._types: dict[str, DeclaredType] = {}
+        self._definitions: dict[DeclaredType, TypeDef] = {}
+        self._binders: dict[Part, Binder] = {}
+        self._usings: dict[Region, Usings] = {}
+        self._visible: dict[tuple[str, bool], list[Container]] = {}
+
+    def named(self, name: str) -> DeclaredType | None:
+        """By its metadata name."""
+        if name not in self._types:
+            simple = simple_name(name).partition("`")[0]
+            parts = self.index.named(simple.partition("__")[2] if simple[:1] == "<" else simple).get(name)
+            if parts is None:
+                return None
+            self._types[name] = DeclaredType(self, parts)
+        return self._types[name]
+
+    def type_of(self, part: Part) -> DeclaredType:
+        return self.named(part.name) or self._types.setdefault(part.name, DeclaredType(self, [part]))
+
+    def definition_of(self, type: DeclaredType) -> TypeDef:
+        if type not in self._definitions:
+            self._definitions[type] = define(type)
+            for part in type.parts:
+                if part.flaw:
+                    self.index.report_errors(part.file)
+        return self._definitions[type]
+
+    def top_level(self, namespace: str, name: str, local_prefix: str = "") -> Symbol | None:
+        return self.named(joined(namespace, local_prefix + name))
+
+    def has_namespace(self, name: str) -> bool:
+        return self.index.has_namespace(name)
+
+    def is_open_to(self, assembly: str) -> bool:
+        return assembly == self.name or assembly.lower() in self._friends
+
+    def references(self, alias: str, is_lenient: bool) -> list[Container]:
+        """The framework comes last, so that a package's later copy of one of its types is found first."""
+        if (alias, is_lenient) not in self._visible:
+            library = None if is_lenient else self.compilation.class_library
+            shared: list[Container] = [framework(library, self.compilation.has_aspnet)] if alias == "global" else []
+            self._visible[alias, is_lenient] = self._by_alias.get(alias, []) + shared
+        return self._visible[alias, is_lenient]
+
+    @property
+    def extern_aliases(self) -> set[str]:
+        return self._by_alias.keys() - {"global"}
+
+    def knows(self, namespace: Namespace) -> bool:
+        return any(each.has_namespace(namespace.name) for each in (*self.references(namespace.alias, True), self))
+
+    def is_framework(self, symbol: Symbol) -> bool:
+        return isinstance(symbol.container, Framework)
+
+    def is_foreign(self, symbol: Symbol) -> bool:
+        """From a package or another assembly, and not from source."""
+        return not isinstance(symbol.container, Framework | Unit)
+
+    def binder(self, part: Part) -> Binder:
+        return self._binders.get(part) or self._binders.setdefault(part, Binder(self, part.region, part))
+
+    def usings(self, region: Region) -> Usings:
+        if region not in self._usings:
+            shared = None if region.outer else self._global_usings
+            self._usings[region] = Usings(self, [(region, node) for node in region.usings], shared)
+        return self._usings[region]
+
+    def explain_absence(self, name: str, unknown_namespaces: str) -> Problem:
+        message = f"{name} was not found" + (
+            f", nor was the namespace {unknown_namespaces}" if unknown_namespaces else ""
+        )
+        if causes := self._references.missing(self.compilation):
+            words = {word.lower() for word in f"{name}.{unknown_namespaces}".replace(", ", ".").split(".")}
+            cause = max(
+                causes, key=lambda each: len(words.intersection(each.message.lower().replace(".", " ").split()))
+            )
+            others = f" (and {len(causes) - 1} more cannot be had)" if len(causes) > 1 else ""
+            return Problem(f"{message}; {cause.message}{others}", cause.hint)
+        if writer := self.compilation.unseen_parts or self.compilation.generator:
+            return Problem(f"{message}; the build may write it", writer.hint)
+        if self.compilation.is_loose:
+            return Problem(
+                message, "name the project, or add the file that declares it, or its assembly with --reference"
+            )
+        return Problem(message, "supply its assembly with --reference PATH")
+
+    @cached_property
+    def module(self) -> Module:
+        return Module(name=self.name, runtime_marshalling="DisableRuntimeMarshalling" not in self._settings[0])
+
+    @property
+    def default_charset(self) -> CharSet | None:
+        stated = self._settings[0].get("DefaultCharSet")
+        return stated.charset("") if stated else None
+
+    @property
+    def unseen_changes(self) -> Problem | None:
+        return self.compilation.unseen_changes or self._settings[1]
+
+    @cached_property
+    def _settings(self) -> tuple[dict[str, Attribute], Problem | None]:
+        """The assembly's attributes that change every type, and any doubt about them."""
+        try:
+            found = {name: each for name in _OF_THE_ASSEMBLY for each in self._assembly_attributes(name)}
+        except InputError as error:
+            return {}, error.problems[0]
+        return found, next(filter(None, (self.index.unread(name.encode()) for name in _OF_THE_ASSEMBLY)), None)
+
+    @cached_property
+    def _friends(self) -> set[str]:
+        try:
+            names = [each.text() or "" for each in self._assembly_attributes("InternalsVisibleTo")]
+        except InputError:
+            return set()
+        return {name.partition(",")[0].strip().lower() for name in names}
+
+    def _assembly_attributes(self, name: str) -> Iterator[Attribute]:
+        for file in self.index.assembly_wide:
+            for node in file.global_attributes:
+                if last_name(node) == name:
+                    if doubt := self.index.doubt_about(file, node):
+                        raise InputError(doubt)
+                    yield from known([node], Binder(self, file.top, None)).values()
+
+    @cached_property
+    def _by_alias(self) -> dict[str, list[Container]]:
+        return self._references.visible(self.compilation)
+
+    @cached_property
+    def _global_usings(self) -> Usings:
+        return Usings(self, [(file.top, node) for file in self.index.assembly_wide for node in file.global_usings])
