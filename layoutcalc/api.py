@@ -161,7 +161,8 @@ def _working(session: Session) -> Iterator[Session]:
     """A command carries on past bad input, and reports it at the end; a call raises."""
     with _python_gc_paused():
         yield session
-    problems, session.problems = session.problems, []
+    problems = session.problems.copy()
+    session.problems.clear()
     if problems:
         raise InputError(*problems)
 

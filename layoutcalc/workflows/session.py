@@ -56,9 +56,9 @@ def platforms_of(jobs: Iterable[Job]) -> list[Platform]:
 class Session:
     def __init__(self, loader: Loader, sources: Sequence[Library], vector_width: int | None = None) -> None:
         self.sources = sources
-        self.problems = list(loader.problems)
-        """What is wrong with the files that had to be left out."""
-        self.notes = dict.fromkeys(loader.notes)
+        self.problems = loader.problems
+        """What is wrong with the files that had to be left out. Source adds to them as late as it is parsed."""
+        self.notes = loader.notes
         """Choices that were made on the user's behalf, such as the nearest modelled runtime."""
         self.vector_width = vector_width
         self._loader = loader

@@ -1,7 +1,7 @@
 """Reads a spec file and whatever it includes."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, cast
@@ -31,8 +31,8 @@ _LISTS = ("include", "targets", "runtimes")
 _SECTIONS = (*TABLES, "expect")
 _SINGLE_TABLES = ("waive", "c")
 
-Include = Callable[[Path, tuple[Path, ...]], list[Library]]
-"""Opens a path, given the chain of specs that led to it."""
+Include = Callable[[Path, tuple[Path, ...], Sequence[Path]], list[Library]]
+"""Opens a path, given the chain of specs that led to it and all of the paths that are included with it."""
 
 
 class TableOrigin(Struct):
@@ -175,11 +175,12 @@ class Spec(Library):
 
     def _open_includes(self, include: Include, chain: tuple[Path, ...]) -> list[Library]:
         libraries: list[Library] = []
-        for index, text in enumerate(self._lists.get("include", ())):
-            path = chain[-1].parent / text.strip().replace("\\", "/")
+        texts = self._lists.get("include", ())
+        paths = [chain[-1].parent / text.strip().replace("\\", "/") for text in texts]
+        for index, (text, path) in enumerate(zip(texts, paths)):
             try:
                 _check_include(path, text, chain)
-                for library in include(path, chain):
+                for library in include(path, chain, paths):
                     libraries += library.libraries
             except InputError as error:
                 self._includes_are_whole = False
