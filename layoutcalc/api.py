@@ -102,6 +102,7 @@ class Types:
         update: bool = False,
         headers: Paths = (),
         libraries: Paths = (),
+        shaders: Paths = (),
     ) -> CheckResult:
         """As `layoutcalc check`. Findings are a result; only bad input raises."""
         from layoutcalc.workflows.gate import Yardsticks, check
@@ -110,7 +111,12 @@ class Types:
             raise InputError.of("there is no baseline to update", "name it with baseline=")
         c = CSetup(headers=_paths(headers), libraries=_paths(libraries))
         path = None if baseline is None else Path(baseline)
-        yardsticks = Yardsticks(baseline=path, update=update, c=c if c.headers or c.libraries else None)
+        yardsticks = Yardsticks(
+            baseline=path,
+            update=update,
+            c=c if c.headers or c.libraries else None,
+            shaders=_paths(shaders),
+        )
         with _working(self._session.afresh()) as session:
             outcome = check(session, _choice(types, exclude, target, runtime), yardsticks)
         coverage = {str(group): counts for group, counts in outcome.coverage.counts().items()}

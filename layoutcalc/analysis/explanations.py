@@ -11,11 +11,11 @@ _MOST_NESTED = 6
 _CAPTURED = "{fields} is a parameter of the primary constructor, captured as a field because a member uses it"
 
 
-def explain(result: TypeLayout) -> list[str]:
-    managed, native = result.managed, result.native
+def explain(result: TypeLayout, with_native: bool = True) -> list[str]:
+    managed, native = result.managed, result.native if with_native else None
     if not isinstance(managed, Layout) or managed.definition.kind == "enum":
         return []
-    is_unconverted = passes_managed_bytes(result) and managed.definition.layout != "auto"
+    is_unconverted = with_native and passes_managed_bytes(result) and managed.definition.layout != "auto"
     views = [managed, native] if isinstance(native, Layout) and not is_unconverted else [managed]
     told: dict[tuple[str, str], str] = {}
     for view in views:

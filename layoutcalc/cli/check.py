@@ -18,7 +18,7 @@ from layoutcalc.workflows.gate import Outcome, Yardsticks, check
 from layoutcalc.workflows.session import Session
 
 
-@click.command("check", short_help="A CI gate: expectations, baselines and C headers.")
+@click.command("check", short_help="A CI gate: expectations, baselines, C headers, shaders.")
 @options.inputs()
 @options.selection
 @click.option("--baseline", type=options.PATH, metavar="FILE", help="Fail on drift from this file.")
@@ -26,6 +26,7 @@ from layoutcalc.workflows.session import Session
 @click.option("--drop", "dropped", multiple=True, metavar="NAME", help="With --update: remove a target or runtime.")
 @click.option("--header", "headers", multiple=True, type=options.PATH, metavar="FILE.h", help="Compare with C.")
 @click.option("--library", "libraries", multiple=True, type=options.PATH, metavar="FILE", help="Must export imports.")
+@click.option("--shader", "shaders", multiple=True, type=options.PATH, metavar="FILE.spv", help="Compare with buffers.")
 @click.option("-I", "--include-dir", "folders", multiple=True, type=options.PATH, metavar="FOLDER", help="For C.")
 @click.option("-D", "--define", "defines", multiple=True, metavar="NAME[=VALUE]", help="For C.")
 @click.option("--cflag", "flags", multiple=True, metavar="FLAG", help="Any other flag for the C compiler.")
@@ -40,6 +41,7 @@ def command(
     dropped: Strings,
     headers: Paths,
     libraries: Paths,
+    shaders: Paths,
     folders: Paths,
     defines: Strings,
     flags: Strings,
@@ -47,7 +49,7 @@ def command(
     output_format: str,
     output: Path | None,
 ) -> None:
-    """Fail when a type misses an [expect] table, drifts from a baseline, differs from C, or cannot load.
+    """Fail when a type misses an [expect] table, drifts from a baseline, differs from C or a shader, or cannot load.
 
     The format `waivers` prints a [waive] table for today's findings.
 
@@ -63,14 +65,18 @@ def command(
     try:
         _check_options(baseline, update, dropped)
         yardsticks = Yardsticks(
-            baseline=baseline, update=update, dropped=_platforms(dropped), c=c if c != CSetup() else None
+            baseline=baseline,
+            update=update,
+            dropped=_platforms(dropped),
+            c=c if c != CSetup() else None,
+            shaders=shaders,
         )
         with working("Reading"):
             session = Session.open(inputs, request.settings, request.vector_width)
     except InputError as error:
         session.problems += error.problems
         yardsticks = Yardsticks()
-    session.has_read([*inputs, *request.settings.references, *headers, *libraries, *filter(None, [baseline])])
+    session.has_read([*inputs, *request.settings.references, *headers, *libraries, *shaders, *filter(None, [baseline])])
     if output:
         refuse_to_replace(output, session.files_read)  # before an update, as well as before the output itself
     with working("Checking"):

@@ -1,12 +1,15 @@
 """`layoutcalc show`."""
 
 import sys
+from functools import partial
+from typing import get_args
 
 import click
 
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Request
 from layoutcalc.cli.output import emit, finish, note, print_lines, run_jobs, screen, working
+from layoutcalc.model.expectations import GpuRules
 from layoutcalc.workflows.choosing import Chooser
 
 
@@ -14,12 +17,19 @@ from layoutcalc.workflows.choosing import Chooser
 @options.inputs(required=False)
 @options.selection
 @click.option("--optimize", is_flag=True, help="Add the field order that makes each type smallest.")
+@click.option(
+    "--gpu",
+    type=click.Choice(get_args(GpuRules), case_sensitive=False),
+    metavar="RULES",
+    help=f"Add where a shader expects each field: {', '.join(get_args(GpuRules))}.",
+)
 @click.option("--depth", type=click.IntRange(0), default=3, metavar="N", help="Nested structs to open. Default: 3.")
 @options.formats("text", "json")
 def command(
     inputs: Paths,
     request: Request,
     optimize: bool,
+    gpu: str | None,
     depth: int,
     output_format: str,
 ) -> None:
@@ -39,15 +49,16 @@ def command(
         session = request.open(inputs)
         jobs = Chooser(session, request.choice).jobs()
     results, advise = run_jobs(session, jobs, progress=not sys.stdout.isatty()), session.advice if optimize else None
+    pack = partial(session.packed, gpu) if gpu else None
     if output_format == "json":
         from layoutcalc.render.json import types_document
 
-        emit(types_document(results, advise))
+        emit(types_document(results, advise, pack))
     else:
         from layoutcalc.render.detail import Details
         from layoutcalc.render.layouts import LayoutText
 
-        print_lines(LayoutText(screen(), Details(depth, advise)).blocks(results))
+        print_lines(LayoutText(screen(), Details(depth, advise, pack)).blocks(results))
     if not jobs and not session.problems:
         note("there are no types to show; a generic needs its arguments, as in --type 'Pair<int, long>'")
     finish(session)

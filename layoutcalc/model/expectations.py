@@ -1,7 +1,7 @@
 """The rules that a spec gives to `check`."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -9,6 +9,7 @@ from layoutcalc.model.c_setup import CSetup
 from layoutcalc.model.errors import Location
 
 Bytes = Annotated[int, Meta(ge=0)]
+GpuRules = Literal["std140", "std430", "scalar", "cbuffer", "structured", "metal"]
 
 
 class Expected(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -24,7 +25,8 @@ class Expected(Struct, forbid_unknown_fields=True, omit_defaults=True):
     max_size: Annotated[Bytes, Meta(description="The largest managed size allowed.")] | None = None
     max_heap_size: Annotated[Bytes, Meta(description="The largest heap size allowed.")] | None = None
     max_padding: Annotated[Bytes, Meta(description="The most managed padding allowed.")] | None = None
-    c_type: Annotated[str, Meta(description="The C type that `check --header` compares the type with.")] | None = None
+    c_type: Annotated[str, Meta(description="The type's name in a C header or a compiled shader.")] | None = None
+    gpu: Annotated[GpuRules, Meta(description="The packing of the GPU buffer that it is copied into.")] | None = None
 
 
 class Expectation(Struct):

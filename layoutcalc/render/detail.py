@@ -1,6 +1,7 @@
 """All that is said of one type on one platform, as plain data. `show` prints it, and the HTML report draws it."""
 
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -13,7 +14,11 @@ from layoutcalc.render.byte_map import ByteMap, Mapper
 from layoutcalc.render.field_rows import Row, RowMaker
 from layoutcalc.render.terminal import count
 
+if TYPE_CHECKING:
+    from layoutcalc.interop.gpu.verdicts import Packed
+
 Adviser = Callable[[TypeLayout], Advice | None]
+Packer = Callable[[TypeLayout, Layout], "Packed"]
 USUAL_DEPTH = 3
 
 
@@ -33,7 +38,8 @@ class Detail(Struct, frozen=True, array_like=True, omit_defaults=True):
 
 
 class Details:
-    def __init__(self, depth: int = USUAL_DEPTH, advise: Adviser | None = None) -> None:
+    def __init__(self, depth: int = USUAL_DEPTH, advise: Adviser | None = None, pack: Packer | None = None) -> None:
+        self.pack = pack
         self._advise = advise
         self._rows = RowMaker(depth)
         self._mapper = Mapper()
@@ -43,14 +49,23 @@ class Details:
         if isinstance(managed, Failure):
             return Detail(_failure("managed", managed, is_bad=True))
         views = {"managed": managed}
-        if isinstance(native, Layout) and not _same_bytes(managed, native):
-            views["native"] = native
-        summary = (Line("managed", _managed(managed)), *_native(managed, native, "native" in views))
+        if self.pack:
+            from layoutcalc.render import gpu
+
+            # A raw copy goes past the marshaler, whose view and hints would only mislead.
+            verdict = self.pack(result, managed)
+            views = gpu.views(managed, verdict)
+            beside = tuple(Line(*each) for each in gpu.summary(verdict))
+        else:
+            if isinstance(native, Layout) and not _same_bytes(managed, native):
+                views["native"] = native
+            beside = _native(managed, native, "native" in views)
+        summary = (Line("managed", _managed(managed)), *beside)
         if managed.definition.kind == "enum":
             return Detail(summary)
         return Detail(
             summary,
-            tuple([Line("why", reason) for reason in explain(result)]),
+            tuple([Line("why", reason) for reason in explain(result, with_native=not self.pack)]),
             self._rows.rows(list(views.values()), result.platform),
             tuple([self._mapper.map(name, layout) for name, layout in views.items()]),
             tuple(_advice(managed, self._advise(result))) if self._advise else (),

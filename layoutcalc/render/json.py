@@ -1,8 +1,8 @@
 """The JSON that commands print. Its keys are a public contract: docs/commands.md lists them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +14,9 @@ from layoutcalc.model.layouts import Layout, Slot, TypeLayout
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import TypeRef
 from layoutcalc.render.terminal import safe
+
+if TYPE_CHECKING:
+    from layoutcalc.render.detail import Adviser, Packer
 
 SCHEMA = 1
 
@@ -46,14 +49,14 @@ def platform_keys(platform: Platform) -> dict[str, Any]:
 
 
 def types_document(
-    results: Iterable[TypeLayout], advise: Callable[[TypeLayout], Advice | None] | None = None
+    results: Iterable[TypeLayout], advise: "Adviser | None" = None, pack: "Packer | None" = None
 ) -> Iterator[bytes]:
-    return document("types", map(_Entries(advise).entry, results))
+    return document("types", map(_Entries(advise, pack).entry, results))
 
 
 class _Entries:
-    def __init__(self, advise: Callable[[TypeLayout], Advice | None] | None) -> None:
-        self._advise = advise
+    def __init__(self, advise: "Adviser | None", pack: "Packer | None") -> None:
+        self._advise, self._pack = advise, pack
         self._ctypes = CtypesCheck()
         self._type_names: dict[TypeRef, str] = {}
         self._nested: dict[Layout, msgspec.Raw] = {}
@@ -94,6 +97,10 @@ class _Entries:
             }
         if self._advise:
             entry["advice"] = _advice(self._advise(result))
+        if self._pack and isinstance(managed, Layout):
+            from layoutcalc.render import gpu
+
+            entry["gpu"] = gpu.as_json(self._pack(result, managed))
         return entry
 
     def _fields(self, layout: Layout) -> list[_Field]:

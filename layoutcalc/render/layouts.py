@@ -63,7 +63,7 @@ class LayoutText:
             yield Line("boxed", f"{count(size, 'byte')} of heap{where}")
 
     def _cross_check(self, group: Sequence[TypeLayout]) -> Line | None:
-        if not isinstance(group[0].native, Layout):
+        if self._details.pack or not isinstance(group[0].native, Layout):
             return None
         verdicts = [(self._ctypes.check(each), each.platform) for each in group]
         verdict, platform = min(verdicts, key=lambda pair: (pair[1].target is not host_target(), pair[0] == AGREES))

@@ -27,7 +27,7 @@ class ExpectationChecks:
     def __init__(self, scope: GateScope) -> None:
         self.findings: list[Finding] = []
         self.c_types: dict[TypeLayout, Demand] = {}
-        """The C type that each result is to be compared with, which is the header check's to do."""
+        """The C type that each result is to be compared with, which the header and shader checks do."""
         self._scope = scope
         self._judge = Judge()
         self._shared = [each for each in scope.session.sources if each.shares_names]
@@ -59,7 +59,12 @@ class ExpectationChecks:
             self.c_types[result] = demand
         elif isinstance(result.managed, Layout):
             self._scope.coverage.compared(type_item(result), result.platform, RULES)
-            self.findings += self._judge.misses(result, result.managed, demand)
+            if demand.key == "gpu":
+                from layoutcalc.workflows.gpu_checks import packing_findings
+
+                self.findings += packing_findings(self._scope, result, result.managed, demand)
+            else:
+                self.findings += self._judge.misses(result, result.managed, demand)
 
     def _account_for_idle(self, expectation: Expectation, overrides: Sequence[str]) -> None:
         what = f"its override for {', '.join(overrides)}"

@@ -1,6 +1,6 @@
 """Runs the checks of `layoutcalc check`. It says `ok` only of what it has checked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from layoutcalc.analysis.baseline import Baseline
 from layoutcalc.analysis.baseline_file import read_baseline
 from layoutcalc.analysis.coverage import LOADER, Coverage, type_item
+from layoutcalc.analysis.expectations import Demand
 from layoutcalc.analysis.findings import Finding, about, bad_input, is_unknown, without_layout
 from layoutcalc.analysis.waivers import Waived
 from layoutcalc.crosscheck.ctypes_check import CtypesCheck
@@ -33,6 +34,7 @@ class Yardsticks(Struct, kw_only=True):
     update: bool = False
     dropped: Sequence[str] = ()
     c: CSetup | None = None
+    shaders: Sequence[Path] = ()
 
 
 class Outcome(Struct, kw_only=True):
@@ -62,7 +64,7 @@ def _check(session: Session, choice: Choice, yardsticks: Yardsticks) -> Outcome:
     scope = GateScope(session, choice, _baseline(session, yardsticks))
     scope.run(scope.jobs)
     expectations = ExpectationChecks(scope)
-    findings = [*expectations.findings, *_check_bindings(scope, expectations, yardsticks.c)]
+    findings = [*expectations.findings, *_check_foreign(scope, expectations.c_types, yardsticks)]
     update = Update(scope, Present(scope), yardsticks.dropped) if yardsticks.update else None
     if scope.baseline and not update:
         findings += find_drift(scope, scope.baseline, Present(scope))
@@ -93,17 +95,24 @@ def _baseline(session: Session, yardsticks: Yardsticks) -> Baseline | None:
     return baseline
 
 
-def _check_bindings(scope: GateScope, expectations: ExpectationChecks, given: CSetup | None) -> Iterator[Finding]:
-    stated = [library.rules.c for library in scope.session.libraries if library.rules.c]
-    if given and not any(each.headers or each.libraries for each in (*stated, given)):
+def _check_foreign(scope: GateScope, c_types: Mapping[TypeLayout, Demand], yardsticks: Yardsticks) -> Iterator[Finding]:
+    """A type's `c_type` is looked for in the shaders, then in the headers."""
+    setups = [it for it in (*(library.rules.c for library in scope.session.libraries), yardsticks.c) if it]
+    if yardsticks.c and not any(each.headers or each.libraries for each in setups):
         raise InputError.of("options for the C compiler need a header", "name it with --header FILE.h")
-    if given or stated:
+    if yardsticks.shaders:
+        from layoutcalc.workflows.gpu_checks import ShaderChecks
+
+        shaders = ShaderChecks(scope, yardsticks.shaders, c_types)
+        yield from shaders.findings(is_alone=not setups)
+        c_types = {result: demand for result, demand in c_types.items() if setups and result not in shaders.paired}
+    if setups:
         from layoutcalc.workflows.binding_checks import check_bindings
 
-        yield from check_bindings(scope, expectations.c_types, [*stated, *filter(None, [given])])
+        yield from check_bindings(scope, c_types, setups)
         return
-    for result, demand in expectations.c_types.items():
-        hint = "name the header with --header, or under [c]"
+    for result, demand in c_types.items():
+        hint = "name the header with --header or under [c], or the shader with --shader"
         yield about(result, "expect", f"cannot be compared with `{demand.value}`", hint, location=demand.location)
 
 

@@ -12,7 +12,7 @@ from layoutcalc.analysis.advice import Advice, advise
 from layoutcalc.layout.calculator import Calculator
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.homes import Home, platforms_for
-from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import NamedType
 from layoutcalc.sources.inputs import Loader, PathArgument, Settings
@@ -21,6 +21,7 @@ from layoutcalc.sources.scope import Scope
 
 if TYPE_CHECKING:
     from layoutcalc.heap.allocations import Allocation
+    from layoutcalc.interop.gpu.verdicts import Packed
 
 
 class Choice(Struct, frozen=True, kw_only=True):
@@ -122,6 +123,11 @@ class Session:
 
     def advice(self, result: TypeLayout) -> Advice | None:
         return advise(result, self.calculator(result.platform).managed)
+
+    def packed(self, rules: str, result: TypeLayout, managed: Layout) -> "Packed":
+        from layoutcalc.interop.gpu.verdicts import packed
+
+        return packed(managed, rules, self.calculator(result.platform))
 
     def allocations(
         self,

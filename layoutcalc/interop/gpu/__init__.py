@@ -1,0 +1,1 @@
+"""Holds the managed bytes of a struct to what a shader reads."""

@@ -1,0 +1,131 @@
+"""Holds structs to a buffer packing, or to the blocks of compiled shaders."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from layoutcalc.analysis.coverage import type_item
+from layoutcalc.analysis.expectations import Demand
+from layoutcalc.analysis.findings import Check, Finding, about
+from layoutcalc.interop.gpu.cures import Mismatch, mismatches
+from layoutcalc.interop.gpu.managed_view import ManagedView
+from layoutcalc.interop.gpu.matching import Matcher
+from layoutcalc.interop.gpu.spirv import Block, read_shader
+from layoutcalc.interop.gpu.values import Value
+from layoutcalc.interop.gpu.verdicts import formless
+from layoutcalc.interop.names import loose_type
+from layoutcalc.model.errors import Location, NoLayout, did_you_mean
+from layoutcalc.model.layouts import Layout, TypeLayout
+from layoutcalc.model.names import is_compiler_made, short_name, simple_name, some_of, without_arguments
+from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import NamedType
+from layoutcalc.workflows.gate_scope import GateScope
+
+_AGAINST = "a shader"
+_NAME_IT = 'give it the name of the shader\'s block or struct, or put that under [expect.Name] as c_type = "..."'
+_DECORATED = re.compile(r"^type[._](?:ConstantBuffer[._]|PushConstant[._])?|_(?:std140|std430|natural|scalar|c)$|_\d+$")
+"""What DXC, Slang and glslang add to the name that the author wrote."""
+_MOST_NAMES = 5
+
+
+def packing_findings(scope: GateScope, result: TypeLayout, managed: Layout, demand: Demand) -> Iterator[Finding]:
+    verdict = scope.session.packed(str(demand.value), result, managed)
+    return _findings(result, "expect", verdict.mismatches, demand.location)
+
+
+def _findings(result: TypeLayout, check: Check, found: Iterable[Mismatch], rule: Location | None) -> Iterator[Finding]:
+    for it in found:
+        yield about(
+            result, check, it.message, *it.cures, field=it.field, location=rule, expected=it.expected, actual=it.actual
+        )
+
+
+class ShaderChecks:
+    """A block or struct is paired by its name, and a struct in it through the field that holds it."""
+
+    def __init__(self, scope: GateScope, paths: Sequence[Path], c_types: Mapping[TypeLayout, Demand]) -> None:
+        self._scope, self._c_types = scope, c_types
+        self._shaders = {path: read_shader(path) for path in paths}
+        self._names = {_written(each.type.name) for blocks in self._shaders.values() for each in blocks}
+        self._views: dict[Platform, ManagedView] = {}
+        self._reached: set[Value] = set()
+        self.paired: set[TypeLayout] = set()
+
+    def findings(self, is_alone: bool) -> Iterator[Finding]:
+        """With a header beside them, a type that the shaders lack may be meant for C."""
+        scope, by_name = self._scope, self._by_name()
+        for path, blocks in self._shaders.items():
+            yield from self._of_shader(path, blocks, by_name)
+        structs = [each for results in by_name.values() for each in results if each not in self.paired]
+        for result in structs:
+            scope.coverage.skipped(type_item(result), result.platform, _AGAINST, "not in the shaders")
+        wanted = [it for it in structs if it in self._c_types or scope.choice.patterns] if is_alone else []
+        for result in wanted:
+            name = self._name_of(result)
+            hint = did_you_mean(name, self._names, _NAME_IT)
+            yield about(result, "shader", f"the shaders have no block or struct `{name}`", hint)
+        if not (self.paired or wanted):
+            place, message = Location(str(next(iter(self._shaders)))), "has none of the input's types in its buffers"
+            yield Finding(check="shader", subject="the shader", message=message, location=place, details=(_NAME_IT,))
+
+    def _by_name(self) -> dict[str, list[TypeLayout]]:
+        found: dict[str, list[TypeLayout]] = {}
+        for result in self._scope.checked.values():
+            definition = result.definition
+            is_plumbing = is_compiler_made(result.name) or definition.buffer_length or definition.inline_array
+            if result in self._c_types or (definition.kind == "struct" and not is_plumbing):
+                found.setdefault(loose_type(self._name_of(result)), []).append(result)
+        return found
+
+    def _name_of(self, result: TypeLayout) -> str:
+        demand = self._c_types.get(result)
+        return str(demand.value) if demand else simple_name(without_arguments(short_name(result.type)))
+
+    def _of_shader(
+        self, path: Path, blocks: Sequence[Block], by_name: Mapping[str, list[TypeLayout]]
+    ) -> Iterator[Finding]:
+        matchers: dict[Platform, Matcher] = {}
+        for block in blocks:
+            namesakes = (by_name.get(loose_type(it)) for it in (block.type.name, _written(block.type.name)))
+            for result in next(filter(None, namesakes), ()):
+                yield from self._compare(result, block, path, matchers.setdefault(result.platform, Matcher()))
+        for platform, matcher in matchers.items():
+            for ours, theirs in matcher.met:
+                self._reached.add(theirs)
+                if ours.layout and isinstance(ours.layout.type, NamedType):
+                    self._account(self._scope.checked.get((ours.layout.type, platform)))
+        unpaired = [_written(it.type.name) or "?" for it in blocks if self._is_left_out(it)]
+        if unpaired:
+            names = some_of(list(dict.fromkeys(unpaired)), _MOST_NAMES)
+            self._scope.session.note(f"{path}: not compared, since no .NET type has the name: {names}")
+
+    def _compare(self, result: TypeLayout, block: Block, path: Path, matcher: Matcher) -> Iterator[Finding]:
+        self._scope.required.add(result)
+        self._reached.add(block.type)
+        self.paired.add(result)
+        if not isinstance(result.managed, Layout):
+            return
+        self._account(result)
+        try:
+            ours = self._views.setdefault(result.platform, ManagedView(result.platform)).of(result.managed)
+        except NoLayout as stop:
+            yield from _findings(result, "shader", [formless(stop.failure)], None)
+            return
+        faults = list(matcher.faults(ours, block.type, block.stride))
+        found = mismatches(faults, path.name, None, self._scope.session.calculator(result.platform))
+        yield from _findings(result, "shader", found, None)
+
+    def _account(self, result: TypeLayout | None) -> None:
+        if result:
+            self.paired.add(result)
+            self._scope.coverage.compared(type_item(result), result.platform, _AGAINST)
+
+    def _is_left_out(self, block: Block) -> bool:
+        """A block that only wraps a struct, or an array of them, is spoken for by that struct."""
+        members = block.type.members
+        is_wrapper = len(members) == 1 and bool(members[0].type.innermost.record)
+        return block.type not in self._reached and not is_wrapper
+
+
+def _written(name: str) -> str:
+    return _DECORATED.sub("", name)
