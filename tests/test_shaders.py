@@ -98,6 +98,13 @@ def test_types_pair_by_c_type_and_one_that_is_asked_for_must_pair(cli, write, sh
     assert cli("check", write(spec), "--shader", module, "-o", module).code == 2
 
 
+def test_a_chance_namesake_yields_to_a_wrapped_struct_and_to_c_type(shader):
+    module = shader("struct Sun { vec4 at; }; layout(binding = 0) uniform Light { Sun sun; };")
+    chance = 'struct.Light.fields = ["int a, b"]\nstruct.Sun.fields = ["Vector4 at"]'
+    claimed = 'struct.Sun.fields = ["string name"]\nstruct.Raw.fields = ["Vector4 at"]\nexpect.Raw.c_type = "Sun"'
+    assert [layoutcalc.loads(each).check(shaders=module).passed for each in (chance, claimed)] == [True, True]
+
+
 def test_a_struct_that_is_reached_by_address_has_its_stride(shader):
     module = shader("""#extension GL_EXT_buffer_reference : require
         struct Vertex { vec3 at; };

@@ -69,7 +69,8 @@ def home_of(evidence: Evidence) -> Home:
     runtime, why = ("mono", "Unity runs scripts on Mono; using mono") if is_unitys else _runtime(facts, runs_mono)
     others = _served_by_others(evidence)
     if runtime is None and DEFAULT_RUNTIME.name in others:
-        runtime = next((name for name in ("net48", *RUNTIMES) if name not in others), DEFAULT_RUNTIME.name)
+        loads_it = (name for name in ("net48", *RUNTIMES) if _fit(facts.framework or "", name)[0])
+        runtime = next((name for name in loads_it if name not in others), DEFAULT_RUNTIME.name)
     if runtime != "mono" and (facts.framework or "").startswith("netstandard"):
         why = f"a .NET Standard library runs on its app's runtime; using {runtime or DEFAULT_RUNTIME.name}"
     is_core = evidence.is_core_library and runtime

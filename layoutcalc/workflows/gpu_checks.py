@@ -11,7 +11,7 @@ from layoutcalc.interop.gpu.cures import Mismatch, mismatches
 from layoutcalc.interop.gpu.managed_view import ManagedView
 from layoutcalc.interop.gpu.matching import Matcher
 from layoutcalc.interop.gpu.spirv import Block, read_shader
-from layoutcalc.interop.gpu.values import Value
+from layoutcalc.interop.gpu.values import Value, value
 from layoutcalc.interop.gpu.verdicts import formless
 from layoutcalc.interop.names import loose_type
 from layoutcalc.model.errors import Location, NoLayout, did_you_mean
@@ -69,13 +69,14 @@ class ShaderChecks:
             yield Finding(check="shader", subject="the shader", message=message, location=place, details=(_NAME_IT,))
 
     def _by_name(self) -> dict[str, list[TypeLayout]]:
+        """A type that claims a name with `c_type` takes it from one that merely has it."""
         found: dict[str, list[TypeLayout]] = {}
         for result in self._scope.checked.values():
             definition = result.definition
             is_plumbing = is_compiler_made(result.name) or definition.buffer_length or definition.inline_array
             if result in self._c_types or (definition.kind == "struct" and not is_plumbing):
                 found.setdefault(loose_type(self._name_of(result)), []).append(result)
-        return found
+        return {name: [it for it in results if it in self._c_types] or results for name, results in found.items()}
 
     def _name_of(self, result: TypeLayout) -> str:
         demand = self._c_types.get(result)
@@ -86,8 +87,10 @@ class ShaderChecks:
     ) -> Iterator[Finding]:
         matchers: dict[Platform, Matcher] = {}
         for block in blocks:
-            namesakes = (by_name.get(loose_type(it)) for it in (block.type.name, _written(block.type.name)))
-            for result in next(filter(None, namesakes), ()):
+            inner = _wrapped(block)
+            for result in _namesakes(block.type, by_name):
+                if inner and _namesakes(inner, by_name) and len(result.definition.fields) != 1:
+                    continue
                 yield from self._compare(result, block, path, matchers.setdefault(result.platform, Matcher()))
         for platform, matcher in matchers.items():
             for ours, theirs in matcher.met:
@@ -121,10 +124,17 @@ class ShaderChecks:
             self._scope.coverage.compared(type_item(result), result.platform, _AGAINST)
 
     def _is_left_out(self, block: Block) -> bool:
-        """A block that only wraps a struct, or an array of them, is spoken for by that struct."""
-        members = block.type.members
-        is_wrapper = len(members) == 1 and bool(members[0].type.innermost.record)
-        return block.type not in self._reached and not is_wrapper
+        return block.type not in self._reached and not _wrapped(block)
+
+
+def _wrapped(block: Block) -> Value | None:
+    """A block that only wraps a struct, or an array of them, is spoken for by that struct."""
+    members = block.type.members
+    return value(members[0].type.innermost) if len(members) == 1 and members[0].type.innermost.record else None
+
+
+def _namesakes(type: Value, by_name: Mapping[str, list[TypeLayout]]) -> list[TypeLayout]:
+    return by_name.get(loose_type(type.name)) or by_name.get(loose_type(_written(type.name)), [])
 
 
 def _written(name: str) -> str:
