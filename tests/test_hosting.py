@@ -51,6 +51,7 @@ def config(version, name="Microsoft.NETCore.App", **properties):
         ({"framework": "net8.0", "runtime_identifier": "osx-arm64"}, "osx-arm64 net8.0", "osx-arm64"),
         ({"framework": "net8.0", "is_aot": True}, "linux-x64 net10.0-aot", "the nearest"),
         ({"framework": "netstandard2.0", "other_builds": ["net8.0"]}, "win-x64 net48", ".NET Standard"),
+        ({"framework": "netstandard2.1", "other_builds": ["net5.0"]}, "linux-x64 mono", ".NET Standard"),
     ],
 )
 def test_the_evidence_decides_and_says_why(evidence, platforms, note):
