@@ -44,7 +44,7 @@ _OPERAND_TYPES = ("int", "uint", "nint", "nuint", "long", "ulong")
 
 _Operators = dict[str, Callable[[Any, Any], Any]]
 _EQUALITY: _Operators = {"==": operator.eq, "!=": operator.ne}
-_COMPARISONS: _Operators = _EQUALITY | {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
+COMPARISONS: _Operators = _EQUALITY | {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 _BITWISE: _Operators = {"&": operator.and_, "|": operator.or_, "^": operator.xor}
 _LOGICAL: _Operators = _EQUALITY | _BITWISE | {"&&": operator.and_, "||": operator.or_}
 _EXACT: _Operators = {"+": operator.add, "-": operator.sub, "*": operator.mul}
@@ -54,7 +54,7 @@ class Constant(NamedTuple):
     type: str
     """A C# keyword. For an enum, its underlying type's."""
     value: Any
-    """An int (for `char` too), a float, a bool, a str, or None for `null`."""
+    """An int (for `char` too), a float, a bool or a str. None is `null`, or a number known only at run time."""
     is_enum: bool = False
 
     @property
@@ -102,7 +102,7 @@ def binary(symbol: str, left: Constant, right: Constant, checked: bool) -> Const
     if calculate is None:
         raise _not_defined(symbol, left, right)
     value = calculate(convert(left, type).value, convert(right, type).value)
-    if symbol in _COMPARISONS:
+    if symbol in COMPARISONS:
         return Constant("bool", value)
     if enum := next((each for each in (left, right) if each.is_enum), None):
         is_distance = symbol == "-" and left.is_enum and right.is_enum
@@ -114,14 +114,23 @@ def operation(symbol: str, type: str) -> Callable[[Any, Any], Any] | None:
     """What an operator other than a shift does to two numbers of its `common_type`, before the result is `fitted`."""
     if symbol in ("/", "%"):
         return partial(_divide_integers if type in RANGES else _divide_reals, symbol)
-    return _EXACT.get(symbol) or _COMPARISONS.get(symbol) or (_BITWISE.get(symbol) if type in RANGES else None)
+    return _EXACT.get(symbol) or COMPARISONS.get(symbol) or (_BITWISE.get(symbol) if type in RANGES else None)
 
 
 def conditional(condition: Constant, one: Constant, two: Constant) -> Constant:
     if condition.type != "bool":
         raise _not_defined("?:", condition)
     chosen = one if condition.value else two
-    return chosen if one.type == two.type else convert(chosen, common_type("?:", one, two))
+    return chosen if one.type == two.type else convert(chosen, branch_type(one, two))
+
+
+def branch_type(one: Constant, two: Constant) -> str:
+    """Of `?:` on numbers: the type of one branch that the other converts to, and the wider if both do."""
+    if one.is_number and two.is_number:
+        fitting = [each.type for each, other in ((one, two), (two, one)) if converts(other, each.type)]
+        if fitting:
+            return fitting[-1] if fitting[-1] in _WIDENS_TO[fitting[0]].split() else fitting[0]
+    return common_type("?:", one, two)
 
 
 def common_type(symbol: str, *operands: Constant) -> str:
@@ -140,7 +149,7 @@ def converts(operand: Constant, type: str) -> bool:
     if type == operand.type or type in _WIDENS_TO[operand.type].split():
         return True
     narrows = (operand.type == "int" and type != "char") or (operand.type, type) == ("long", "ulong")
-    return narrows and operand.value in RANGES[type]
+    return narrows and operand.value is not None and operand.value in RANGES[type]
 
 
 def fitted(type: str, value: float, checked: bool) -> Constant:
@@ -157,6 +166,9 @@ def fitted(type: str, value: float, checked: bool) -> Constant:
 
 
 def _single(value: float) -> float:
+    if isinstance(value, int) and (spare := value.bit_length() - 53) > 0:
+        # Rounding to a double on the way could land on a tie that the integer is not on.
+        value = (value >> spare | bool(value % 2**spare)) << spare
     try:
         return float(struct.unpack("<f", struct.pack("<f", value))[0])
     except OverflowError:

@@ -26,7 +26,7 @@ def number(token: str) -> Constant:
         found = convert(Constant("double", float(real[1].replace("_", ""))), "float" if real[2] == "f" else "double")
         if math.isfinite(found.value):
             return found
-    raise InputError.of(f"`{token[:40]}` is not an integer, a float or a double")
+    raise InputError.of(f"`{token[:40]}` is not a number: an integer, a float or a double")
 
 
 def character(token: str) -> Constant:
@@ -58,3 +58,8 @@ def unescaped(text: str) -> str:
         return _ESCAPES[escape[1]]
 
     return _ESCAPE.sub(meaning, text)
+
+
+def utf16_length(text: str) -> int:
+    """What `Length` says of a string."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
