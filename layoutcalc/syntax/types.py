@@ -55,6 +55,9 @@ class Tokens:
         at = self.position + ahead
         return self._tokens[at] if at < len(self._tokens) else ""
 
+    def has_any(self, *tokens: str) -> bool:
+        return any(token in self._tokens for token in tokens)
+
     def take(self) -> str:
         self.position += 1
         return self.peek(-1)

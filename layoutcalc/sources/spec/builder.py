@@ -25,7 +25,7 @@ from layoutcalc.model.types import (
     head,
 )
 from layoutcalc.sources.buffers import BUFFER_ELEMENTS, make_buffer, mark_if_buffer
-from layoutcalc.sources.spec.field_syntax import INITIALIZED, parse_declaration
+from layoutcalc.sources.spec.field_syntax import INITIALIZED, Siblings, parse_declaration
 from layoutcalc.sources.spec.schema import EnumTable, FieldsTable, FieldTable, StructTable
 from layoutcalc.sources.tables import Complain, read_table
 from layoutcalc.syntax.types import Names, parse_type
@@ -101,10 +101,10 @@ class Builder:
         fields: list[Field] = []
         statics: list[Field] = []
         taken: set[str] = set()
-        complete = True
+        complete, siblings = True, Siblings(items)
         for index, item in enumerate(items):
             try:
-                for name, table, type in self._read_field(item, owner, names, complain, index):
+                for name, table, type in self._read_field(item, owner, siblings, names, complain, index):
                     if name in taken:
                         raise InputError.of(f"field `{name}` is declared twice", "rename one")
                     taken.add(name)
@@ -117,7 +117,13 @@ class Builder:
         return complete
 
     def _read_field(
-        self, item: str | dict[str, Any], owner: TypeDef, names: Names, complain: ComplainOfType, index: int
+        self,
+        item: str | dict[str, Any],
+        owner: TypeDef,
+        siblings: Siblings,
+        names: Names,
+        complain: ComplainOfType,
+        index: int,
     ) -> list[tuple[str, FieldTable, TypeRef]]:
         if isinstance(item, dict):
             table = _field_table(item, partial(complain, index=index))
@@ -126,7 +132,7 @@ class Builder:
         is_reusable = last_word.isidentifier() and not owner.parameters
         if is_reusable and (known := self._declarations.get(lead)):
             return [(last_word, *known)]
-        type, raw_tables, ends_in_its_name = parse_declaration(item, names, owner.parameters)
+        type, raw_tables, ends_in_its_name = parse_declaration(item, names, owner.parameters, siblings)
         for raw in raw_tables:
             owner.has_initializers |= raw.pop(INITIALIZED, False)
         tables = [_field_table(raw, partial(complain, index=index)) for raw in raw_tables]
