@@ -5,11 +5,14 @@ import tomllib
 import pytest
 
 from tests.support import ROOT, SPECS, on_linux_x64
+from tests.tools.against_csharp import Trial, declarations
 
 SCENARIOS = SPECS / "scenarios"
 NODE = '[class.Node]\nfields = ["Node next", "int value"]\n[struct.Pair]\nfields = ["int a", "Node b"]\n'
+ALLOCATED = "GC.GetAllocatedBytesForCurrentThread()"
 HARNESS = """
 using System;
+using System.Runtime.CompilerServices;
 static class Assert {
     static void Holds(bool it, string what) { if (!it) { Console.WriteLine("FAILED " + what); } count++; }
     public static int count;
@@ -23,48 +26,57 @@ static class Assert {
         try { act(); Holds(false, "Throws"); } catch (T) { Holds(true, null); }
     }
 }
-%s
 static class Program {
-    %s
-    // Optimized at once, so that no hidden temporary keeps an object alive.
-    [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.AggressiveOptimization)]
-    static void Main() { GC.Collect(); %s Console.WriteLine(Assert.count); }
+    static void Main(string[] names) {
+        Type.GetType(names[0] + ".Scenario").GetMethod("Run").CreateDelegate<Action>()();
+        Console.WriteLine(Assert.count);
+    }
 }"""
+# Optimized at once, so that no hidden temporary keeps an object alive.
+EXAMPLE = """
+namespace Of_%s { %s static class Scenario { %s
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)] public static void Run() { GC.Collect(); %s }
+} }"""
+EXAMPLES = [*(each for each in sorted(SCENARIOS.iterdir()) if each.stem != "budget"), ROOT / "tests/semantics.toml"]
 
 
-def as_csharp(scenario):
+def as_csharp(path):
     """The scenario's own statements. Its variables are kept alive to the end, as the simulator keeps them."""
-    types = [
-        f"{kind} {name} {{ {' '.join(f'public {field};' for field in table['fields'])} }}"
-        for kind in ("class", "struct")
-        for name, table in scenario.get(kind, {}).items()
-    ]
-    types += [f"enum {name} : {table['underlying']} {{ }}" for name, table in scenario.get("enum", {}).items()]
+    scenario = tomllib.loads(path.read_text())
     methods = [
-        f"[System.Runtime.CompilerServices.MethodImpl(8)] static {signature} {{ {'; '.join(table['steps'])}; }}"
+        f"[MethodImpl(MethodImplOptions.NoInlining)] static {signature} {{ {'; '.join(table['steps'])}; }}"
         for signature, table in scenario.get("method", {}).items()
     ]
     steps = [re.sub(r"^\w+: ", "", step) for step in scenario["steps"]]
     locals = [found[1] for step in steps if (found := re.match(r"[\w\[\]]+ (\w+) =", step))]
     body = "".join(f"{step};\n" for step in [*steps, *(f"GC.KeepAlive({name})" for name in locals)])
-    return HARNESS % ("\n".join(types), "\n".join(methods), body)
+    return EXAMPLE % (path.stem, "\n".join(declarations(scenario)), "\n".join(methods), body)
+
+
+@pytest.fixture(scope="module")
+def examples(dotnet, tmp_path_factory):
+    source = tmp_path_factory.mktemp("examples") / "Examples.cs"
+    source.write_text(HARNESS + "".join(map(as_csharp, EXAMPLES)), encoding="utf-8")
+    dotnet.compile(source, source.with_suffix(".dll"), is_program=True)
+    return source.with_suffix(".dll")
 
 
 @on_linux_x64
-@pytest.mark.parametrize(
-    "path",
-    [*(each for each in sorted(SCENARIOS.iterdir()) if each.stem != "budget"), ROOT / "tests/semantics.toml"],
-    ids=lambda it: it.stem,
-)
-def test_the_same_assertions_hold_as_csharp_on_the_real_runtime(cli, dotnet, write, path):
-    scenario, program = tomllib.loads(path.read_text()), write(b"", "scenario.dll").absolute()
-    dotnet.compile(write(as_csharp(scenario), "Scenario.cs").absolute(), program, is_program=True)
-    done = dotnet.run(program)
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda it: it.stem)
+def test_the_same_assertions_hold_as_csharp_on_the_real_runtime(cli, dotnet, examples, path):
+    done = dotnet.run(examples, f"Of_{path.stem}")
     assert cli("simulate", path).code == 0
     if path.stem == "overflow":  # a real one cannot be caught
         assert (done.stdout, done.stderr[:14]) == ("", "Stack overflow")
     else:
-        assert done.stdout == f"{sum(step.startswith('Assert') for step in scenario['steps'])}\n"
+        assert done.stdout == f"{sum(step.startswith('Assert') for step in tomllib.loads(path.read_text())['steps'])}\n"
+
+
+@on_linux_x64
+def test_random_steps_do_what_csharp_does_or_are_refused(dotnet, tmp_path):
+    trial = Trial(dotnet, tmp_path, range(24)).run()
+    assert trial.wrong == []
+    assert trial.counts["agreed"] > 600 and trial.counts["refused"] < 20
 
 
 @pytest.fixture
@@ -117,6 +129,14 @@ def test_a_large_hole_is_reused(cli):
          "Assert.False(w.IsAlive)"],
         ["byte b = 255", "b++", "Assert.Equal(0, b)", "Assert.Equal(-3, -7 / 2)",
          "Assert.True(1 + 2 * 3 == 7 && !false)"],
+        # A conversion with no cast shows that a class has an interface.
+        ["object o = new Node()", "IDisposable shown = new Node()", "Assert.Same(o, (IDisposable)o)"],
+        # Readings that both follow an exception can be subtracted.
+        ["Node n = null", "Assert.Throws<System.NullReferenceException>(() => n.value++)", f"long a = {ALLOCATED}",
+         "n = new Node()", f"Assert.Equal(32, {ALLOCATED} - a)"],
+        # A `;` may be left out before the end of a block, but an initializer takes none.
+        ["Node n = null", "if (n == null) { n = new Node() { value = 1 } } else { n = null } // }",
+         "for (;;) { { n.value++ } break }", "Assert.Equal(2, n.value)"],
         ["Node n = null", "Assert.Throws<NullReferenceException>(() => n.value = 1)",
          "Assert.Throws<OverflowException>(() => new int[-1])",
          "Assert.Throws<StackOverflowException>(() => { Span<byte> s = stackalloc byte[9000000]; })"],
@@ -173,10 +193,29 @@ def test_other_runtimes_keep_literals_on_the_collected_heap(simulate, runtime):
         ("fine.ToString()", "not supported"),
         ("int y = --fine", "not supported"),
         ("for (int i = 0; i < 1; i++) {", "within one step"),
-        ("(Assert.Throws(null, null))", "is a statement"),
+        ("var e = Assert.Throws(null, null)", "is a statement"),
         ("while (true) { }", "past the limit"),
+        ("if (fine == 0)", "within one step"),
+        ("int a = 1 int b = 2", "is not valid C#"),
+        ("fine + 1", "a step is a declaration"),
+        ("break", "not in a loop"),
+        ("int a = int.MaxValue + 1", "overflows `int`"),
+        ("int[] a = { 1, 2 }", "an array initializer is not supported"),
+        ("int a = fine++", "not supported"),
+        ('string s = $"{fine}"', "not a constant"),
+        ("double d = 1e10; fine = (int)d", "depends on the runtime"),
+        ("object o = new Node(); var d = (IDisposable)o", "is not known"),
+        ("IDisposable d = 5", "cannot be converted"),
+        ("object o = new int[1]; var u = (uint[])o", "not modelled"),
+        ("Assert.Equal(new int[1], new int[1])", "two arrays"),
+        (f"new Random(); Assert.Equal(72, {ALLOCATED})", "the constructor of Random"),
+        (f"long a = {ALLOCATED}; Assert.Throws<OverflowException>(() => new int[fine - 1]); a -= {ALLOCATED}",
+         "what an exception allocates"),
+        ("int a = " + "(" * 300 + "1" + ")" * 300, "past the limit"),
+        ("int a = " + "fine + " * 3000 + "1", "past the limit"),
     ],
-)
+    ids=lambda it: it[:40],
+)  # fmt: skip
 def test_a_bad_step_is_bad_input(simulate, step, message):
     run = simulate("int fine = 0", step)
     assert run.code == 2
@@ -199,3 +238,34 @@ def test_a_comment_ends_with_its_line_and_return_ends_main(simulate):
 def test_what_would_be_ignored_is_refused(simulate):
     assert "does not run" in simulate("new N()", methods='[class.N]\nfields = ["int v = 5"]').err
     assert "does not check" in simulate("int a", methods="[expect.Node]\nsize = 1").err
+
+
+def test_return_in_a_lambda_leaves_only_the_lambda(simulate):
+    steps = simulate("Assert.Throws<Exception>(() => { return; })", "int a").json["simulations"][0]["steps"]
+    assert [each["failures"] for each in steps] == [["expected Exception, but nothing was thrown"], []]
+
+
+@pytest.mark.parametrize(("target", "bits"), [("win-x64", 64), ("win-x86", 32)])
+def test_a_native_integer_is_as_wide_as_a_pointer(simulate, target, bits):
+    steps = [
+        f"Assert.Equal({2**bits - 1}, (ulong)~(nuint)0)",
+        f"Assert.Equal({2 ** (40 % bits)}, (long)((nint)1 << 40))",
+    ]
+    assert simulate(*steps, options=("--target", target)).code == 0
+
+
+@pytest.mark.parametrize(
+    "signature", ["F", "void F(in int a)", "void F(int a = 1)", "void F<T>()", "void F() {} void G()"]
+)
+def test_a_signature_that_would_be_misread_is_refused(simulate, signature):
+    run = simulate("int a", methods=f'[method."{signature}"]')
+    assert run.code == 2 and run.err.startswith("spec.toml:9: ")
+
+
+@pytest.mark.parametrize(
+    "length", ["8 + 8", "0b1_0000", "1 << 4", "sizeof(long) * 2", "'\\x10'", "(int)16.9", "1 > 2 ? 0 : 16"]
+)
+def test_a_spec_field_and_a_step_read_a_constant_alike(simulate, length):
+    buffer = f"[struct.Buffer]\nfields = {json.dumps([f'fixed byte raw[{length}]'])}"
+    run = simulate(f"var a = new byte[{length}]", "var b = new Buffer[1]", methods=buffer)
+    assert [each["size"] for each in region(run, "generation 0")] == [40, 40]

@@ -1,12 +1,17 @@
 """The framework methods that a scenario can call."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from layoutcalc.model.errors import InputError, did_you_mean
-from layoutcalc.model.types import BOOL, INT, OBJECT, PRIMITIVES, STRING, VOID, TypeRef
+from layoutcalc.model.types import BOOL, INT, OBJECT, PRIMITIVES, STRING, VOID, Array, TypeRef
 from layoutcalc.simulator.machine import Machine
+from layoutcalc.simulator.members import is_weak_reference, referent
 from layoutcalc.simulator.memory import HeapObject, Record, Thrown
+from layoutcalc.simulator.numbers import AllocatedBytes
+from layoutcalc.simulator.operators import comparison
+from layoutcalc.simulator.parsing import unsupported
 from layoutcalc.simulator.values import Code, Run, TypeRules, name_of, printable, shown
 
 _FROZEN_GENERATION = 2**31 - 1
@@ -18,10 +23,14 @@ def _given(argument: HeapObject | None) -> HeapObject:
     return argument
 
 
-def _collect(machine: Machine, generation: int = 2) -> None:
+def _legal(generation: int) -> int:
     if generation < 0:
         raise Thrown("ArgumentOutOfRangeException", "a generation cannot be negative")
-    machine.collect(generation)
+    return generation
+
+
+def _collect(machine: Machine, generation: int = 2) -> None:
+    machine.collect(_legal(generation))
 
 
 def _generation(_: Machine, of: HeapObject | None) -> int:
@@ -29,7 +38,16 @@ def _generation(_: Machine, of: HeapObject | None) -> int:
 
 
 def _collections(machine: Machine, generation: int) -> int:
-    return machine.collections[generation] if 0 <= generation < len(machine.collections) else 0
+    return machine.collections[generation] if _legal(generation) < len(machine.collections) else 0
+
+
+def _allocated_bytes(machine: Machine) -> int:
+    thread = machine.thread
+    if not thread.unmeasured:
+        return thread.allocated
+    reading = AllocatedBytes(thread.allocated)
+    reading.unmeasured = thread.unmeasured[-1], len(thread.unmeasured)
+    return reading
 
 
 def _intern(machine: Machine, string: HeapObject | None) -> HeapObject:
@@ -40,6 +58,8 @@ def _intern(machine: Machine, string: HeapObject | None) -> HeapObject:
 
 
 def _is_interned(machine: Machine, string: HeapObject | None) -> HeapObject | None:
+    if not _given(string).text:
+        return string  # the only empty string that there is
     cell = machine.interned.get(_given(string).text or "")
     return cell.value if cell else None
 
@@ -56,7 +76,7 @@ _METHODS: dict[str, tuple[TypeRef, Sequence[TypeRef], Callable[..., Any]]] = {
     "GC.Collect": (VOID, [INT], _collect),
     "GC.CollectionCount": (INT, [INT], _collections),
     "GC.GetGeneration": (INT, [OBJECT], _generation),
-    "GC.GetAllocatedBytesForCurrentThread": (PRIMITIVES["long"], [], lambda machine: machine.thread.allocated),
+    "GC.GetAllocatedBytesForCurrentThread": (PRIMITIVES["long"], [], _allocated_bytes),
     "GC.KeepAlive": (VOID, [OBJECT], lambda machine, value: None),
     "ReferenceEquals": (BOOL, [OBJECT, OBJECT], lambda machine, one, two: one is two),
     "string.Intern": (STRING, [STRING], _intern),
@@ -81,46 +101,41 @@ _ALSO_WRITTEN |= {
 NAMES = (*_METHODS, *_ALSO_WRITTEN, "Assert.Equal", "Assert.Throws")
 
 
-def call(name: str, arguments: Sequence[Code], rules: TypeRules) -> Code:
+def check_callable(name: str) -> None:
     if name not in NAMES:
-        hint = did_you_mean(name, NAMES, "declare it under [method]; docs/heap.md lists the framework's that are there")
+        hint = did_you_mean(name, NAMES, "declare it under [method]; docs/scenarios.md lists the framework's")
         raise InputError.of(f"unknown method `{name}`", hint)
     if name == "Assert.Throws":
         raise InputError.of("Assert.Throws is a statement", "write Assert.Throws<SomeException>(() => ...)")
+
+
+def call(name: str, arguments: Sequence[Code], rules: TypeRules) -> Code:
     if name == "Assert.Equal":
-        return Code(VOID, _assert_equal(arguments, rules), is_statement=True)
+        return Code(VOID, _assert_equal(arguments, rules))
     result, parameters, method = _METHODS[_ALSO_WRITTEN.get(name, name)]
     if len(arguments) != len(parameters) and not (name == "GC.Collect" and not arguments):
         raise InputError.of(f"`{name}` takes ({', '.join(map(name_of, parameters))})")
     runs = [rules.convert(argument, type) for argument, type in zip(arguments, parameters)]
-    return Code(result, lambda machine: method(machine, *[run(machine) for run in runs]), is_statement=True)
+    if name == "GC.GetGeneration" and (arguments[0].type is None or is_weak_reference(arguments[0].type)):
+        return Code(INT, lambda machine: _generation(machine, referent(runs[0](machine))))  # another overload
+    return Code(result, lambda machine: method(machine, *[machine.hold(run(machine)) for run in runs]))
 
 
-def comparison(one: Code, two: Code, rules: TypeRules) -> Callable[[Machine], tuple[bool, Any, Any]]:
-    """What `==` says, and the two values."""
-    first, second = one.run, two.run
-    are_references = rules.is_reference(one.type) and rules.is_reference(two.type)
-    are_like_scalars = one.type is not None and one.type == two.type and rules.sizes.value(one.type).kind == "scalar"
-    if number := rules.common_number(one, two):
-        first, second = rules.convert(one, number), rules.convert(two, number)
-    elif not (are_references or are_like_scalars):
-        raise InputError.of(f"{name_of(one.type)} and {name_of(two.type)} cannot be compared")
-    are_strings = one.type is STRING and two.type is STRING
-
-    def compare(machine: Machine) -> tuple[bool, Any, Any]:
-        a, b = machine.hold(first(machine)), second(machine)
-        return a == b or (are_strings and _have_equal_contents(a, b)), a, b
-
-    return compare
-
-
-def _have_equal_contents(one: object, two: object) -> bool:
-    """What Equals says of two strings, or of two boxed numbers."""
-    if not (isinstance(one, HeapObject) and isinstance(two, HeapObject) and one.type == two.type):
+def _are_equal(one: object, two: object) -> bool:
+    """What Equals says: unlike `==`, it looks into boxes and strings of any static type, and NaN equals itself."""
+    if isinstance(one, float) and isinstance(two, float):
+        return one == two or (math.isnan(one) and math.isnan(two))
+    if one is two or not (isinstance(one, HeapObject) and isinstance(two, HeapObject)):
+        return one == two
+    if isinstance(one.type, Array) and isinstance(two.type, Array):
+        raise unsupported("`Assert.Equal` on two arrays")
+    if one.type != two.type:
         return False
-    if one.type is STRING:
-        return one.text == two.text
-    return one.is_box and one.cells[0].value == two.cells[0].value
+    if not one.is_box:
+        return one.type is STRING and one.text == two.text
+    if isinstance(one.cells[0].value, Record):
+        raise unsupported("`Assert.Equal` on two boxed structs")
+    return _are_equal(one.cells[0].value, two.cells[0].value)
 
 
 def _assert_equal(arguments: Sequence[Code], rules: TypeRules) -> Run:
@@ -131,7 +146,7 @@ def _assert_equal(arguments: Sequence[Code], rules: TypeRules) -> Run:
 
     def check(machine: Machine) -> None:
         are_equal, one, two = compare(machine)
-        if not (are_equal or _have_equal_contents(one, two)):
+        if not (are_equal or _are_equal(one, two)):
             machine.failures.append(f"expected {_spelled(expected.type, one)}, but it is {_spelled(actual.type, two)}")
 
     return check

@@ -5,7 +5,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from layoutcalc.heap.expressions import utf16_length
 from layoutcalc.heap.sizes import Block, HeapSizes
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
@@ -14,6 +13,7 @@ from layoutcalc.model.names import field_name, short_name, some_of
 from layoutcalc.model.types import STRING, Array, TypeDef, TypeRef, head
 from layoutcalc.simulator.collector import CollectionResult, ManagedHeap
 from layoutcalc.simulator.memory import Cell, Frame, HeapObject, MethodTable, Record, Thread, Thrown, objects_in
+from layoutcalc.syntax.literals import utf16_length
 
 _FIRST_STACK, _LOADER_HEAP, _METHOD_TABLE_SPACING = 0x7F00_0000, 0x0400_0000, 0x1000
 _MOST_EVENTS, _MOST_NAMED = 12, 6
@@ -189,7 +189,7 @@ class Machine:
 
     def string(self, text: str, is_literal: bool = False) -> HeapObject:
         self._characters += len(text)
-        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")  # joins split pairs
+        text = _with_pairs_joined(text)
         made = self.allocate(STRING, self.sizes.string(utf16_length(text), is_literal), is_counted=not is_literal)
         made.text, made.length = text, utf16_length(text)
         return made
@@ -201,7 +201,7 @@ class Machine:
             )
 
     def literal(self, text: str) -> HeapObject:
-        found = self.interned.get(text)
+        found = self.interned.get(_with_pairs_joined(text))
         return found.value if found else self.intern(self.string(text, is_literal=True))
 
     def intern(self, string: HeapObject) -> HeapObject:
@@ -257,6 +257,11 @@ def path_of(cell: Cell) -> str:
     if isinstance(owner, HeapObject):
         return f"#{owner.number}{'' if cell.name.startswith('[') else '.'}{cell.name}"
     return f"{short_name(owner.type)}.{cell.name}" if isinstance(owner, MethodTable) and owner.address else cell.name
+
+
+def _with_pairs_joined(text: str) -> str:
+    """Python tells a surrogate pair from the character that it stands for, and .NET does not."""
+    return text if text.isascii() else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
 
 
 def _some(names: Iterable[str]) -> str:

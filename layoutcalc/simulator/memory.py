@@ -76,6 +76,8 @@ class Thread(Struct, eq=False):
     top: int
     frames: list[Frame] = []
     allocated: int = 0
+    unmeasured: list[str] = []
+    """What has allocated on this thread in ways that are not modelled."""
 
     @property
     def used(self) -> int:

@@ -11,7 +11,7 @@ from layoutcalc.model.layouts import round_up
 from layoutcalc.model.types import VOID, TypeRef
 from layoutcalc.simulator.machine import Machine, path_of
 from layoutcalc.simulator.memory import Cell, HeapObject, Record
-from layoutcalc.simulator.values import Run, shown
+from layoutcalc.simulator.values import Code, Run, shown
 
 
 class Local(Struct):
@@ -51,7 +51,8 @@ class Method:
         self.parameters: list[Local] = []
         self.steps: list[Step] = []
         self.literals: dict[str, None] = {}
-        self.visible: dict[str, Local] = {}
+        self.visible: dict[str, Local | Code] = {}
+        """Its variables and constants that are in scope."""
         self._sizes = sizes
         self._locals = self._end = 0
 
@@ -60,9 +61,12 @@ class Method:
         pair = 2 * self._sizes.pointer
         return round_up(self._end, pair) + pair
 
-    def declare(self, name: str, type: TypeRef, by_reference: str = "") -> Local:
+    def check_free(self, name: str) -> None:
         if name in self.visible:
             raise InputError.of(f"`{name}` is already declared", "assign to it without a type, or choose another name")
+
+    def declare(self, name: str, type: TypeRef, by_reference: str = "") -> Local:
+        self.check_free(name)
         shape, pointer = self._sizes.value(type), self._sizes.pointer
         size, alignment = (pointer, pointer) if by_reference else (shape.size, shape.alignment)
         local = self.visible[name] = Local(name, type, self._locals, round_up(self._end, alignment), by_reference)

@@ -1,100 +1,69 @@
-"""C#'s numbers: literals, which types convert to which, and unchecked arithmetic."""
+"""Where arithmetic at run time differs from that of constants: it throws, and `nint` is as wide as a pointer."""
 
-import ctypes
-import math
-import operator
-import re
 from collections.abc import Callable
+from typing import Any
 
 from layoutcalc.heap.sizes import Refused
 from layoutcalc.model.errors import InputError
-from layoutcalc.model.types import PRIMITIVES, Primitive
 from layoutcalc.simulator.memory import Thrown
+from layoutcalc.syntax import arithmetic
+from layoutcalc.syntax.arithmetic import COMPARISONS, RANGES, SHIFTS, Constant
 
-Number = float
+NATIVE = ("nint", "nuint")
 
-_WIDENS_TO = {
-    "sbyte": "short int nint long float double",
-    "byte": "short ushort int uint nint nuint long ulong float double",
-    "short": "int nint long float double",
-    "ushort": "int uint nint nuint long ulong float double",
-    "char": "ushort int uint nint nuint long ulong float double",
-    "int": "nint long float double",
-    "uint": "nuint long ulong float double",
-    "nint": "long float double",
-    "nuint": "ulong float double",
-    "long": "float double",
-    "ulong": "float double",
-    "float": "double",
-    "double": "",
-}
-NUMBERS = frozenset(PRIMITIVES[keyword] for keyword in _WIDENS_TO)
-ARITHMETIC_TYPES = tuple(
-    PRIMITIVES[keyword] for keyword in ("int", "uint", "nint", "nuint", "long", "ulong", "float", "double")
-)
-"""An operator works in the first of these that both operands convert to."""
-_UNSIGNED = ("byte", "ushort", "char", "uint", "nuint", "ulong")
-_INTEGER = re.compile(r"(0x_*[0-9a-f][0-9a-f_]{0,30}|\d[\d_]{0,30})(u?l?)", re.ASCII)
-_LITERAL_TYPES = {"": "int uint long ulong", "u": "uint ulong", "l": "long ulong", "ul": "ulong"}
-_EXACT = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+
+class AllocatedBytes(int):
+    """A thread's allocated bytes after something unmeasured. Only the distance to a like reading is known."""
+
+    unmeasured: tuple[str, int]
+    """What the last such thing was, and how many there have been."""
+
+
+def check_measured(*numbers: object) -> None:
+    marks = [each.unmeasured if isinstance(each, AllocatedBytes) else None for each in numbers]
+    if any(marks) and (len(marks) == 1 or marks[0] != marks[1]):
+        what = max((each for each in marks if each), key=lambda each: each[1])[0]
+        raise InputError.of(f"what {what} allocates is not modelled", "subtract two readings that both come after it")
 
 
 class Numbers:
+    """Takes types by their keywords."""
+
     def __init__(self, pointer: int) -> None:
-        self._pointer = pointer
+        self._sized = dict(zip(NATIVE, ("long", "ulong") if pointer == 8 else ("int", "uint")))
 
-    def literal(self, text: str) -> tuple[Primitive, Number]:
-        if integer := _INTEGER.fullmatch(text.lower()):
-            digits = integer[1].replace("_", "")
-            value = int(digits, 16 if digits.startswith("0x") else 10)
-            types = (PRIMITIVES[keyword] for keyword in _LITERAL_TYPES[integer[2]].split())
-            if type := next((each for each in types if value in self._range(each)), None):
-                return type, value
-        elif re.fullmatch(r"\d+(\.\d+)?[fd]?", text.lower(), re.ASCII):
-            type = PRIMITIVES["float" if text[-1] in "fF" else "double"]
-            return type, self.fit(type, float(text.rstrip("fFdD")))
-        raise InputError.of(f"`{text[:40]}` is not a number that a scenario supports")
+    def conversion(self, type: str, checked: bool) -> Callable[[Any], Any]:
+        sized = self._sized.get(type, type)
 
-    def converts(self, type: Primitive, wanted: Primitive, constant: int | None) -> bool:
-        """Implicitly: to a wider type or, for a constant, to any integer type that holds it."""
-        if type is wanted or wanted.keyword in _WIDENS_TO[type.keyword].split():
-            return True
-        return (
-            constant is not None
-            and type.keyword == "int"
-            and wanted.keyword != "char"
-            and constant in self._range(wanted)
-        )
+        def fit(value: float) -> Any:
+            if isinstance(value, AllocatedBytes):
+                check_measured(value)
+            try:
+                return arithmetic.fitted(sized, value, checked).value
+            except InputError:
+                if checked:
+                    raise Thrown("OverflowException", f"{value} does not fit {type}") from None
+                raise Refused(f"{value} does not fit {type}, and what the cast gives depends on the runtime") from None
 
-    def fit(self, type: Primitive, value: Number) -> Number:
-        if type.keyword in ("float", "double"):
-            return ctypes.c_float(value).value if type.keyword == "float" else float(value)
-        legal = self._range(type)
-        if isinstance(value, float) and not (math.isfinite(value) and int(value) in legal):
-            raise Refused(f"{value} does not fit {type.keyword}, and what the cast gives depends on the runtime")
-        return (int(value) - legal.start) % (legal.stop - legal.start) + legal.start
+        return fit
 
-    def operation(self, symbol: str, type: Primitive) -> Callable[[Number, Number], Number]:
-        def apply(one: Number, two: Number) -> Number:
-            if symbol in _EXACT:
-                return self.fit(type, _EXACT[symbol](one, two))
-            if isinstance(one, float):
-                return self.fit(type, _divide_floats(symbol, one, two))
-            if two == 0:
+    def operation(self, symbol: str, type: str, checked: bool) -> Callable[[Any, Any], Any] | None:
+        """On two numbers of the type; the count of a shift is an int."""
+        sized = self._sized.get(type, type)
+        if symbol in SHIFTS:
+            return lambda one, two: arithmetic.binary(symbol, Constant(sized, one), Constant("int", two), False).value
+        calculate, fit = arithmetic.operation(symbol, sized), self.conversion(type, checked)
+        if calculate is None:
+            return None
+        divides, compares = symbol in ("/", "%") and type in RANGES, symbol in COMPARISONS
+
+        def apply(one: Any, two: Any) -> Any:
+            if isinstance(one, AllocatedBytes) or isinstance(two, AllocatedBytes):
+                check_measured(one, two if compares or symbol == "-" else 0)
+            if divides and two == 0:
                 raise Thrown("DivideByZeroException", "the divisor is 0")
-            quotient = abs(one) // abs(two) * (1 if (one < 0) == (two < 0) else -1)
-            if quotient not in self._range(type):
+            if divides and (one, two) == (RANGES[sized].start, -1):
                 raise Thrown("OverflowException", "the quotient is too large")
-            return quotient if symbol == "/" else one - quotient * two
+            return calculate(one, two) if compares else fit(calculate(one, two))
 
         return apply
-
-    def _range(self, type: Primitive) -> range:
-        span = 256 ** (type.size or self._pointer)
-        return range(span) if type.keyword in _UNSIGNED else range(-span // 2, span // 2)
-
-
-def _divide_floats(symbol: str, one: float, two: float) -> float:
-    if symbol == "%":
-        return math.fmod(one, two) if two and math.isfinite(one) else math.nan
-    return one / two if two else one * math.copysign(math.inf, two)

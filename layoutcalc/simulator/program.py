@@ -14,12 +14,12 @@ from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.model.names import fold
 from layoutcalc.model.types import VOID
 from layoutcalc.simulator.methods import Method, Step
+from layoutcalc.simulator.parsing import parse_signature
 from layoutcalc.simulator.statements import StatementCompiler
 from layoutcalc.simulator.values import TypeRules
 from layoutcalc.sources.documents import Document
 from layoutcalc.sources.inputs import Loader
 from layoutcalc.sources.tables import read_table
-from layoutcalc.syntax.types import Tokens, TypeParser
 
 VERSION = 1
 MAIN_THREAD = "main"
@@ -121,29 +121,16 @@ class Scenario:
             if len(threads) >= limits.SCENARIO_THREADS:
                 raise InputError.of(f"there are more threads than the limit of {limits.SCENARIO_THREADS}", "reuse one")
             threads[thread] = Method("Main" if thread == MAIN_THREAD else thread, VOID, rules.sizes)
-        run = StatementCompiler(Tokens(code), self.source.scope, rules, owner or threads[thread], methods).step()
+        run = StatementCompiler(self.source.scope, rules, owner or threads[thread], methods).step(code)
         return Step(" ".join(line.strip() for line in text.strip().splitlines()), run, place, thread)
 
     def _declare(self, signature: str, sizes: HeapSizes, methods: dict[str, Method]) -> Method:
-        tokens = Tokens(signature)
-        while tokens.accept("static", "public", "private"):
-            pass
-        if tokens.peek(1) in ("", "("):
-            raise InputError.of(
-                f"`{signature}` is not a signature", 'write it as [method."void Swap(ref int a, ref int b)"]'
-            )
-        result = TypeParser(tokens, self.source.scope).type(allow_void=True)
-        method = Method(tokens.name(), result, sizes)
-        if methods.setdefault(method.name, method) is not method:
-            raise InputError.of(f"there are two methods named `{method.name}`", "rename one")
-        tokens.expect("(")
-        while not tokens.accept(")"):
-            if method.parameters:
-                tokens.expect(",")
-            passing = tokens.take() if tokens.peek() in ("ref", "out") else ""
-            type = TypeParser(tokens, self.source.scope).type()
-            method.parameters.append(method.declare(tokens.name(), type, passing))
-        tokens.expect("")
+        name, result, parameters = parse_signature(signature, self.source.scope)
+        method = Method(name, result, sizes)
+        if methods.setdefault(name, method) is not method:
+            raise InputError.of(f"there are two methods named `{name}`", "rename one")
+        for parameter in parameters:
+            method.parameters.append(method.declare(*parameter))
         return method
 
     def _attempt(self, work: Callable[[], Any], locate: Callable[[], Location]) -> Any:

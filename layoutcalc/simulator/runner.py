@@ -74,7 +74,9 @@ class Simulation:
             self._ended.add(step.thread)
             return step.thread != MAIN_THREAD
         except (Thrown, Refused) as thrown:
-            machine.failures.append(f"unhandled {thrown}" if thrown.exception else str(thrown))
+            if not thrown.exception:
+                raise InputError.of(str(thrown), "", step.locate()) from None
+            machine.failures.append(f"unhandled {thrown}")
             return False
         except InputError as error:
             raise error.at(step.locate()) from None
