@@ -198,6 +198,8 @@ def test_other_runtimes_keep_literals_on_the_collected_heap(simulate, runtime):
         ("if (fine == 0)", "within one step"),
         ("int a = 1 int b = 2", "is not valid C#"),
         ("fine + 1", "a step is a declaration"),
+        ("fine = (this)", "`this` is not supported"),
+        ("base++", "`base` is not supported"),
         ("break", "not in a loop"),
         ("int a = int.MaxValue + 1", "overflows `int`"),
         ("int[] a = { 1, 2 }", "an array initializer is not supported"),

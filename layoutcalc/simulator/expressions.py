@@ -75,15 +75,15 @@ class ExpressionCompiler:
         while node.type == "array_type":
             ranks.append(field(node, "rank"))
             node = field(node, "type")
-        if any(child(rank, ",") for rank in ranks):
+        if ranks and child(ranks[-1], ","):
             raise members.several_dimensions()
         if not ranks or not parts(ranks[-1]) or any(map(parts, ranks[:-1])):
             raise InputError.of(
                 "an array needs a length, in its first brackets only", "write new int[3] or new int[3][]"
             )
         element = self.type(node)
-        for _ in ranks[1:]:
-            element = Array(element)
+        for rank in ranks[:-1]:
+            element = Array(element, 1 + len(children(rank, ",")))
         return element, self.expression(parts(ranks[-1])[0])
 
     def called_name(self, function: Node) -> str:

@@ -57,7 +57,7 @@ def type_of(node: Node, names: Names) -> TypeRef:
 
 def parts(node: Node) -> list[Node]:
     """Without punctuation and comments."""
-    return [each for each in node.named_children if each.type != "comment"]
+    return [each for each in node.children if (each.is_named and not each.is_extra) or each.type in ("this", "base")]
 
 
 def unsupported(what: str) -> InputError:

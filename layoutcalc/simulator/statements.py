@@ -209,6 +209,8 @@ class StatementCompiler(ExpressionCompiler):
 
         def assign(machine: Machine) -> None:
             find = place(machine)
+            with suppress(Thrown):
+                find()  # so that it is drawn while the right side runs
             stored = run(machine)
             cell = find()
             if cell.type != type and stored and not kinship.is_at_run_time(stored.type, cell.type):
