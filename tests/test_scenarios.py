@@ -271,3 +271,23 @@ def test_a_spec_field_and_a_step_read_a_constant_alike(simulate, length):
     buffer = f"[struct.Buffer]\nfields = {json.dumps([f'fixed byte raw[{length}]'])}"
     run = simulate(f"var a = new byte[{length}]", "var b = new Buffer[1]", methods=buffer)
     assert [each["size"] for each in region(run, "generation 0")] == [40, 40]
+
+
+INCLUDED = """
+public class Plain { public int a; public const int K = 1; public static int count; public int B => 2; }
+public class Set { public int a = 5; }
+public class Heir : Set { }
+public class Built { public int a; public Built() { a = 5; } }
+public class Shared { public int a; public static int count = 5; }
+public struct Zeroes { public int a = 5; public Zeroes(int b) { } }
+public record Alike { }
+"""
+
+
+def test_an_included_type_is_refused_only_where_its_own_code_would_run(simulate, compile_csharp):
+    fine = ["Assert.True(new Plain() != new Plain())", "new Shared()", "new Zeroes()", "new Alike()"]
+    refused = ["new Set()", "new Heir()", "new Built()", "Assert.True(new Alike() == new Alike())"]
+    for path in (compile_csharp(INCLUDED).name, "source/Library.cs"):
+        run = simulate(*fine, *refused, settings=f'include = ["{path}"]')
+        assert re.findall(r":(\d+): .*does not run", run.err) == ["7", "8", "9", "10"], path
+        assert simulate(*fine, settings=f'include = ["{path}"]').code == 0

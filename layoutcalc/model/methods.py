@@ -9,6 +9,8 @@ from layoutcalc.model.errors import Origin
 from layoutcalc.model.types import CharSet, MarshalAs, Module, TypeDef, TypeRef
 
 Strings = Literal["utf8", "utf16", "custom"]
+Occasion = Literal["new", "equality"]
+"""When a type's own code may run unasked: in `new T()`, or in comparing two."""
 
 
 class Argument(Struct):
@@ -76,3 +78,6 @@ class Members(Protocol):
 
     def has_marshaller(self, definition: TypeDef) -> bool:
         """Whether the type has a NativeMarshalling attribute."""
+
+    def runs_code(self, definition: TypeDef, occasion: Occasion) -> bool:
+        """Beyond calling its base class."""

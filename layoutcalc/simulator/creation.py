@@ -8,7 +8,7 @@ from layoutcalc.model.errors import InputError
 from layoutcalc.model.layouts import Layout
 from layoutcalc.model.types import CHAR, INT, OBJECT, STRING, Array, Primitive, TypeRef
 from layoutcalc.simulator.machine import Machine
-from layoutcalc.simulator.members import field_index, is_weak_reference, native_length, refuse_initializers
+from layoutcalc.simulator.members import field_index, is_weak_reference, native_length, refuse_own_code
 from layoutcalc.simulator.memory import HeapObject, Thrown
 from layoutcalc.simulator.values import Code, Run, TypeRules, name_of
 
@@ -59,7 +59,7 @@ def _new_instance(type: TypeRef, initializers: list[tuple[int, Run]], rules: Typ
     block = rules.sizes.instance(type) if rules.is_reference(type) else None
     layouts = _with_bases(rules.sizes.layout(type)) if rules.kinship.definition(type) else []
     for layout in layouts:
-        refuse_initializers(layout.definition)
+        refuse_own_code(layout.definition, "new")
     # A framework class that has references may fill them in its constructor.
     framework = next((each for each in layouts if block and each.definition.module.in_catalogue), None)
     may_allocate = framework is not None and rules.sizes.shape(framework.type).has_references

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from layoutcalc.heap.sizes import HeapSizes, Refused
+from layoutcalc.model import limits
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import OBJECT, STRING, Array, Instance, Primitive, TypeDef, TypeRef, resolve
+from layoutcalc.model.types import OBJECT, STRING, Array, Instance, Primitive, TypeDef, TypeRef, resolve, substitute
 from layoutcalc.syntax.arithmetic import RANGES
 
 _Names = tuple[str, ...]
@@ -52,7 +53,8 @@ class Kinship:
         base = self.definition(wanted)
         if base and base.module.is_core_library and base.name in self._built_in_bases(type):
             return True
-        return wanted in self._ancestors(type)
+        ancestors = (resolve(each, self._sizes.platform) for each in self.ancestors(type))
+        return base is not None and resolve(wanted, self._sizes.platform) in ancestors
 
     def take_as(self, type: TypeRef, wanted: TypeRef) -> bool:
         """As `is_a`, for a conversion that the compiler checks."""
@@ -88,20 +90,21 @@ class Kinship:
             return "System.Enum", "System.ValueType"
         return () if self.is_reference(type) else ("System.ValueType",)
 
-    def _ancestors(self, type: TypeRef) -> Iterator[TypeRef]:
-        yield type
-        definition = self.definition(type)
-        layout = self._sizes.layout(type).base if definition and definition.kind == "class" else None
-        while layout:
-            yield layout.type
-            layout = layout.base
+    def ancestors(self, type: TypeRef) -> Iterator[TypeRef]:
+        """The type, then its base classes."""
+        for _ in range(limits.NESTING):  # a damaged input may have a cycle
+            yield type
+            resolved = resolve(type, self._sizes.platform)
+            if not (resolved and resolved.definition.kind == "class" and resolved.definition.base):
+                return
+            type = substitute(resolved.definition.base, resolved.arguments)
 
     def _implements(self, type: TypeRef, wanted: TypeRef) -> bool | None:
         if isinstance(type, Primitive | Array) or self.underlying(type) is not type:
             answer = self._built_in_implements(type, wanted)
             if answer is not None:
                 return answer
-        pending = list(self._ancestors(type))
+        pending = list(self.ancestors(type))
         for each in pending:
             pending += [interface for interface in self._interfaces.get(each, ()) if interface not in pending]
         return wanted in pending or None

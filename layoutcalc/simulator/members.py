@@ -6,6 +6,7 @@ from typing import Any
 
 from layoutcalc.model.errors import InputError, did_you_mean
 from layoutcalc.model.layouts import Layout
+from layoutcalc.model.methods import Occasion
 from layoutcalc.model.names import field_name
 from layoutcalc.model.types import BOOL, INT, OBJECT, PRIMITIVES, STRING, Array, Link, Primitive, TypeDef, TypeRef
 from layoutcalc.simulator.machine import Machine
@@ -14,6 +15,11 @@ from layoutcalc.simulator.parsing import unsupported
 from layoutcalc.simulator.values import Code, Run, TypeRules, name_of, not_null, variable
 
 _WEAK_REFERENCE = "System.WeakReference"
+_SET_IN_A_STEP = "declare the type here with its fields alone, and set them in a step"
+_OWN_CODE = {
+    "new": ("an initializer, a constructor or other code for a field", _SET_IN_A_STEP),
+    "equality": ("an equality of its own", "use ReferenceEquals or Assert.Same"),
+}
 
 
 def member(target: Code, name: str, rules: TypeRules) -> Code:
@@ -65,7 +71,8 @@ def native_length(code: Code, rules: TypeRules) -> Run:
 def static(owner: TypeRef, name: str, rules: TypeRules) -> Code:
     if not isinstance(owner, TypeDef):
         raise unsupported(f"`{name}` of {name_of(owner)}")
-    refuse_initializers(owner)
+    if owner.has_initializers:  # only a spec lists statics, and it does not say whose the initializer is
+        refuse_own_code(owner, "new")
     for index, field in enumerate(owner.statics):
         if field_name(field.name) == name:
             rules.sizes.value(field.type)
@@ -90,10 +97,10 @@ def several_dimensions() -> InputError:
     return InputError.of("a scenario's arrays have one dimension", "`layoutcalc alloc` sizes the others")
 
 
-def refuse_initializers(definition: TypeDef) -> None:
-    if definition.has_initializers:
-        message = f"{name_of(definition)} has an initializer or other code for a field, which a scenario does not run"
-        raise InputError.of(message, "remove it, and set the field in a step")
+def refuse_own_code(definition: TypeDef, occasion: Occasion) -> None:
+    if definition.library and definition.library.runs_code(definition, occasion):
+        what, hint = _OWN_CODE[occasion]
+        raise InputError.of(f"{name_of(definition)} has {what}, which a scenario does not run", hint)
 
 
 def field_index(layout: Layout, name: str) -> int:

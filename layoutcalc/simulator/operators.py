@@ -7,6 +7,7 @@ from typing import Any
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.types import BOOL, INT, PRIMITIVES, STRING, VOID, TypeRef
 from layoutcalc.simulator.machine import Machine
+from layoutcalc.simulator.members import refuse_own_code
 from layoutcalc.simulator.numbers import NATIVE, check_measured
 from layoutcalc.simulator.parsing import unsupported
 from layoutcalc.simulator.strings import Literals, concatenation
@@ -114,6 +115,9 @@ def comparison(one: Code, two: Code, rules: TypeRules) -> Callable[[Machine], tu
         first, second = rules.convert(one, number), rules.convert(two, number)
     elif not (are_references or are_like_scalars):
         raise InputError.of(f"{name_of(one.type)} and {name_of(two.type)} cannot be compared")
+    for type in (one.type, two.type) if are_references and one.type and two.type else ():
+        for definition in filter(None, map(rules.kinship.definition, rules.kinship.ancestors(type))):
+            refuse_own_code(definition, "equality")
     are_strings = one.type is STRING and two.type is STRING
 
     def compare(machine: Machine) -> tuple[bool, Any, Any]:

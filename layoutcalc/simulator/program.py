@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from layoutcalc.heap.sizes import HeapSizes, Refused
 from layoutcalc.model import limits
-from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.errors import InputError, Location, NoLayout, Problem
 from layoutcalc.model.names import fold
 from layoutcalc.model.types import VOID
 from layoutcalc.simulator.methods import Method, Step
@@ -138,7 +138,7 @@ class Scenario:
             return work()
         except InputError as error:
             self._problems += error.at(locate()).problems
-        except Refused as refusal:
+        except (Refused, NoLayout) as refusal:
             self._problems.append(Problem(str(refusal), "", locate()))
         return None
 

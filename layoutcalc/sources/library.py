@@ -12,7 +12,7 @@ from layoutcalc.model.names import display_name, simple_name
 from layoutcalc.model.types import TypeDef
 
 if TYPE_CHECKING:
-    from layoutcalc.model.methods import Constant, Import, Signature
+    from layoutcalc.model.methods import Constant, Import, Occasion, Signature
     from layoutcalc.model.uses import Use
     from layoutcalc.sources.scope import Scope
 
@@ -97,6 +97,9 @@ class Library(ABC):
 
     def has_marshaller(self, definition: TypeDef) -> bool:
         return False
+
+    def runs_code(self, definition: TypeDef, occasion: "Occasion") -> bool:
+        return definition.has_initializers and occasion == "new"
 
     def is_copy_of(self, other: "Library") -> bool:
         """Whether another input of the same name is the very same build, so that one of them will do."""

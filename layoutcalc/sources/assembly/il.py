@@ -20,6 +20,14 @@ _WITHOUT_TOKEN = (
 _UP_TO_A_TOKEN = re.compile(
     rb"(?:" + b"|".join(_WITHOUT_TOKEN) + rb")*+(?:(?:" + _WITH_TOKEN + rb")(.{4})|" + _SWITCH + rb"(.{4}))", re.DOTALL
 )
+_ONLY_A_CALL = re.compile(rb"\x02\x28.{4}\x00*\x2a", re.DOTALL)
+"""ldarg.0, call, any nops of a debug build, ret."""
+
+
+def only_calls_base(file: PeFile, address: int) -> bool:
+    """Whether a constructor is as the compiler writes an empty one."""
+    at = file.offset(address)
+    return file.data[at] & 3 == _TINY and _ONLY_A_CALL.match(file.data, at + 1) is not None
 
 
 def tokens_in(file: PeFile, address: int) -> list[int]:

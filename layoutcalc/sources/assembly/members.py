@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from layoutcalc.model.methods import Argument, Constant, Import, Signature, Strings
+from layoutcalc.model.methods import Argument, Constant, Import, Occasion, Signature, Strings
 from layoutcalc.model.types import CONVENTIONS, ByRef, CharSet, MarshalAs, TypeRef
+from layoutcalc.sources.assembly.il import only_calls_base
 from layoutcalc.sources.assembly.metadata import Table
 from layoutcalc.sources.assembly.signatures import read_marshal
 
@@ -68,6 +69,17 @@ class AssemblyMembers:
 
     def has_marshaller(self, row: int) -> bool:
         return f"{_INTEROP}Marshalling.NativeMarshallingAttribute" in self._assembly.attributes.on_type(row)
+
+    def runs_code(self, row: int, occasion: Occasion) -> bool:
+        names = {each: self._name(each) for each in self._methods(row)}
+        if occasion == "equality":
+            return "op_Equality" in names.values() or "Equals" in names.values()
+        for method in (each for each, name in names.items() if name == ".ctor"):
+            address, _, _, _, signature, _ = self._metadata.row(Table.MethodDef, method)
+            if address and self._metadata.blob(signature)[1:2] == b"\0":  # no parameters
+                with self._assembly.open_file() as file:
+                    return not only_calls_base(file, address)
+        return self._assembly.definition_at(row).kind == "class"
 
     def _import(self, method: int, wrapper: int | None, flags: int, name: int, scope: int) -> Import | None:
         assembly, string = self._assembly, self._metadata.string

@@ -36,7 +36,7 @@ from layoutcalc.sources.hosting import Evidence, home_of
 from layoutcalc.sources.library import Library
 
 if TYPE_CHECKING:
-    from layoutcalc.model.methods import Constant, Import, Signature
+    from layoutcalc.model.methods import Constant, Import, Occasion, Signature
     from layoutcalc.model.uses import Use
     from layoutcalc.sources.assembly.members import AssemblyMembers
     from layoutcalc.sources.assembly.uses import Uses
@@ -146,6 +146,10 @@ class Assembly(Library):
     def has_marshaller(self, definition: TypeDef) -> bool:
         with self.guarded():
             return self._members.has_marshaller(self.rows_by_name[definition.name])
+
+    def runs_code(self, definition: TypeDef, occasion: "Occasion") -> bool:
+        with self.guarded():
+            return self._members.runs_code(self.rows_by_name[definition.name], occasion)
 
     def is_copy_of(self, other: Library) -> bool:
         from layoutcalc.sources.assembly.copies import are_copies

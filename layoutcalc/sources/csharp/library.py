@@ -6,13 +6,14 @@ from functools import cached_property
 
 from layoutcalc.model.errors import InputError, Problem
 from layoutcalc.model.homes import Home
-from layoutcalc.model.methods import Constant, Import, Signature
+from layoutcalc.model.methods import Constant, Import, Occasion, Signature
 from layoutcalc.model.names import display_name, is_compiler_made, simple_name
 from layoutcalc.model.types import PRIMITIVES, TypeDef, TypeRef
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation
 from layoutcalc.sources.csharp.declared import DeclaredType
 from layoutcalc.sources.csharp.definitions import attributes_of
 from layoutcalc.sources.csharp.mentioned import generics_named_by
+from layoutcalc.sources.csharp.own_code import runs_code
 from layoutcalc.sources.csharp.unit import References, Unit
 from layoutcalc.sources.hosting import home_of
 from layoutcalc.sources.library import Library
@@ -100,6 +101,10 @@ class CSharp(Library):
     def has_marshaller(self, definition: TypeDef) -> bool:
         type = self.unit.named(definition.name)
         return type is not None and not definition.unknown_because and "NativeMarshalling" in attributes_of(type)
+
+    def runs_code(self, definition: TypeDef, occasion: Occasion) -> bool:
+        type = self.unit.named(definition.name)
+        return type is not None and any(runs_code(part, occasion) for part in type.parts)
 
     def why_absent(self, pattern: str) -> str:
         if is_compiler_made(pattern) or pattern.startswith("async ") or "DisplayClass" in pattern or "d__" in pattern:
