@@ -7,6 +7,7 @@ import pytest
 
 import layoutcalc
 from layoutcalc import InputError
+from layoutcalc.analysis.explanations import explain
 from layoutcalc.layout.calculator import Calculator
 from layoutcalc.model.platforms import choose_platforms, runtime_names, target_names
 from tests.support import offsets, struct
@@ -189,3 +190,20 @@ def test_a_layout_in_a_reference_cycle_is_freed():
     del result, marker
     gc.collect()
     assert watched() is None
+
+
+@pytest.mark.parametrize("spec", ["random-1/modern.toml", "random-1/marshaling.toml", "random-2/inheritance.toml"])
+def test_platforms_that_share_layouts_say_what_each_would_alone(recordings, spec):
+    def said(result):
+        views = [
+            (it.size, it.alignment, it.heap_size, it.blittable, [(s.offset, s.size, s.form) for s in it.fields])
+            if isinstance(it, layoutcalc.Layout)
+            else it
+            for it in (result.managed, result.native)
+        ]
+        return views, explain(result)
+
+    together = layoutcalc.load(recordings / spec).layouts("*1", target="all", runtime="all")
+    alone = {platform: Calculator(platform) for platform in {each.platform for each in together}}
+    assert all(said(each) == said(alone[each.platform].lay_out(each.type)) for each in together)
+    assert len({each.managed for each in together}) < len(together) / 5

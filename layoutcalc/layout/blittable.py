@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from layoutcalc.layout.shapes import Shape
-from layoutcalc.model.platforms import Platform, Target
+from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import CHAR, Field, FunctionPointer, Primitive, TypeDef, TypeRef
 
 OWN_WIDTH = {
@@ -21,11 +21,6 @@ OWN_WIDTH = {
     "nuint": ("SysInt", "SysUInt"),
 }
 """The MarshalAs kinds that a number may carry."""
-
-
-def is_wide(definition: TypeDef, target: Target) -> bool:
-    """Whether the type's characters marshal as two bytes."""
-    return definition.charset == "unicode" or (definition.charset == "auto" and target.is_windows)
 
 
 def first_converted(

@@ -8,31 +8,35 @@ from layoutcalc.model.errors import Failure, Location, NoLayout
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import full_name
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import Arguments, Instance, Module, NamedType, TypeDef
+from layoutcalc.model.types import Arguments, Instance, Module, NamedType, TypeDef, TypeRef
 
 
 class Calculator:
     """Lays types out for one platform, and remembers what it has worked out.
 
     `vector_width` is that of `Vector<T>` in bits, where the processor decides it; None is the usual one.
+    A calculator `beside` another, for any platform, shares with it the layouts that come out the same.
     """
 
-    def __init__(self, platform: Platform, vector_width: int | None = None) -> None:
+    def __init__(self, platform: Platform, vector_width: int | None = None, beside: "Calculator | None" = None) -> None:
         self.platform = platform
         self.vector_width = vector_width
-        self.managed = ManagedCalculator(platform, vector_width)
-        self.native = NativeCalculator(self.managed)
+        managed, native = (beside.managed.pool, beside.native.pool) if beside else (None, None)
+        self.managed: ManagedCalculator = ManagedCalculator(platform, vector_width, managed)
+        self.native: NativeCalculator = NativeCalculator(self.managed, native)
+        self._names: dict[TypeRef, str] = beside._names if beside else {}
 
     def lay_out(self, type: NamedType) -> TypeLayout:
         if isinstance(type, TypeDef):
             own = type.find(self.platform)
             return self._both_views(type.name, type if own.unknown_because else own, (), type)
         named, arguments = (type.generic, type.arguments) if isinstance(type, Instance) else (type, ())
+        name = self._names.get(type) or self._names.setdefault(type, full_name(type))
         try:
-            return self._both_views(full_name(type), named.find(self.platform), arguments, type)
+            return self._both_views(name, named.find(self.platform), arguments, type)
         except NoLayout as stop:
-            absent = TypeDef(named.name, "struct", Module(name=""), Location(full_name(type)))
-            return TypeLayout(full_name(type), absent, type, self.platform, stop.failure, stop.failure)
+            absent = TypeDef(named.name, "struct", Module(name=""), Location(name))
+            return TypeLayout(name, absent, type, self.platform, stop.failure, stop.failure)
 
     def _both_views(self, name: str, definition: TypeDef, arguments: Arguments, type: NamedType) -> TypeLayout:
         shape = self.managed.instance(definition, arguments)

@@ -1,6 +1,9 @@
 """Managed layouts: sizes each field, hands the type to the runtime's placement rules, and builds the result."""
 
+import sys
 from collections.abc import Sequence
+from functools import cache
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -8,6 +11,7 @@ from layoutcalc.layout import aot, clr, extended, mono
 from layoutcalc.layout.blittable import first_converted
 from layoutcalc.layout.bounds import check_limits
 from layoutcalc.layout.memo import Memo
+from layoutcalc.layout.pool import Pool
 from layoutcalc.layout.shapes import Placement, Request, Shape
 from layoutcalc.model.errors import Failure, NoLayout, cannot_load, unknown
 from layoutcalc.model.layouts import Layout, Slot, round_up
@@ -44,15 +48,20 @@ _CONTAINS_ITSELF = Failure("load", "it contains itself")
 
 
 class ManagedCalculator:
-    def __init__(self, platform: Platform, vector_width: int | None = None) -> None:
+    def __init__(self, platform: Platform, vector_width: int | None = None, pool: Pool[Shape] | None = None) -> None:
         self.platform = platform
+        self.pool = pool or Pool()
+        target = platform.target
+        facts = (target.runs_mono, target.pointer, target.is_x86, target.needs_eight_byte_alignment)
+        self.rules = sys.intern(f"{platform.runtime.name} {facts}")
+        """Equal for platforms that place the same fields alike, but for the processor's own types."""
         self._vector_bytes = platform.vector_bytes(vector_width)
         self.instance = Memo(self._work_out, _CONTAINS_ITSELF).get
         """A struct's value, or the fields of one object of a class."""
         pointer = self._pointer = platform.target.pointer
         self._smallest_object = platform.runtime.collector.smallest_object_pointers * pointer
         self._heap_unit = max(pointer, platform.runtime.collector.smallest_unit)
-        self._reference = Shape("reference", pointer, pointer, has_references=True)
+        self._reference = _pointer_sized("reference", pointer)
         self._as_field: dict[TypeRef, Shape] = {STRING: self._reference, OBJECT: self._reference}
         for primitive in PRIMITIVES.values():
             if primitive not in (VOID, STRING, OBJECT):
@@ -78,8 +87,25 @@ class ManagedCalculator:
         return self._place(changed)
 
     def _place(self, request: Request) -> Placement:
-        rules = extended.place if request.definition.extended else _PLACEMENT_RULES[self.platform.runtime.engine]
-        return rules(request, self.platform)
+        definition = request.definition
+        if definition.kind == "enum":
+            return _place_enum(request)
+        rules = extended.place if definition.extended else _PLACEMENT_RULES[self.platform.runtime.engine]
+        placement = rules(request, self.platform)
+        if definition.parameters and definition.is_simd_vector:
+            placement.size = self._vector_bytes
+            if self.platform.vector_width_varies:
+                placement.reasons.append(Reason(_VECTOR_WIDTH, (), (8 * placement.size,), "always"))
+        if not (definition.fields or definition.size or (request.base and request.base.expanded_fields)):
+            self._note_emptiness(definition, placement)
+        return placement
+
+    def _note_emptiness(self, definition: TypeDef, placement: Placement) -> None:
+        if definition.kind == "struct":
+            if placement.size:
+                placement.because("a struct with no fields still takes a byte")
+        elif (heap_size := self.heap_size(placement.size)) > 2 * self._pointer:
+            placement.because("no object is smaller than {} bytes", heap_size)
 
     def _request(self, definition: TypeDef, types: list[TypeRef], shapes: list[Shape], base: Shape | None) -> Request:
         """Gathers the traits that flow up from the fields and the base."""
@@ -102,7 +128,7 @@ class ManagedCalculator:
 
     def _scalar(self, size: int, blittable: bool = True) -> Shape:
         needs_eight_bytes = size == 8 and self.platform.target.needs_eight_byte_alignment
-        return Shape("scalar", size, size, blittable, needs_eight_bytes=needs_eight_bytes, is_simple=True)
+        return _scalar(size, blittable, needs_eight_bytes)
 
     def _first_use(self, type: TypeRef) -> Shape:
         pointer, runtime = self.platform.target.pointer, self.platform.runtime
@@ -114,7 +140,7 @@ class ManagedCalculator:
         if isinstance(type, ByRef):
             if not runtime.has_ref_fields:
                 raise cannot_load(f"{runtime.title} has no `ref` fields")
-            return Shape("ref", pointer, pointer, is_ref_like=True)
+            return _pointer_sized("ref", pointer)
         resolved = resolve(type, self.platform)
         if resolved is None:
             raise cannot_load(f"a field cannot have the type {short_name(type)}")
@@ -141,14 +167,17 @@ class ManagedCalculator:
             types = [substitute(type, arguments) for type in types]
         shapes = list(map(self._size_of_field, definition.fields, types))
         request = self._request(definition, types, shapes, base)
-        if definition.kind == "enum":
-            return self._enum(request, types)
+        type = Instance(definition, arguments) if arguments else definition
+        rules = self if definition.is_hardware_type else self.rules
+        return self.pool.by_rules(type, request, rules) or self._lay_out(type, request, types, rules)
+
+    def _lay_out(self, type: TypeRef, request: Request, types: list[TypeRef], rules: object) -> Shape:
         placement = self._place(request)
-        if arguments and definition.is_simd_vector:
-            placement.size = self._vector_bytes
-            if self.platform.vector_width_varies:
-                placement.reasons.append(Reason(_VECTOR_WIDTH, (), (8 * placement.size,), "always"))
-        return self._build(request, Instance(definition, arguments) if arguments else definition, types, placement)
+        answer = (placement, self._pointer, self.heap_size(placement.size))
+        if shape := self.pool.by_answer(type, request, answer, rules):
+            return shape
+        build = self._enum if request.definition.kind == "enum" else self._build
+        return self.pool.add(type, request, answer, build(request, type, types, placement), rules)
 
     def _check_declaration(self, definition: TypeDef, arguments: Arguments) -> None:
         if definition.unknown_because:
@@ -189,11 +218,9 @@ class ManagedCalculator:
         except NoLayout as stop:
             raise in_field(stop.failure, field, type) from None
 
-    def _enum(self, request: Request, types: list[TypeRef]) -> Shape:
-        if len(request.shapes) != 1 or request.shapes[0].kind != "scalar" or request.shapes[0].layout:
-            raise cannot_load("an enum needs exactly one integer field")
+    def _enum(self, request: Request, type: TypeRef, types: list[TypeRef], placement: Placement) -> Shape:
         definition, value = request.definition, request.shapes[0]
-        shape = self._scalar(value.size, value.blittable)
+        shape = replace(value)
         slot = Slot(definition.fields[0], types[0], 0, value.size, value.size)
         shape.layout = Layout(
             definition,
@@ -232,11 +259,6 @@ class ManagedCalculator:
         is_struct = definition.kind == "struct"
         heap_size = self.heap_size(placement.size)
         size = placement.size if is_struct else heap_size - 2 * self._pointer
-        if not slots and not definition.size:
-            if not is_struct and size:
-                placement.because("no object is smaller than {} bytes", heap_size)
-            elif size:
-                placement.because("a struct with no fields still takes a byte")
         layout = Layout(
             definition,
             type,
@@ -268,6 +290,23 @@ class ManagedCalculator:
             depth=depth + 1,
             expanded_fields=expanded_fields,
         )
+
+
+def _place_enum(request: Request) -> Placement:
+    if len(request.shapes) != 1 or request.shapes[0].kind != "scalar" or request.shapes[0].layout:
+        raise cannot_load("an enum needs exactly one integer field")
+    return Placement("auto", [0], request.shapes[0].size, request.shapes[0].size)
+
+
+@cache
+def _scalar(size: int, blittable: bool, needs_eight_bytes: bool) -> Shape:
+    """One object for all platforms, since requests compare their shapes by identity."""
+    return Shape("scalar", size, size, blittable, needs_eight_bytes=needs_eight_bytes, is_simple=True)
+
+
+@cache
+def _pointer_sized(kind: Literal["reference", "ref"], pointer: int) -> Shape:
+    return Shape(kind, pointer, pointer, has_references=kind == "reference", is_ref_like=kind == "ref")
 
 
 def in_field(failure: Failure, field: Field, type: TypeRef) -> NoLayout:

@@ -9,7 +9,8 @@ from layoutcalc.layout.bounds import check_limits
 from layoutcalc.layout.managed import ManagedCalculator, in_field
 from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.native_fields import AUTO_LAYOUT, NativeField
-from layoutcalc.layout.native_reasons import conversions
+from layoutcalc.layout.native_reasons import charset_reasons, conversions
+from layoutcalc.layout.pool import Pool
 from layoutcalc.layout.shapes import Placement, Request, Shape
 from layoutcalc.layout.unmarshaled import unmarshaled
 from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal, unknown
@@ -27,7 +28,8 @@ _LARGEST_NATIVE_TYPE = 0x7FFF_FFF0
 
 
 class NativeCalculator:
-    def __init__(self, managed: ManagedCalculator) -> None:
+    def __init__(self, managed: ManagedCalculator, pool: Pool[NativeField] | None = None) -> None:
+        self.pool = pool or Pool()
         self._managed = managed
         self._platform = managed.platform
         marshaler, self._place = _ENGINES[self._platform.runtime.engine]
@@ -71,9 +73,12 @@ class NativeCalculator:
         known = self._unattributed[wide].get
         fields = [(not slot.field.marshal and known(slot.type)) or self._marshal(slot, wide) for slot in own]
         placed = self._place(shape, fields, base, self._platform)
+        placed.reasons += charset_reasons(definition, fields, self._platform)
+        if result := self.pool.by_answer(managed, (fields, base), placed):
+            return result
         result = self._build(shape.request, managed, fields, base, placed)
         result.size_as_base = placed.size_as_base or placed.size
-        return result
+        return self.pool.add(managed, (fields, base), placed, result)
 
     def _check_parameters(self, request: Request, managed: Layout) -> None:
         runtime = self._platform.runtime
@@ -91,7 +96,7 @@ class NativeCalculator:
         except NoLayout as stop:
             failure = stop.failure
             reason = f"base class {short_name(base.type)}: {failure.reason}"
-            if not self._platform.runtime.marshals_inherited_fields:
+            if not self._platform.runtime.marshals_inherited_fields and failure.kind != "unknown":
                 raise unknown(f"{reason}; the runtime leaves the base out, and may still give a size") from None
             raise NoLayout(Failure(failure.kind, reason, failure.hint)) from None
         return replace(marshaled, size=marshaled.size_as_base)
@@ -134,7 +139,6 @@ class NativeCalculator:
             count = min(max(size // (element.size or 1), 1), definition.inline_array or size)
             slots[0].size, slots[0].count = size, count * (element.count or 1)
         own = slots[len(slots) - len(fields) :]
-        placement.reasons += conversions(managed, own, fields, size, self._platform)
         layout = Layout(
             definition,
             managed.type,
@@ -143,7 +147,7 @@ class NativeCalculator:
             placement.alignment,
             slots,
             base.inner if base else None,
-            reasons=placement.reasons,
+            reasons=[*placement.reasons, *conversions(managed, own, fields, size)],
             blittable=request.blittable,
             converted=request.converted(slots, base.inner if base else None),
         )

@@ -42,7 +42,7 @@ _SAFE_HANDLE = "System.Runtime.InteropServices.SafeHandle"
 _HANDLES = (_SAFE_HANDLE, "System.Runtime.InteropServices.CriticalHandle")
 
 
-class NativeField(Struct, eq=False):
+class NativeField(Struct):
     form: Form
     size: int
     alignment: int

@@ -7,14 +7,19 @@ from layoutcalc.layout.native_fields import NativeField
 from layoutcalc.model.layouts import Layout, Slot
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.reasons import Reason
-from layoutcalc.model.types import Field
+from layoutcalc.model.types import Field, TypeDef
 
 _FIRST_ELEMENT = "only the first element of a fixed buffer of bool or narrow char is marshaled ({fields})"
 
 
-def conversions(
-    managed: Layout, slots: Sequence[Slot], fields: Sequence[NativeField], size: int, platform: Platform
-) -> Iterator[Reason]:
+def charset_reasons(definition: TypeDef, fields: Sequence[NativeField], platform: Platform) -> Iterator[Reason]:
+    if definition.charset == "auto" and any(field.form in ("char8", "char16") for field in fields):
+        always = platform.runtime.auto_charset_is_always_wide
+        where = f"on every system under {platform.runtime.title}" if always else "on Windows, and 1 elsewhere"
+        yield Reason("CharSet.Auto is 2 bytes a character {}", (), (where,))
+
+
+def conversions(managed: Layout, slots: Sequence[Slot], fields: Sequence[NativeField], size: int) -> Iterator[Reason]:
     """`slots` and `fields` are the native ones of the type's own fields."""
     by_template: dict[str, list[Field]] = {}
     for slot, field in zip(slots, fields, strict=True):
@@ -23,10 +28,6 @@ def conversions(
             by_template.setdefault(template, []).append(slot.field)
     if managed.definition.buffer_length is None:
         yield from (Reason(template, named) for template, named in by_template.items())
-    if managed.definition.charset == "auto" and any(slot.form in ("char8", "char16") for slot in slots):
-        always = platform.runtime.auto_charset_is_always_wide
-        where = f"on every system under {platform.runtime.title}" if always else "on Windows, and 1 elsewhere"
-        yield Reason("CharSet.Auto is 2 bytes a character {}", (), (where,))
     if managed.strategy == "explicit" and (grown := _grown_into_the_next(managed.own_fields, slots)):
         yield Reason("{fields} is larger once marshaled, and overlaps the field after it in native memory", grown)
     if beyond := [slot.field for slot in slots if slot.end > size]:

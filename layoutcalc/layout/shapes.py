@@ -47,7 +47,7 @@ class Shape(Struct, eq=False):
         return self.request.shapes if self.request else ()
 
 
-class Request(Struct, eq=False):
+class Request(Struct):
     """One type, with its fields and base already sized."""
 
     definition: TypeDef
@@ -68,7 +68,7 @@ class Request(Struct, eq=False):
         return None if self.first_converted is None else slots[self.first_converted - len(self.shapes)]
 
 
-class Placement(Struct, eq=False):
+class Placement(Struct):
     strategy: LayoutKind
     offsets: Sequence[int]
     size: int

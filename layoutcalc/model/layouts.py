@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from layoutcalc.model.errors import Failure
 from layoutcalc.model.names import field_name, short_name
@@ -77,11 +78,17 @@ class Layout(Struct, eq=False):
     """The first field that keeps the type from being blittable."""
     is_marshaled: bool = True
     """False for managed bytes that are handed to C as they are."""
+    _padding: int | None = None
 
     @property
     def padding(self) -> int:
         """The bytes that no field covers."""
-        return sum([length for _, length in gaps(self.fields, self.size)])
+        if self._padding is None:
+            self._padding = sum([length for _, length in gaps(self.fields, self.size)])
+        return self._padding
+
+    def with_fields(self, fields: Sequence[Slot], size: int) -> "Layout":
+        return replace(self, fields=fields, size=size, _padding=None)
 
     @property
     def arguments(self) -> tuple[TypeRef, ...]:

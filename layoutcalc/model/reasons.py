@@ -11,7 +11,7 @@ from layoutcalc.model.types import Field
 _MOST_NAMES = 3
 
 
-class Reason(Struct, eq=False):
+class Reason(Struct):
     template: str
     """With `{fields}` for the names of the fields, and `{}` for each value."""
     fields: Sequence[Field] = ()

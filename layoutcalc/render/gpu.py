@@ -40,8 +40,8 @@ def _side_by_side(managed: Layout, placed: Value) -> tuple[Layout, Layout]:
     """Two layouts of the fields that the shader has. Only what is a struct to it opens, in either."""
     members = {each.name: each for each in placed.members}
     pairs = [_slots(slot, member) for slot in managed.fields if (member := members.get(field_name(slot.name)))]
-    ours = replace(managed, fields=[pair[0] for pair in pairs])
-    return ours, replace(managed, size=placed.size, fields=[pair[1] for pair in pairs])
+    ours, theirs = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    return managed.with_fields(ours, managed.size), managed.with_fields(theirs, placed.size)
 
 
 def _slots(slot: Slot, member: Member) -> tuple[Slot, Slot]:

@@ -71,7 +71,7 @@ def home_of(evidence: Evidence) -> Home:
     if runtime is None and DEFAULT_RUNTIME.name in others:
         loads_it = (name for name in ("net48", *RUNTIMES) if _fit(facts.framework or "", name)[0])
         runtime = next((name for name in loads_it if name not in others), DEFAULT_RUNTIME.name)
-    if runtime != "mono" and (facts.framework or "").startswith("netstandard"):
+    if not why and (facts.framework or "").startswith("netstandard"):
         why = f"a .NET Standard library runs on its app's runtime; using {runtime or DEFAULT_RUNTIME.name}"
     is_core = evidence.is_core_library and runtime
     return replace(

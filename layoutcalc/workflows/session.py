@@ -102,7 +102,9 @@ class Session:
 
     def calculator(self, platform: Platform) -> Calculator:
         key = (platform, self.vector_width)
-        return self._calculators.get(key) or self._calculators.setdefault(key, Calculator(*key))
+        if key not in self._calculators:
+            self._calculators[key] = Calculator(*key, beside=next(iter(self._calculators.values()), None))
+        return self._calculators[key]
 
     def run(self, job: Job) -> Iterator[TypeLayout]:
         """A file that turns out to be damaged or past a limit adds to `problems` and gives no more results."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from layoutcalc.model.errors import InputError, NoLayout, unknown
 from layoutcalc.model.names import plain_name
-from layoutcalc.model.platforms import Platform, host_target
+from layoutcalc.model.platforms import TARGETS, Platform, host_target
 from layoutcalc.model.runtimes import nearest_runtime
 from layoutcalc.model.types import CORE_LIBRARIES, TypeDef
 from layoutcalc.sources.assembly import ASSEMBLY_SUFFIXES
@@ -24,7 +24,7 @@ class Assemblies:
         self._references = references
         self._opened: dict[Path, Assembly] = {}
         self._tried: set[Path] = set()
-        self._foreign: dict[tuple[Assembly, Platform], bool] = {}
+        self._homes: dict[tuple[Assembly, Platform], tuple[bool, Platform | None]] = {}
         self._folders: dict[Path, dict[str, Path]] = {}
         self._searched: dict[tuple[Path, str], tuple[Assembly | None, str]] = {}
         self._chosen: dict[tuple[Assembly, AssemblyName, Platform], Assembly | None] = {}
@@ -72,14 +72,22 @@ class Assemblies:
 
     def stand_in(self, assembly: Assembly, definition: TypeDef, platform: Platform) -> TypeDef:
         """A type of one platform's class library gives way, on another platform, to that platform's own."""
-        key = (assembly, platform)
-        if key not in self._foreign:
-            core = self._core_beside(assembly)
-            self._foreign[key] = core is not None and not _is_built_for(core, platform)
-        own = catalogue().definition(definition.name, platform) if self._foreign[key] else None
+        key, name, known = (assembly, platform), definition.name, catalogue()
+        is_foreign, home = self._homes.get(key) or self._homes.setdefault(key, self._home_of(assembly, platform))
+        if not is_foreign or (home and known.form(name, home) is known.form(name, platform)):
+            return definition
+        own = known.definition(name, platform)
         is_same_type = own and (assembly.is_public(definition.name) or own.module.name == assembly.name)
         is_only_named = own and own.unknown_because and not assembly.is_public(definition.name)
         return own if own and is_same_type and not is_only_named else definition
+
+    def _home_of(self, assembly: Assembly, platform: Platform) -> tuple[bool, Platform | None]:
+        """Whether it is part of another platform's class library; and which, if only the target differs."""
+        core = self._core_beside(assembly)
+        if core is None or _is_built_for(core, platform):
+            return False, None
+        home = Platform(TARGETS[core.compiled_for], platform.runtime) if core.compiled_for in TARGETS else None
+        return True, home if home and _is_built_for(core, home) else None
 
     def _core_beside(self, assembly: Assembly) -> Assembly | None:
         if assembly.module.is_core_library:

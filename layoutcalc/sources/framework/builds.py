@@ -19,6 +19,8 @@ _BEARING_ON_LAYOUT = ("kind", "base", "layout", "pack", "size", "fields", "under
 def form_on(platform: Platform, name: str, listing: Listing) -> Entry | None:
     """None if the platform lacks the type, and `opaque` if its fields there are not known."""
     runtime, target = platform.runtime, platform.target
+    if name not in listing.lines:
+        return _completed(name, None, runtime.library)
     forms = _Forms(name, listing, runtime.library)
     if runtime.library_build == "wasm":
         entry = forms.own("wasm") if target.system == "browser" else forms.on_phones()
@@ -75,8 +77,11 @@ class _Forms:
         return bool(linux and linux["kind"] == "class" and not _is_same(linux, self.on_windows("linux")))
 
     def _in(self, library: str, build: str) -> Entry | None:
-        names = {f"{library}/{build}", library} if build in ("linux", "win") else {f"{library}/{build}"}
-        return next((each for each in self._forms if names & each["on"]), None)
+        names = _names_of(library, build)
+        for form in self._forms:
+            if not names.isdisjoint(form["on"]):
+                return form
+        return None
 
     def _is_in_library(self, entry: Entry | None) -> bool:
         """A type of Windows alone in another version may not have been there yet in this one."""
@@ -89,8 +94,14 @@ class _Forms:
         return min(with_windows, key=lambda each: abs(libraries.index(each) - here))
 
 
+@cache
+def _names_of(library: str, build: str) -> set[str]:
+    """A library's name alone stands for its Linux and its Windows build."""
+    return {f"{library}/{build}", library} if build in ("linux", "win") else {f"{library}/{build}"}
+
+
 def _is_same(one: Entry | None, other: Entry | None) -> bool:
-    if one is None or other is None:
+    if one is other or one is None or other is None:
         return one is other
     return all(one.get(key) == other.get(key) for key in _BEARING_ON_LAYOUT)
 
@@ -108,7 +119,9 @@ def _completed(name: str, entry: Entry | None, library: str) -> Entry | None:
 
 
 def _amended(name: str, entry: Entry, section: str) -> Entry:
-    changes = _amendments()[section].get(name, {})
+    changes = _amendments()[section].get(name)
+    if not changes:
+        return entry
     fields = []
     for field in entry.get("fields", ()):
         field_name = field.rpartition(" ")[2] if isinstance(field, str) else None
@@ -116,7 +129,7 @@ def _amended(name: str, entry: Entry, section: str) -> Entry:
             fields.append(field)
         elif changes[field_name]:
             fields.append(f"{changes[field_name]} {field_name}")
-    return entry | {"fields": fields} if changes and fields else entry
+    return entry | {"fields": fields} if fields else entry
 
 
 @cache

@@ -41,20 +41,30 @@ class Catalogue:
         self._builder = Builder("", in_catalogue=True)
         self._links: dict[str, Link] = {}
         self.base, self.aspnet = Listing(BASE_FILE), Listing(ASPNET_FILE)
-        self._definitions: dict[tuple[str, ...], TypeDef] = {}
+        self._forms: dict[tuple[object, ...], dict[str, Entry | None]] = {}
+        self._definitions: dict[object, TypeDef] = {}
 
     def definition(self, name: str, platform: Platform) -> TypeDef | None:
         """The type as the platform's class library has it, or else as ASP.NET Core of the same version does."""
+        entry = self.form(name, platform)
+        return None if entry is None else self._defined(name, entry, platform)
+
+    def form(self, name: str, platform: Platform) -> Entry | None:
+        """One and the same object for all the platforms that declare the type alike."""
         runtime, target = platform.runtime, platform.target
-        key = (name, runtime.library, runtime.library_build, target.system, str(target.pointer))
+        key = (runtime.library, runtime.library_build, target.system, target.pointer)
+        forms = self._forms.get(key) or self._forms.setdefault(key, {})
+        if name not in forms:
+            forms[name] = form_on(platform, name, self.base) or form_on(platform, name, self.aspnet)
+        return forms[name]
+
+    def _defined(self, name: str, entry: Entry, platform: Platform) -> TypeDef:
+        key = (id(entry), platform) if entry.get("opaque") else id(entry)
         if key not in self._definitions:
-            entry = form_on(platform, name, self.base) or form_on(platform, name, self.aspnet)
-            if entry is None:
-                return None
             definition = self._definitions[key] = self._build(name, entry)
             if definition.unknown_because:
                 definition.unknown_because = (
-                    f"its fields on {runtime.title} for {target.name} are not in the catalogue; "
+                    f"its fields on {platform.runtime.title} for {platform.target.name} are not in the catalogue; "
                     "name a folder of that runtime's own assemblies with --reference"
                 )
         return self._definitions[key]
@@ -96,9 +106,9 @@ class Catalogue:
         return [name for name in self.base.lines if name.endswith(f".{simple}") and self.base.is_public(name)]
 
     def any_version(self, link: Link) -> TypeDef | None:
-        if (link.name, "") not in self._definitions and (entries := self._variants(link.name)):
-            self._definitions[link.name, ""] = self._build(link.name, entries[0])
-        return self._definitions.get((link.name, ""))
+        if link.name not in self._definitions and (entries := self._variants(link.name)):
+            self._definitions[link.name] = self._build(link.name, entries[0])
+        return self._definitions.get(link.name)
 
     def find(self, name: str) -> Primitive | Link:
         """Within the catalogue every name is a full one."""
