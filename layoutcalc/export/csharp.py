@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from layoutcalc.export.closure import Closure
 from layoutcalc.export.source import Exported, NameSpace, identifier
+from layoutcalc.model.keywords import escaped
 from layoutcalc.model.names import display_name, field_name, short_name, spell, with_arguments, without_arity
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
@@ -22,14 +23,6 @@ from layoutcalc.model.types import (
     parts,
 )
 
-_KEYWORD_LIST = """
-    abstract as base bool break byte case catch char checked class const continue decimal default delegate do double
-    else enum event explicit extern false finally fixed float for foreach goto if implicit in int interface internal
-    is lock long namespace new null object operator out override params private protected public readonly ref return
-    sbyte sealed short sizeof stackalloc static string struct switch this throw true try typeof uint ulong unchecked
-    unsafe ushort using virtual void volatile while record file required scoped extension
-"""
-_KEYWORDS = frozenset(_KEYWORD_LIST.split())
 _NAMES_IN_USE = (
     "System", "Microsoft", "StructLayout", "StructLayoutAttribute", "LayoutKind", "CharSet", "FieldOffset",
     "FieldOffsetAttribute", "MarshalAs", "MarshalAsAttribute", "UnmanagedType", "nint", "nuint",
@@ -67,10 +60,10 @@ class CSharpWriter:
             lines += ["", f"[assembly: {_COMPILER_SERVICES}.DisableRuntimeMarshalling]"]
         by_namespace: dict[str, list[str]] = {}
         for definition, (namespace, name) in self.names.items():
-            by_namespace.setdefault(namespace, []).extend(["", *self._declaration(definition, _escaped(name))])
+            by_namespace.setdefault(namespace, []).extend(["", *self._declaration(definition, escaped(name))])
         for namespace, body in by_namespace.items():
             indented = (f"    {line}".rstrip() for line in body[1:])
-            lines += ["", f"namespace {_escaped(namespace)}", "{", *indented, "}"] if namespace else body
+            lines += ["", f"namespace {escaped(namespace)}", "{", *indented, "}"] if namespace else body
         refused = {display_name(each.name): reason for each, reason in self.refused.items()}
         return Exported("\n".join(lines) + "\n", len(self.names), refused)
 
@@ -148,7 +141,7 @@ class CSharpWriter:
 
     def _declaration(self, definition: TypeDef, name: str) -> Iterator[str]:
         members = NameSpace(lambda _: False, [name.removeprefix("@")])
-        parameters = [_escaped(members.claim(each)) for each in definition.parameters]
+        parameters = [escaped(members.claim(each)) for each in definition.parameters]
         title = f"{name}<{', '.join(parameters)}>" if parameters else name
         base = self._named(definition.base)
         if definition.kind == "enum":
@@ -170,7 +163,7 @@ class CSharpWriter:
         yield " ".join(["public", *(word for word, applies in modifiers.items() if applies), definition.kind, title])
         yield "{"
         for field in fields:
-            yield f"    {self._field(field, _escaped(members.claim(field_name(field.name))), definition, parameters)}"
+            yield f"    {self._field(field, escaped(members.claim(field_name(field.name))), definition, parameters)}"
         if base and base.name in _HANDLE_ARGUMENTS:
             yield f"    protected {name}() : base({_HANDLE_ARGUMENTS[base.name]}) {{ }}"
         yield "}"
@@ -212,8 +205,8 @@ class CSharpWriter:
             if definition not in self.names:
                 return f"global::{with_arguments(display_name(named.name), arguments)}"
             namespace, name = self.names[definition]
-            is_near = namespace == self.names[owner][0] and _escaped(name) not in parameters
-            written = _escaped(name) if is_near else f"global::{_escaped(f'{namespace}.{name}'.lstrip('.'))}"
+            is_near = namespace == self.names[owner][0] and escaped(name) not in parameters
+            written = escaped(name) if is_near else f"global::{escaped(f'{namespace}.{name}'.lstrip('.'))}"
             return f"{written}<{', '.join(arguments)}>" if arguments else written
 
         return spell(type, namer, parameters)
@@ -232,7 +225,3 @@ def _attributes(definition: TypeDef) -> Iterator[str]:
 
 def _has_pointer(type: TypeRef) -> bool:
     return isinstance(type, Pointer | FunctionPointer) or any(map(_has_pointer, parts(type)))
-
-
-def _escaped(dotted: str) -> str:
-    return ".".join(f"@{part}" if part in _KEYWORDS else part for part in dotted.split("."))

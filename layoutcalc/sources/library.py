@@ -10,6 +10,7 @@ from layoutcalc.model.expectations import Rules
 from layoutcalc.model.homes import Home
 from layoutcalc.model.names import display_name, simple_name
 from layoutcalc.model.types import TypeDef
+from layoutcalc.model.written import Written
 
 if TYPE_CHECKING:
     from layoutcalc.model.methods import Constant, Import, Occasion, Signature
@@ -100,6 +101,18 @@ class Library(ABC):
 
     def runs_code(self, definition: TypeDef, occasion: "Occasion") -> bool:
         return definition.has_initializers and occasion == "new"
+
+    def written(self, definition: TypeDef) -> Written:
+        """How its source declares a type, so that advice can be pasted there."""
+        return Written()
+
+    def generator_of(self, definition: TypeDef) -> str | None:
+        """The tool that writes a type's source, if it says so."""
+        return None
+
+    def closure_method(self, name: str) -> str | None:
+        """The method whose variables a compiler-made closure holds."""
+        return None
 
     def is_copy_of(self, other: "Library") -> bool:
         """Whether another input of the same name is the very same build, so that one of them will do."""

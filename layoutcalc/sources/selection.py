@@ -17,7 +17,9 @@ from layoutcalc.model.names import (
     without_arity,
 )
 from layoutcalc.model.types import Instance, Link, NamedType, Primitive, TypeDef, head
+from layoutcalc.sources.by_method import ASYNC, made_for, no_async_method
 from layoutcalc.sources.library import Library
+from layoutcalc.sources.runtime_names import as_csharp
 from layoutcalc.syntax.types import parse_type
 
 
@@ -35,11 +37,14 @@ InUse = Callable[[Member], Iterable[Instance]]
 
 def select(sources: Sequence[Library], pattern: str, in_use: InUse, allow_framework: bool = True) -> Selection:
     """The types that a pattern picks in each library. Raises InputError when it picks none."""
-    dotted = display_name(pattern.strip())
+    pattern = as_csharp(pattern.strip())
+    dotted = display_name(pattern)
     members = [Member(source, library) for source in sources for library in source.libraries]
     for matching in (_by_glob if is_glob(dotted) else _by_name)(dotted, in_use):
         if found := {member: types for member in members if (types := matching(member))}:
             return found
+    if pattern.startswith(ASYNC):
+        raise no_async_method(pattern, [member.library for member in members])
     return _close_generic(sources, pattern, allow_framework)
 
 
@@ -70,7 +75,18 @@ def _by_name(dotted: str, in_use: InUse) -> list[Matcher]:
     def closed(member: Member) -> list[NamedType]:
         return [each for each in in_use(member) if f".{plain_name(each.generic.name)}".endswith(f".{dotted}")]
 
-    return [declared] if _is_compound(dotted) else [declared, closed]
+    def made(member: Member) -> list[NamedType]:
+        found = made_for(member.library, dotted)
+        generics = [each for each in found if each.parameters]
+        closed = [each for each in in_use(member) if each.generic in generics] if generics else []
+        return [*_listed(member.library, [each.name for each in found]), *closed]
+
+    if dotted.startswith(ASYNC):
+        return [made]
+    if _is_compound(dotted):
+        return [declared]
+    # A bare name may be that of a framework type, which a method of the same name must not hide.
+    return [declared, closed, made] if "." in dotted else [declared, closed]
 
 
 def _by_glob(dotted: str, in_use: InUse) -> list[Matcher]:

@@ -38,8 +38,10 @@ from layoutcalc.sources.library import Library
 if TYPE_CHECKING:
     from layoutcalc.model.methods import Constant, Import, Occasion, Signature
     from layoutcalc.model.uses import Use
+    from layoutcalc.model.written import Written
     from layoutcalc.sources.assembly.members import AssemblyMembers
     from layoutcalc.sources.assembly.uses import Uses
+    from layoutcalc.sources.assembly.written import SourceFacts
 
 DAMAGE = (ValueError, IndexError, KeyError, struct.error)
 _VISIBILITY, _INTERFACE, _STATIC_CLASS = 0x07, 0x20, 0x180
@@ -150,6 +152,18 @@ class Assembly(Library):
     def runs_code(self, definition: TypeDef, occasion: "Occasion") -> bool:
         with self.guarded():
             return self._members.runs_code(self.rows_by_name[definition.name], occasion)
+
+    def written(self, definition: TypeDef) -> "Written":
+        with self.guarded():
+            return self._source_facts.written(definition)
+
+    def generator_of(self, definition: TypeDef) -> str | None:
+        with self.guarded():
+            return self._source_facts.generator_of(definition.name)
+
+    def closure_method(self, name: str) -> str | None:
+        with self.guarded():
+            return self._source_facts.closure_method(name)
 
     def is_copy_of(self, other: Library) -> bool:
         from layoutcalc.sources.assembly.copies import are_copies
@@ -285,6 +299,12 @@ class Assembly(Library):
         from layoutcalc.sources.assembly.members import AssemblyMembers
 
         return AssemblyMembers(self)
+
+    @cached_property
+    def _source_facts(self) -> "SourceFacts":
+        from layoutcalc.sources.assembly.written import SourceFacts
+
+        return SourceFacts(self)
 
     @cached_property
     def _uses(self) -> "Uses":

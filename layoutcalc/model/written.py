@@ -1,0 +1,24 @@
+"""How a type stands in its source, as far as advice needs to know. None of it bears on layout."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+
+class Wording(Struct, frozen=True):
+    """What stands around a field's type and name."""
+
+    modifiers: str = "public"
+    accessors: str = ""
+    """Those of a property that the field backs, such as `{ get; init; }`."""
+    initializer: str = ""
+    """Such as `= 5`. Only source can tell."""
+
+
+class Written(Struct, frozen=True):
+    modifiers: str = "public"
+    """Those before `struct`, `class` or `enum`, such as `internal readonly record`."""
+    parameters: tuple[str, ...] = ()
+    """Those of a positional record or a primary constructor. The fields that they declare come first, in this order."""
+    fields: Mapping[str, Wording] = {}
+    """By the names that the fields have in metadata."""
