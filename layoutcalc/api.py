@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from layoutcalc.analysis.advice import Advice
 from layoutcalc.layout.calculator import as_c_sees_it
 from layoutcalc.model.c_setup import CSetup
 from layoutcalc.model.errors import Failure, InputError
@@ -19,6 +18,7 @@ from layoutcalc.workflows.choosing import Chooser
 from layoutcalc.workflows.session import Choice, Session
 
 if TYPE_CHECKING:
+    from layoutcalc.analysis.advice import Advice
     from layoutcalc.analysis.coverage import Counts
     from layoutcalc.analysis.differences import Difference
     from layoutcalc.analysis.findings import Finding
@@ -70,8 +70,8 @@ class Types:
         """The marshaled layout or, where runtime marshalling is disabled, the managed bytes."""
         return as_c_sees_it(result)
 
-    def advice(self, result: TypeLayout) -> Advice | None:
-        """The field order that makes the type smallest, or None when no order saves anything."""
+    def advice(self, result: TypeLayout) -> "Advice | None":
+        """The declarations to reorder so that the type is smallest, or None when that saves nothing."""
         return self._session.advice(result)
 
     def allocations(
@@ -84,11 +84,18 @@ class Types:
         count: int | None = None,
         loh_threshold: int | None = None,
         stack_size: int | None = None,
+        processors: int | None = None,
     ) -> "list[Allocation]":
         """What an expression such as `int[1000]` allocates, on each platform."""
         choice = _choice((), (), target, runtime)
         return self._session.allocations(
-            expression, choice, grow=grow, count=count, loh_threshold=loh_threshold, stack_size=stack_size
+            expression,
+            choice,
+            grow=grow,
+            count=count,
+            loh_threshold=loh_threshold,
+            stack_size=stack_size,
+            processors=processors,
         )
 
     def check(

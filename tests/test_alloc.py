@@ -17,7 +17,9 @@ def allocate(expression, target="linux-x64", runtime="net10.0", **options):
 
 def differences(recorded, target, runtime):
     for row in recorded:
-        result = allocate(row["expression"], target, runtime, grow=row.get("grow", False))
+        result = allocate(
+            row["expression"], target, runtime, grow=row.get("grow", False), processors=row.get("processors")
+        )
         if (result.bytes + result.garbage, result.heap) != (row["bytes"], row.get("heap", result.heap)):
             yield row, result.bytes + result.garbage, result.heap
 
@@ -134,3 +136,61 @@ def test_glibc_blocks_are_as_measured(size):
         libc.free(pointer)
     (block,) = allocate(f"AllocHGlobal({size})").parts
     assert block.data + block.rounding == usable
+
+
+@pytest.mark.parametrize(
+    ("expression", "same"),
+    [
+        ("byte[8 + 8]", "byte[16]"),
+        ("int[1 << 4, (2 + 1) * sizeof(short)]", "int[16,6]"),
+        ("List<int>(ushort.MaxValue / 0b11)", "List<int>(21845)"),
+        ("string((int)2.9 - -1)", "string(3)"),
+        ('@"a\\n" + "\\x41"', "literal(4)"),
+        ("System.Collections.Generic.List`1[[System.Int32[,][], mscorlib]](3)", "List<int[][,]>(3)"),
+        ("box(System.ValueTuple`2[System.Byte,System.Int64])", "box((byte, long))"),
+        ("SortedSet<int>(3)", "SortedSet<int>(1 + 2)"),
+        ("ConcurrentDictionary<int, int>(-1, 50)", "ConcurrentDictionary<int, int>(8, 50)"),
+    ],
+)
+def test_expressions_are_read_as_c_sharp(expression, same):
+    assert allocate(expression).parts == allocate(same).parts != []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["byte[1.5]"], "not a whole number"),
+        (["byte[]"], "such as byte[100]"),
+        (["byte[1,]"], "expected a whole number"),
+        (["byte[85,000]"], "a comma starts another dimension"),
+        (["List<int>(85,000)"], "without commas"),
+        (["byte[max,max]"], "more than one `max`"),
+        (['"a" == "b"'], "not a string"),
+        (["Random(1)"], "is not modelled"),
+        (["new Random()"], "what the constructor of Random allocates is not modelled"),
+        (["ConcurrentDictionary<int, int>(0, 1)"], "must be positive"),
+        (["ConcurrentDictionary<int, int>(1, 1)", "--grow"], "--processors"),
+        (["Hashtable(2000000000)"], "ArgumentException"),
+        (["LinkedList<int>(-1)"], "ArgumentOutOfRangeException"),
+        (["int[1]", "--grow"], "needs a collection"),
+        (["int[1]", "--count", "1"], "needs a struct or class"),
+        (["pinned byte[max]"], "never goes to the large object heap"),
+    ],
+)
+def test_a_wrong_expression_is_refused(cli, arguments, message):
+    run = cli("alloc", *arguments, "--target", "linux-x64")
+    assert run.code == 2 and message in run.err
+
+
+def test_a_constructor_is_counted_or_said_not_to_be():
+    assert (allocate("new Hashtable()").bytes, allocate("new object()").bytes) == (168, 24)
+    assert "constructor" in allocate("Random").notes[0]
+    assert allocate("new Version()").notes == []
+
+
+def test_a_pool_rents_at_least_sixteen_and_nothing_for_none():
+    assert [allocate(f"ArrayPool<int>({each})").bytes for each in (0, 1, 16, 17)] == [0, 88, 88, 152]
+
+
+def test_a_large_table_skips_the_primes_that_its_hash_would_not_spread():
+    assert allocate("HashSet<int>(7200493)").parts[1].label == "int[7200511]"

@@ -74,6 +74,30 @@ def test_names_stay_text_and_failed_inputs_and_risky_savings_are_shown(page):
     assert (page.names[0], "(8)" in page.texts("tr.type")[0]) == ("Game.Loose", True)
 
 
+def test_a_heap_adds_its_columns_and_the_declarations_to_change(cli, write, browser, tmp_path):
+    rows = "24 1 Missing.Type [Other.dll]\n2424 5 Game.Loose[] [spec.dll]\n96 1,000 Game.Net.Big [spec.dll]"
+    heap = write(f"Object Bytes  Count  Type\n{rows}", "heap.txt")
+    cli("report", write(TYPES), "--heap", heap, "--target", "linux-x64", "--format", "html", "-o", "report.html")
+    page = Page(browser, (tmp_path / "report.html").as_uri())
+    assert page.texts("#types > thead th")[2:5] == ["Count", "On the heap", "Heap saves"]
+    assert page.texts("tr.type")[0].split()[1:7] == ["change", "Game.Loose", "class", "1,000", "96,000", "(8,000)"]
+    page.find("#kind")[0].send_keys("array")
+    assert page.texts("tr.type")[0].split()[:5] == ["Game.Loose[]", "array", "5", "~12,120", "(~4,000)"]
+    assert page.find("#risk")[0].is_displayed()
+    for summary in page.find("summary"):
+        summary.click()
+    changes, unmatched = page.texts("details")
+    assert "public long b;" in changes and "may be stored" in changes and "Missing.Type" in unmatched
+
+
+def test_auto_advice_comes_with_its_warning(cli, write, browser, tmp_path):
+    spec = write('[struct.S]\nfields = ["long a", "int b"]')
+    cli("report", spec, "--target", "win-x86", "--format", "html", "-o", "report.html")
+    page = Page(browser, (tmp_path / "report.html").as_uri() + "#type=S")
+    assert "an auto type cannot be marshaled at all" in page.texts(".detail")[0]
+    assert page.texts(".detail .code")[0] == "[StructLayout(LayoutKind.Auto)]"
+
+
 @pytest.mark.parametrize("name", ["Game.Loose", "Game.Net.Holder", "Game.Net.Big", "Union", "Event"])
 def test_a_types_detail_is_what_show_prints(cli, page, name):
     page.browser.get(f"{page.address}#type={name}")

@@ -1,124 +1,164 @@
-"""The field order that makes a type smallest, proven by running the placement rules on it."""
+"""What to declare differently so that a type takes less room. Each saving is proven by laying the new types out."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from math import prod
+from functools import cache
 
 from msgspec import Struct
 
-from layoutcalc.layout.managed import ManagedCalculator
-from layoutcalc.layout.shapes import Placement, Shape
-from layoutcalc.model.errors import NoLayout
-from layoutcalc.model.layouts import Layout, Slot, TypeLayout, round_up
-from layoutcalc.model.types import LayoutKind
+from layoutcalc.analysis.ordering import Order
+from layoutcalc.analysis.restraints import Restraints
+from layoutcalc.analysis.tightening import Edit, Population, Tightened, Tightener
+from layoutcalc.layout.calculator import Calculator
+from layoutcalc.layout.shapes import Shape
+from layoutcalc.model.generated import variables
+from layoutcalc.model.layouts import Layout, Slot, TypeLayout
+from layoutcalc.model.names import field_name, is_compiler_made
+from layoutcalc.model.types import Primitive, TypeDef
+from layoutcalc.model.written import Written
+from layoutcalc.sources.by_method import method_of
+from layoutcalc.sources.library import Library
 
-_SEARCH_BUDGET = 50_000
+
+class Redeclaration(Struct, eq=False):
+    """One declaration to edit."""
+
+    definition: TypeDef
+    library: Library
+    order: Sequence[Slot] = ()
+    """Its own fields, in the order to declare them. An enum has none."""
+    use_auto_layout: bool = False
+    underlying: Primitive | None = None
+    """For an enum, its new underlying type."""
+    can_be_marshaled: bool = False
+    may_be_stored: bool = False
+    """It holds no reference, so a program may keep or send its bytes as they lie."""
+
+    @property
+    def written(self) -> Written:
+        return self.library.written(self.definition)
+
+    @property
+    def positional(self) -> list[Slot]:
+        """The fields that a record's or primary constructor's parameters declare, in their new order."""
+        parameters = self.written.parameters
+        return [slot for slot in self.order if field_name(slot.name) in parameters and slot.name.startswith("<")]
+
+    @property
+    def parameters(self) -> list[str] | None:
+        """Their new order, if they are to move. Where other fields must come between, the body declares them all."""
+        present, positional = list(self.written.parameters), self.positional
+        if positional != list(self.order[: len(positional)]):
+            return None
+        moved = [field_name(slot.name) for slot in positional]
+        following = iter(moved)
+        changed = [next(following) if name in moved else name for name in present]
+        return changed if changed != present else None
 
 
 class Advice(Struct):
     order: Sequence[Slot]
-    """The type's own fields, in the order to declare them."""
+    """The type's own fields, in the order to declare them; none if only the types in it change."""
     use_auto_layout: bool
     size: int
     saves: int
-    is_interop_contract: bool
-    """The type can be marshaled, so native code may rely on the present order."""
+    changes: Sequence[Redeclaration]
+    """Every declaration to edit, the innermost first."""
+
+    @property
+    def is_interop_contract(self) -> bool:
+        """A type that changes can be marshaled, so native code may rely on its present order."""
+        return any(each.can_be_marshaled for each in self.changes)
+
+    @property
+    def may_be_stored(self) -> bool:
+        return any(each.may_be_stored for each in self.changes)
 
 
-def advise(result: TypeLayout, calculator: ManagedCalculator) -> Advice | None:
-    """None when nothing can be saved."""
-    managed = result.managed
-    if not isinstance(managed, Layout) or managed.strategy == "explicit" or len(managed.definition.fields) < 2:
-        return None
-    definition, pointer = managed.definition, result.platform.target.pointer
-    # Auto is just another order, unless it rounds less or fills the gap after a base class.
-    auto_may_win = managed.strategy == "sequential" and not definition.size
-    auto_may_win &= managed.alignment > pointer or managed.base is not None
-    step = pointer if definition.kind == "class" else managed.alignment
-    if definition.kind == "struct" and (definition.size or auto_may_win or managed.size <= pointer):
-        step = 1
-    if managed.padding < step:
-        return None
-    shape = calculator.instance(definition, managed.arguments)
-    assert isinstance(shape, Shape)
-    search = _Search(calculator, shape, step)
-    order, size = search.smallest(definition.layout, managed.strategy == "auto", managed.size)
-    use_auto = False
-    if auto_may_win and size > search.least_possible:
-        with suppress(NoLayout):
-            auto_order, auto_size = search.smallest("auto", True, None)
-            if auto_size < size:
-                order, size, use_auto = auto_order, auto_size, True
-    if size >= managed.size:
-        return None
-    slots = managed.own_fields
-    return Advice(
-        [slots[index] for index in order], use_auto, size, managed.size - size, isinstance(result.native, Layout)
-    )
+class Review(Struct):
+    """All that `show --optimize` says of one type."""
+
+    advice: Advice | None
+    with_enums: Advice | None
+    """What narrower enums and a new order save together, where that is more than the order alone does."""
+    fixed_because: str | None
+    """Why its own fields must stay as they are."""
+    method: str | None = None
+    """For a state machine or closure, the method that it was made for."""
+    variables: Sequence[str] = ()
 
 
-class _Search:
-    def __init__(self, calculator: ManagedCalculator, shape: Shape, step: int) -> None:
-        """Every size that the type can have is a multiple of `step`."""
-        assert shape.request
-        self._calculator = calculator
-        self._shape = shape
-        self._members = shape.request.shapes
-        base = shape.request.base
-        self._packed_end = sum([member.size for member in self._members])
-        if base and not base.is_empty:
-            self._packed_end += base.size
-        self.least_possible = round_up(self._visible_size(self._packed_end), step)
+class Adviser:
+    """For one platform. Only the given libraries' own declarations are ever changed."""
 
-    def smallest(self, layout: LayoutKind, runtime_sorts: bool, as_declared: int | None) -> tuple[list[int], int]:
-        members = self._members
-        fixed, movable = self._split(runtime_sorts)
-        if len(movable) < 2 and as_declared is not None:
-            return [], as_declared
-        movable.sort(key=[-member.alignment for member in members].__getitem__)
-        order = fixed + movable
-        placement = self._calculator.rearranged(self._shape, order, layout)
-        size = self._visible_size(placement.size)
-        is_loose = size > self.least_possible and placement.offsets[-1] + members[order[-1]].size > self._packed_end
-        if is_loose and len(movable) > 1 and (tightest := self._tightest(fixed, movable, layout)):
-            return tightest[0], self._visible_size(tightest[1].size)
-        return order, size
+    def __init__(self, calculator: Calculator, libraries: Sequence[Library]) -> None:
+        self.calculator = calculator
+        self.restraints = Restraints(libraries, calculator.managed)
+        self.reordering = Tightener(calculator.managed, self._may_reorder)
+        self.narrowing = Tightener(calculator.managed, self._may_reorder, cache(self.restraints.narrower))
 
-    def _split(self, runtime_sorts: bool) -> tuple[list[int], list[int]]:
-        """The fields that the runtime puts first whatever their order, and those whose order counts."""
-        members, indexes = self._members, range(len(self._members))
-        if not runtime_sorts:
-            return [], list(indexes)
-        if not self._calculator.platform.runtime.sorts_fields_by_size:
-            goes_first = [self._shape.kind == "class" and member.has_references for member in members]
-        else:
-            goes_first = [member.kind != "struct" for member in members]
-        return [index for index in indexes if goes_first[index]], [index for index in indexes if not goes_first[index]]
+    def advice(self, result: TypeLayout) -> Advice | None:
+        """None when reordering saves nothing."""
+        shape = self.shape(result)
+        return self._alone(shape, self.reordering) if shape else None
 
-    def _tightest(self, fixed: list[int], movable: list[int], layout: LayoutKind) -> tuple[list[int], Placement] | None:
-        """For each set of fields keeps the order that ends first, since ending earlier never hurts what follows."""
-        alike: dict[object, list[int]] = {}
-        for index in movable:
-            member = self._members[index]
-            alike.setdefault((member.size, member.alignment, member.has_references), []).append(index)
-        groups = list(alike.values())
-        if len(groups) == 1 or prod(len(group) + 1 for group in groups) * len(self._members) > _SEARCH_BUDGET:
+    def fixed_because(self, result: TypeLayout) -> str | None:
+        return self.restraints.why_fixed(result.managed) if isinstance(result.managed, Layout) else None
+
+    def review(self, result: TypeLayout) -> Review:
+        advice, definition = self.advice(result), result.definition
+        review = Review(advice, self._with_enums(result, advice), self.fixed_because(result))
+        if is_compiler_made(definition.name) and (library := self.restraints.owner(definition)):
+            review.method = method_of(library, definition.name)
+            review.variables = variables(definition) if review.method else ()
+        return review
+
+    def shape(self, result: TypeLayout) -> Shape | None:
+        if not isinstance(result.managed, Layout):
             return None
-        orders: dict[tuple[int, ...], tuple[int, list[int], Placement | None]] = {(0,) * len(groups): (0, fixed, None)}
-        for _ in movable:
-            shorter, orders = orders, {}
-            for used, (_, order, _) in shorter.items():
-                for at, group in enumerate(groups):
-                    if used[at] < len(group):
-                        key, tried = (*used[:at], used[at] + 1, *used[at + 1 :]), [*order, group[used[at]]]
-                        placement = self._calculator.rearranged(self._shape, tried, layout)
-                        end = placement.offsets[-1] + self._members[tried[-1]].size
-                        if key not in orders or end < orders[key][0]:
-                            orders[key] = (end, tried, placement)
-        ((_, order, best),) = orders.values()
-        return (order, best) if best else None
+        shape = self.calculator.managed.instance(result.definition, result.managed.arguments)
+        return shape if isinstance(shape, Shape) else None
 
-    def _visible_size(self, field_bytes: int) -> int:
-        if self._shape.kind == "struct":
-            return field_bytes
-        return self._calculator.heap_size(field_bytes) - 2 * self._calculator.platform.target.pointer
+    def described(self, shape: Shape, after: Tightened) -> Advice:
+        assert shape.layout and after.shape.layout
+        changes = {it.definition: it for it in map(self._redeclaration, after.edits, after.edits.values())}
+        own, slots, size = after.edits.get(shape), shape.layout.own_fields, after.shape.layout.size
+        order = own if isinstance(own, Order) else Order((), False)
+        own_order = [slots[index] for index in order.indexes]
+        return Advice(own_order, order.is_auto, size, shape.layout.size - size, list(changes.values()))
+
+    def _may_reorder(self, layout: Layout) -> bool:
+        return self.restraints.why_fixed(layout) is None
+
+    def _with_enums(self, result: TypeLayout, by_order: Advice | None) -> Advice | None:
+        shape = self.shape(result)
+        best = self._alone(shape, self.narrowing) if shape and result.definition.kind != "enum" else None
+        return best if best and best.saves > (by_order.saves if by_order else 0) else None
+
+    def _alone(self, shape: Shape, tightener: Tightener) -> Advice | None:
+        """The best for this type, whatever it does to instantiations that the type does not hold."""
+        after = tightener.tightened(shape)
+        if after is None:
+            return None
+        alone = [Population(shape, elements=1) if shape.kind == "struct" else Population(shape, objects=1)]
+        if not tightener.bytes_saved(alone[0]):
+            return None
+        if list(after.edits) != [shape]:
+            after = tightener.settled(alone).pruned(alone).tightened(shape)
+        advice = after and self.described(shape, after)
+        return advice if advice and advice.saves > 0 else None
+
+    def _redeclaration(self, shape: Shape, edit: Edit) -> Redeclaration:
+        layout = shape.layout
+        assert layout
+        definition, library = layout.definition, self.restraints.owner(layout.definition)
+        assert library
+        if isinstance(edit, Primitive):
+            return Redeclaration(definition, library, underlying=edit, may_be_stored=True)
+        return Redeclaration(
+            definition,
+            library,
+            [layout.own_fields[index] for index in edit.indexes],
+            edit.is_auto,
+            can_be_marshaled=isinstance(self.calculator.native.layout(definition, layout.arguments), Layout),
+            may_be_stored=definition.is_value_type and not shape.has_references,
+        )

@@ -3,13 +3,18 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
 
 from layoutcalc.analysis.findings import Finding, about, without_layout
+from layoutcalc.analysis.spacing import bytes_short_of_apart
 from layoutcalc.model.errors import MOST_SUGGESTIONS, Failure, Location, did_you_mean
 from layoutcalc.model.expectations import Expectation
+from layoutcalc.model.generated import variables
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout, gaps
 from layoutcalc.model.names import field_name
 from layoutcalc.model.platforms import Platform
+from layoutcalc.sources.by_method import is_async
 
 Cause = tuple[str | None, str]
 """A field, and a sentence about it."""
@@ -41,7 +46,8 @@ def demands(expectation: Expectation, platform: Platform) -> list[Demand]:
 
 
 class Judge:
-    def __init__(self) -> None:
+    def __init__(self, suspended_size: Callable[[TypeLayout], int | None]) -> None:
+        self._suspended_size = suspended_size
         self._index = cache(_FieldIndex)
 
     def misses(self, result: TypeLayout, managed: Layout, demand: Demand) -> Iterator[Finding]:
@@ -56,6 +62,10 @@ class Judge:
             yield from _blittable_miss(result, layout, demand)
         elif key.endswith("offsets"):
             yield from _offset_miss(result, layout, demand, self._index)
+        elif isinstance(expected, tuple):
+            yield from _sharing_misses(result, layout, demand, expected, self._index)
+        elif isinstance(expected, int) and key.endswith("heap_size") and is_async(result.definition):
+            yield from _suspension_miss(result, demand, expected, self._suspended_size(result))
         elif isinstance(expected, int):
             yield from _figure_miss(result, layout, demand, expected)
 
@@ -97,24 +107,78 @@ def _figure_miss(result: TypeLayout, layout: Layout, demand: Demand, expected: i
         yield _miss(result, demand, message, actual, cause)
 
 
-def _offset_miss(
-    result: TypeLayout, layout: Layout, demand: Demand, index: "Callable[[Layout], _FieldIndex]"
+def _suspension_miss(result: TypeLayout, demand: Demand, expected: int, actual: int | None) -> Iterator[Finding]:
+    """A state machine reaches the heap only inside its task, so that is what its heap size means."""
+    is_limit = demand.key.startswith("max_")
+    if actual is None:
+        hint = "hold the state machine itself to a `max_size`"
+        yield _miss(result, demand, "what a suspended call allocates is not known", None, (None, hint))
+    elif actual > expected if is_limit else actual != expected:
+        message = f"a suspended call allocates {actual}, expected {'at most ' * is_limit}{expected}"
+        held = ", ".join(variables(result.definition))
+        yield _miss(result, demand, message, actual, (None, held and f"it holds {held}"))
+
+
+class _Place(NamedTuple):
+    path: str
+    slot: Slot
+    holder: Layout
+    """The type, or nested struct, that declares it."""
+    offset: int
+    """From the first field byte of the outermost type."""
+
+
+class _NoSuchField(Exception):
+    def __init__(self, path: str, hint: str) -> None:
+        self.path, self.hint = path, hint
+
+    def miss(self, result: TypeLayout, demand: Demand) -> Finding:
+        return _miss(result, demand, f"has no field `{self.path}`", None, (self.path, self.hint))
+
+
+Index = Callable[[Layout], "_FieldIndex"]
+
+
+def _place_of(path: str, layout: Layout, index: Index) -> _Place:
+    """A path such as `header.id` leads into nested structs."""
+    place = None
+    for name in [path] if path in index(layout).by_name else path.split("."):
+        holder = (place.slot.inner or place.holder) if place else layout
+        slot = index(holder).by_name.get(name) if place is None or place.slot.inner else None
+        if slot is None:
+            raise _NoSuchField(path, index(holder).suggest(name))
+        place = _Place(path, slot, holder, slot.offset + (place.offset if place else 0))
+    assert place
+    return place
+
+
+def _offset_miss(result: TypeLayout, layout: Layout, demand: Demand, index: Index) -> Iterator[Finding]:
+    try:
+        path, slot, holder, offset = _place_of(demand.field, layout, index)
+    except _NoSuchField as absent:
+        yield absent.miss(result, demand)
+        return
+    if offset != demand.value:
+        message = f"{demand.key.removesuffix('s').replace('_', ' ')} of `{path}` is {offset}, expected {demand.value}"
+        yield _miss(result, demand, message, offset, (path, _what_precedes(holder, index(holder).by_end, slot)))
+
+
+def _sharing_misses(
+    result: TypeLayout, layout: Layout, demand: Demand, paths: tuple[str, ...], index: Index
 ) -> Iterator[Finding]:
-    what, offset, holder = demand.key.removesuffix("s").replace("_", " "), 0, layout
-    whole = demand.field in index(layout).by_name
-    slot = None
-    for name in [demand.field] if whole else demand.field.split("."):
-        holder = (slot.inner or holder) if slot else holder
-        found = index(holder).by_name.get(name) if slot is None or slot.inner else None
-        if found is None:
-            hint = index(holder).suggest(name)
-            yield _miss(result, demand, f"has no field `{demand.field}`", None, (demand.field, hint))
-            return
-        slot = found
-        offset += slot.offset
-    if slot and offset != demand.value:
-        message = f"{what} of `{demand.field}` is {offset}, expected {demand.value}"
-        yield _miss(result, demand, message, offset, (demand.field, _what_precedes(holder, index(holder).by_end, slot)))
+    try:
+        places = sorted((_place_of(path, layout, index) for path in dict.fromkeys(paths)), key=lambda it: it.offset)
+    except _NoSuchField as absent:
+        yield absent.miss(result, demand)
+        return
+    target = result.platform.target
+    for first, second in pairwise(places):
+        if short := bytes_short_of_apart(first.offset + first.slot.size, second.offset, layout, target):
+            message = f"`{first.path}` and `{second.path}` can share a {target.cache_line}-byte cache line"
+            cure = f"they lie at {first.offset} and {second.offset}, and need {short} more bytes between them"
+            if layout.strategy == "auto":
+                cure += "; the runtime reorders this type, so keep them in a struct with explicit offsets"
+            yield _miss(result, demand, message, (first.offset, second.offset), (second.path, cure))
 
 
 class _FieldIndex:

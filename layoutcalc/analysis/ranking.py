@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
-from layoutcalc.analysis.advice import Advice
+from layoutcalc.analysis.advice import Adviser, Redeclaration
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import is_compiler_made
 
 SORT_KEYS = ("savings", "padding", "size", "heap_size", "native_size", "name")
+HEAP_SORT_KEYS = ("heap_savings", "heap_bytes", "count")
 
 
 class Row(Struct, gc=False):
@@ -23,17 +25,40 @@ class Row(Struct, gc=False):
     native_size: int | None = None
     padding: int | None = None
     savings: int | None = None
-    """The bytes that a better field order would save."""
+    """The bytes that a better order of its fields, and of those of the types in it, would save."""
     interop_contract: bool | None = None
-    """Given with savings: whether the type can be marshaled, so that native code may rely on its order."""
+    """Given with savings: whether a type to change can be marshaled, so that native code may rely on its order."""
     blittable: bool | None = None
     problem: str | None = None
+    may_be_stored: bool | None = None
+    """Given with savings: whether a type to change may be kept or sent as the bytes that it lies in."""
+    changes: Sequence[str] = ()
+    """The names of the types to change."""
+    fixed_because: str | None = None
+    """Given with padding: why the type's own fields must stay as they are."""
+
+    @property
+    def is_risky(self) -> bool:
+        return bool(self.interop_contract or self.may_be_stored)
+
+    def describe(self, changes: Sequence[Redeclaration]) -> None:
+        self.changes = [each.definition.name for each in changes]
+        self.interop_contract = any(each.can_be_marshaled for each in changes)
+        self.may_be_stored = any(each.may_be_stored for each in changes)
+
+
+class HeapRow(Row, gc=False):
+    count: int = 0
+    heap_bytes: int = 0
+    heap_savings: int = 0
+    estimated: bool = False
 
 
 class Ranked(Struct, gc=False):
     row: Row
-    result: TypeLayout
-    advice: Advice | None
+    result: TypeLayout | None
+    """An array has that of its element, if that is a struct or an enum."""
+    changes: Sequence[Redeclaration] = ()
 
 
 class Totals(Struct):
@@ -44,6 +69,12 @@ class Totals(Struct):
     types_with_savings: int
     blittable: int
     problems: int
+
+
+class HeapTotals(Totals):
+    heap_bytes: int
+    """Of the whole heap, whichever rows are chosen."""
+    heap_savings: int
 
 
 class Filter(Struct, kw_only=True):
@@ -67,29 +98,39 @@ class Filter(Struct, kw_only=True):
         )
 
 
-def row_of(result: TypeLayout, advice: Advice | None) -> Ranked:
+def row_of(result: TypeLayout, adviser: Adviser, kind_of_row: type[Row] = Row) -> Ranked:
     managed, native, definition, platform = result.managed, result.native, result.definition, result.platform
-    row = Row(
-        result.name,
+    row = kind_of_row(
+        row_name(result.name),
         definition.module.name,
         definition.kind,
         platform.target.name,
         platform.runtime.name,
         platform.is_measured,
     )
+    advice = adviser.advice(result)
     if not isinstance(managed, Layout):
         row.problem = f"{managed.verdict}: {managed.reason}"
     else:
         row.size, row.heap_size, row.padding = managed.size, managed.heap_size, managed.padding
         if not managed.fields and is_compiler_made(result.name):
             row.padding = 0  # the compiler's field-less structs hold constant data
-        row.savings, row.interop_contract = (advice.saves, advice.is_interop_contract) if advice else (0, None)
+        row.savings = advice.saves if advice else 0
+        if advice:
+            row.describe(advice.changes)
+        if row.padding:
+            row.fixed_because = adviser.fixed_because(result)
         if isinstance(native, Layout):
             row.native_size, row.blittable = native.size, native.blittable
         elif native.kind == "unknown" or (definition.layout != "auto" and _is_meant_for_interop(managed)):
             subject = "its native form " if native.kind == "unknown" else ""
             row.problem = f"{subject}{native.verdict}: {native.reason}"
-    return Ranked(row, result, advice)
+    return Ranked(row, result, advice.changes if advice else ())
+
+
+def row_name(name: str) -> str:
+    """What is nested in a closed generic has no name in metadata, so it is written as in C#."""
+    return name.replace(">+", ">.")
 
 
 def _is_meant_for_interop(layout: Layout) -> bool:
@@ -109,10 +150,23 @@ def totals(rows: Sequence[Row]) -> Totals:
     )
 
 
+def heap_totals(rows: Sequence[Row], heap_bytes: int) -> HeapTotals:
+    """An array repeats its element's figures, so it adds only to the heap's."""
+    savings = sum([row.heap_savings for row in rows if isinstance(row, HeapRow)])
+    of_types = replace(totals([row for row in rows if row.kind != "array"]), types=len(rows))
+    return HeapTotals(*astuple(of_types), heap_bytes, savings)  # type: ignore[call-arg]
+
+
 def sort(ranked: list[Ranked], key: str) -> None:
-    """Figures fall and names rise. Ties go to the type with more padding, then to the one declared first."""
+    """Figures fall and names rise. Ties go to the type with more padding, then to the one declared first.
+
+    Among equal savings, the types that must stay as they are come last.
+    """
     if key == "name":
         ranked.sort(key=lambda each: each.row.name)
-    else:
-        ranked.sort(key=lambda each: each.row.padding or 0, reverse=True)
-        ranked.sort(key=lambda each: getattr(each.row, key) or 0, reverse=True)
+        return
+    ranked.sort(key=lambda each: each.row.padding or 0, reverse=True)
+    if key.endswith("savings"):
+        ranked.sort(key=lambda each: each.row.fixed_because is not None)
+    for figure in ("savings", "heap_bytes", key) if key == "heap_savings" else (key,):
+        ranked.sort(key=lambda each: getattr(each.row, figure) or 0, reverse=True)

@@ -20,6 +20,7 @@ _BYTES = click.IntRange(1, 2**40)
 @click.option("--count", type=click.IntRange(0), metavar="N", help="N instances as structs, as objects and boxed.")
 @click.option("--loh-threshold", type=_BYTES, metavar="BYTES", help="GCLOHThreshold, in decimal. Default: 85000.")
 @click.option("--stack-size", type=_BYTES, metavar="BYTES", help="For stackalloc. Default: a new thread's.")
+@click.option("--processors", type=click.IntRange(1, 2**16), metavar="N", help="For ConcurrentDictionary. Default: 8.")
 @options.platforms
 @options.formats("text", "json")
 def command(
@@ -29,6 +30,7 @@ def command(
     count: int | None,
     loh_threshold: int | None,
     stack_size: int | None,
+    processors: int | None,
     request: Request,
     output_format: str,
 ) -> None:
@@ -39,8 +41,10 @@ def command(
       Student   box(Point)   string(100)   "a literal"
       int[1000]   int[10,20]   int[10][20]   pinned byte[4096]
       stackalloc int[256]   ArrayPool<byte>(81920)   AllocHGlobal(100)
-      Dictionary<int, long>(3000), and likewise List, HashSet, Queue,
-      Stack and StringBuilder
+      Dictionary<int, long>(3000), and likewise List, HashSet, Queue, Stack,
+      PriorityQueue, SortedList, SortedSet, SortedDictionary, LinkedList,
+      ConcurrentDictionary, ArrayList, Hashtable, MemoryStream, StringBuilder
+      async Service.Load   (one call that has to wait)
     `max` as a length finds the most that stays off the large object heap.
 
     \b
@@ -48,6 +52,7 @@ def command(
       layoutcalc alloc 'byte[max]' 'string(max)' --target win-x64,win-x86
       layoutcalc alloc 'Dictionary<int, int>(5000)' --grow
       layoutcalc alloc Student --from specs/textbook.toml --count 1000
+      layoutcalc alloc 'async Service.Load' --from Service.dll
     """
     session = request.open_all(inputs)
     results: list[Allocation] = []
@@ -60,6 +65,7 @@ def command(
                 count=count,
                 loh_threshold=loh_threshold,
                 stack_size=stack_size,
+                processors=processors,
             )
         except InputError as error:
             session.problems += error.problems

@@ -16,7 +16,7 @@ from layoutcalc.workflows.choosing import Chooser
 @click.command("show", short_help="Layouts, field by field.")
 @options.inputs(required=False)
 @options.selection
-@click.option("--optimize", is_flag=True, help="Add the field order that makes each type smallest.")
+@click.option("--optimize", is_flag=True, help="Add the declarations that make each type smallest.")
 @click.option(
     "--gpu",
     type=click.Choice(get_args(GpuRules), case_sensitive=False),
@@ -48,17 +48,17 @@ def command(
     with working("Reading"):
         session = request.open(inputs)
         jobs = Chooser(session, request.choice).jobs()
-    results, advise = run_jobs(session, jobs, progress=not sys.stdout.isatty()), session.advice if optimize else None
+    results, review = run_jobs(session, jobs, progress=not sys.stdout.isatty()), session.review if optimize else None
     pack = partial(session.packed, gpu) if gpu else None
     if output_format == "json":
         from layoutcalc.render.json import types_document
 
-        emit(types_document(results, advise, pack))
+        emit(types_document(results, session.suspended_size, review, pack))
     else:
         from layoutcalc.render.detail import Details
         from layoutcalc.render.layouts import LayoutText
 
-        print_lines(LayoutText(screen(), Details(depth, advise, pack)).blocks(results))
+        print_lines(LayoutText(screen(), Details(depth, review, pack, session.suspended_size)).blocks(results))
     if not jobs and not session.problems:
         note("there are no types to show; a generic needs its arguments, as in --type 'Pair<int, long>'")
     finish(session)

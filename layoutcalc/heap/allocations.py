@@ -7,14 +7,16 @@ from math import prod
 from msgspec import Struct
 from msgspec.structs import replace
 
-from layoutcalc.heap.collections import Collection, Resize, heap_of
+from layoutcalc.heap.collections import collection_of
 from layoutcalc.heap.expressions import Expression
+from layoutcalc.heap.growth import Collection, Resize, bytes_of, heap_of
 from layoutcalc.heap.sizes import Block, HeapSizes, Refused
+from layoutcalc.heap.suspension import suspended_call, suspension_notes
 from layoutcalc.heap.unmanaged import unmanaged_block
 from layoutcalc.model.errors import InputError, Location
 from layoutcalc.model.names import short_name
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import OBJECT, Array, Field, Module, TypeDef, TypeRef
+from layoutcalc.model.types import OBJECT, Array, Field, Link, Module, TypeDef, TypeRef, head
 
 _SMALLEST_POOLED_ARRAY = 16
 
@@ -27,7 +29,7 @@ class Way(Struct):
 
     @property
     def bytes(self) -> int:
-        return sum(block.bytes for block in self.parts)
+        return bytes_of(self.parts)
 
 
 class Allocation(Struct):
@@ -47,7 +49,7 @@ class Allocation(Struct):
 
     @property
     def bytes(self) -> int:
-        return sum(block.bytes for block in self.parts)
+        return bytes_of(self.parts)
 
     @property
     def heap(self) -> str | None:
@@ -59,8 +61,9 @@ class Allocation(Struct):
 
 
 class Allocator:
-    def __init__(self, sizes: HeapSizes, stack_size: int | None = None) -> None:
+    def __init__(self, sizes: HeapSizes, stack_size: int | None = None, processors: int | None = None) -> None:
         self._sizes = sizes
+        self._processors = processors
         self._stack_size = stack_size or sizes.stack_bytes
 
     def allocate(self, expression: Expression, grow: bool = False, count: int | None = None) -> Allocation:
@@ -80,7 +83,7 @@ class Allocator:
         if any("max" in group for group in expression.lengths):
             result.longest = self._longest(expression)
             if expression.kind == "collection":
-                result.first_large_item = Collection(expression.type, self._sizes).first_large_item()
+                result.first_large_item = self._collection(expression).first_large_item()
         lengths = _with_max(expression, result.longest or 0)
         if expression.kind == "native":
             block, result.size_class, note = unmanaged_block(lengths[0][0], self._sizes.platform.target)
@@ -94,8 +97,12 @@ class Allocator:
     def _blocks(self, expression: Expression, lengths: Sequence[Sequence[int]]) -> list[Block]:
         sizes, type, kind = self._sizes, expression.type, expression.kind
         first = lengths[0][0] if lengths else None
+        if expression.is_constructed:
+            self._check_constructor(type)
         if kind == "collection":
-            return Collection(type, sizes).with_capacity(first)
+            return self._collection(expression).with_capacity(first)
+        if kind == "async":
+            return suspended_call(type, sizes)
         if kind == "box":
             return [sizes.box(type)]
         if first is None:
@@ -118,6 +125,17 @@ class Allocator:
             blocks.append(replace(sizes.array(element, group, pinned=kind == "pinned"), count=count))
             count *= prod(group)
         return [block for block in blocks if block.count]
+
+    def _check_constructor(self, type: TypeRef) -> None:
+        """The framework's constructors often allocate more than their object, and the user cannot see how much."""
+        is_class = type is not OBJECT and self._sizes.value(type).kind == "reference"
+        if is_class and isinstance(head(type), Link) and self._sizes.shape(type).has_references:
+            name = short_name(type)
+            raise Refused(f"what the constructor of {name} allocates is not modelled; `{name}` alone gives the object")
+
+    def _collection(self, expression: Expression) -> Collection:
+        locks = self._processors if expression.concurrency_level is None else expression.concurrency_level
+        return collection_of(expression.type, self._sizes, locks)
 
     def _on_stack(self, element: TypeRef, length: int) -> Block:
         shape = self._sizes.value(element)
@@ -157,6 +175,12 @@ class Allocator:
             yield "the empty one is shared, so nothing is allocated"
         elif kind == "object" and first.heap == "stack":
             yield "a value allocates nothing: it lives in the variable, object or array that holds it"
+        elif kind == "object" and expression.type is not OBJECT and sizes.shape(expression.type).has_references:
+            yield "this is the object alone, without whatever its constructor allocates for its fields"
+        elif kind == "collection":
+            yield from self._collection(expression).notes(is_grown=False)
+        elif kind == "async":
+            yield from suspension_notes(expression.type, sizes)
         elif kind == "stackalloc":
             fits = f"that is {first.bytes / self._stack_size:.1%} of"
             verdict = "StackOverflowException: it does not fit in" if first.bytes >= self._stack_size else fits
@@ -175,7 +199,12 @@ class Allocator:
             raise InputError.of(
                 f"--grow needs a collection and a count, not `{expression.text}`", "try List<int>(1000)"
             )
-        collection = Collection(expression.type, self._sizes)
+        if expression.concurrency_level is not None:
+            raise InputError.of(
+                f"--grow takes only a count, not `{expression.text}`", "set its locks with --processors"
+            )
+        collection = self._collection(expression)
+        result.notes = list(collection.notes(is_grown=True))
         items = expression.lengths[0][0]
         if items == "max":
             first_large = collection.first_large_item()

@@ -1,23 +1,30 @@
 """Parses what `alloc` is asked about."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from layoutcalc.heap.collections import is_collection
+from layoutcalc.heap.collections import MODELLED, has_locks, is_collection
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import BYTE, STRING, Array, TypeRef
-from layoutcalc.syntax.types import Names, Tokens, TypeParser
+from layoutcalc.model.types import BYTE, STRING, Array, Instance, TypeRef
+from layoutcalc.sources.by_method import ASYNC, made_for, no_async_method
+from layoutcalc.sources.library import Library
+from layoutcalc.sources.runtime_names import as_csharp
+from layoutcalc.syntax.constants import evaluate, whole_number
+from layoutcalc.syntax.literals import utf16_length
+from layoutcalc.syntax.types import Names, Tokens, TypeParser, read_name
 
 Length = int | Literal["max"]
-Kind = Literal["object", "box", "array", "pinned", "stackalloc", "pool", "string", "literal", "collection", "native"]
+Kind = Literal[
+    "object", "box", "array", "pinned", "stackalloc", "pool", "string", "literal", "collection", "native", "async"
+]
 
 _FORMS = "try Student, int[1000], string(100), box(Point) or List<int>(3000); `alloc --help` has the rest"
 _POOL = re.compile(r"\s*(?:System\.Buffers\.)?ArrayPool\s*<(.+)>(?:\s*\.\s*Shared)?(?:\s*\.\s*Rent)?\s*(\([^()]*\))\s*")
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
-_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
+_STRING = re.compile(r'\s*[@$]*"')
 
 
 class Expression(Struct, frozen=True):
@@ -27,14 +34,26 @@ class Expression(Struct, frozen=True):
     """For an array, its innermost element."""
     lengths: tuple[tuple[Length, ...], ...] = ()
     """A group for each pair of brackets; several groups make a jagged array."""
+    concurrency_level: int | None = None
+    is_constructed: bool = False
+    """An object that is written as a call of its constructor."""
+
+
+def parse_expressions(text: str, names: Names, libraries: Sequence[Library]) -> list[Expression]:
+    """One, but for an async method with overloads."""
+    if text.lstrip().startswith(ASYNC):
+        return [Expression(text, "async", machine) for machine in _state_machines(text.strip(), names, libraries)]
+    return [parse_expression(text, names)]
 
 
 def parse_expression(text: str, names: Names) -> Expression:
-    if pool := _POOL.fullmatch(text):
+    if _STRING.match(text):
+        return _literal(text)
+    if pool := _POOL.fullmatch(as_csharp(text)):
         tokens = Tokens(pool[1] + pool[2])
         expression = Expression(text, "pool", TypeParser(tokens, names).type(), _in_parentheses(tokens))
     else:
-        tokens = Tokens(text)
+        tokens = Tokens(as_csharp(text.strip()))
         expression = _parse(text, tokens, names)
     tokens.accept(";")
     if tokens.peek():
@@ -44,21 +63,41 @@ def parse_expression(text: str, names: Names) -> Expression:
     return expression
 
 
-def string_literal(token: str) -> str:
-    def unescape(found: re.Match[str]) -> str:
-        return chr(int(found[1][1:], 16)) if found[1][1:] else _ESCAPED.get(found[1], found[1])
+def _literal(text: str) -> Expression:
+    found = evaluate(text.strip().removesuffix(";"))
+    if found.type != "string":
+        raise InputError.of(f"`{text}` is a `{found.type}`, not a string", _FORMS)
+    return Expression(text, "literal", STRING, ((utf16_length(found.value),),))
 
-    return _ESCAPE.sub(unescape, token[1:-1])
 
+def _state_machines(text: str, names: Names, libraries: Sequence[Library]) -> list[TypeRef]:
+    """A generic class's arguments come before its method's, as they do in the state machine."""
+    method, arguments = text.removesuffix("()"), list[TypeRef]()
+    machines = [each for library in libraries for each in made_for(library, method)]
+    if not machines and "<" in method:
+        tokens = Tokens(method.removeprefix(ASYNC))
+        parser = TypeParser(tokens, names)
 
-def utf16_length(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+        def read_arguments() -> int:
+            before = len(arguments)
+            while len(arguments) == before or tokens.accept(","):
+                arguments.append(parser.type())
+            tokens.expect(">")
+            return len(arguments) - before
+
+        method = ASYNC + read_name(tokens, read_arguments)
+        tokens.expect("")
+        machines = [each for library in libraries for each in made_for(library, method)]
+    if not machines:
+        raise no_async_method(method, libraries)
+    if fitting := [each for each in machines if len(each.parameters) == len(arguments)]:
+        return [Instance(each, tuple(arguments)) if arguments else each for each in fitting]
+    wanted = ", ".join(machines[0].parameters) or "no generic arguments"
+    raise InputError.of(f"`{text}` takes {wanted}", "write them as in `async Cache<int>.Load<string>`")
 
 
 def _parse(text: str, tokens: Tokens, names: Names) -> Expression:
     tokens.accept("new")
-    if len(tokens.peek()) > 1 and tokens.peek().startswith('"'):
-        return Expression(text, "literal", STRING, ((utf16_length(string_literal(tokens.take())),),))
     if tokens.peek(1) == "." and tokens.accept("Marshal"):
         tokens.take()
     word = tokens.peek().lower()
@@ -101,14 +140,25 @@ def _after_type(text: str, type: TypeRef, tokens: Tokens, parser: TypeParser) ->
     if type is STRING or isinstance(type, Array):
         example = "string(100)" if type is STRING else short_name(type).replace("[", "[100", 1).replace(",", ",100")
         raise InputError.of(f"`{text}` needs a length", f"such as {example}")
-    if (tokens.peek(), tokens.peek(1)) == ("(", ")"):
+    if is_called := (tokens.peek(), tokens.peek(1)) == ("(", ")"):
         tokens.position += 2
+    if has_locks(type) and tokens.accept("("):
+        return _concurrent(text, type, tokens)
     if is_collection(type):
         return Expression(text, "collection", type, _in_parentheses(tokens) if tokens.peek() == "(" else ())
     if tokens.peek() == "(":
-        known = "List, Dictionary, HashSet, Queue, Stack and StringBuilder"
-        raise InputError.of(f"what {short_name(type)} allocates for a capacity is not modelled", f"that of {known} is")
-    return Expression(text, "object", type)
+        known = ", ".join(MODELLED)
+        raise InputError.of(f"what {short_name(type)} allocates for a capacity is not modelled", f"these are: {known}")
+    return Expression(text, "object", type, is_constructed=is_called)
+
+
+def _concurrent(text: str, type: TypeRef, tokens: Tokens) -> Expression:
+    """Takes a capacity or, as the constructor does, a concurrency level and a capacity."""
+    level, capacity = None, _length(tokens)
+    if capacity != "max" and tokens.accept(","):
+        level, capacity = capacity, _length(tokens)
+    tokens.expect(")")
+    return Expression(text, "collection", type, ((capacity,),), None if level == -1 else level)
 
 
 def _in_parentheses(tokens: Tokens) -> tuple[tuple[Length, ...], ...]:
@@ -121,13 +171,16 @@ def _in_parentheses(tokens: Tokens) -> tuple[tuple[Length, ...], ...]:
 
 
 def _length(tokens: Tokens) -> Length:
+    """Any constant expression, up to the comma or bracket that ends it."""
     if tokens.accept("max"):
         return "max"
-    if tokens.accept("-"):
-        return -tokens.number()
     if re.fullmatch(r"0\d\d", tokens.peek()) and tokens.peek(-1) == ",":
         raise tokens.unexpected("a length", "a comma starts another dimension; write 85000 or 85_000")
-    length = tokens.number()
-    while tokens.accept("*"):
-        length = min(length * tokens.number(), 2**128)
-    return length
+    text, depth = "", 0
+    while tokens.peek() and (depth or tokens.peek() not in (",", ")", "]")):
+        token = tokens.take()
+        depth += (token == "(") - (token == ")")
+        text += " " * (text[-1:].isalnum() and token[0].isalnum()) + token
+    if not text:
+        raise tokens.unexpected("a whole number")
+    return whole_number(text)

@@ -11,7 +11,8 @@ from layoutcalc.layout.shapes import Shape
 from layoutcalc.model.errors import Failure, NoLayout
 from layoutcalc.model.layouts import Layout, round_up
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import DOUBLE, LARGEST_RANK, OBJECT, Array, TypeRef, is_nullable, resolve
+from layoutcalc.model.types import DOUBLE, LARGEST_RANK, OBJECT, Array, Instance, Link, TypeRef, is_nullable, resolve
+from layoutcalc.sources.framework.catalogue import catalogue
 
 Heap = Literal["soh", "loh", "poh", "frozen", "stack", "native"]
 
@@ -111,7 +112,7 @@ class HeapSizes:
     def array(self, element: TypeRef, lengths: Sequence[int], pinned: bool = False) -> Block:
         size, total = self._element_size(element), prod(lengths)
         self._check_lengths(lengths, size)
-        length = (self.collector.array_overhead_pointers - 2) * self.pointer + 8 * len(lengths) * (len(lengths) > 1)
+        length = self.array_overhead(len(lengths)) - 2 * self.pointer
         raw = 2 * self.pointer + length + total * size
         self._check_size(raw)
         # An array is compared with the threshold before it is rounded.
@@ -123,6 +124,10 @@ class HeapSizes:
             short_name(element).partition("[") if isinstance(element, Array) else (short_name(element), "", "")
         )
         return self._block(f"{name}[{','.join(map(str, lengths))}]{bracket}{jagged}", heap, length, total * size)
+
+    def array_overhead(self, rank: int) -> int:
+        """All that comes before the first element. Each dimension of a multi-dimensional array has two bounds."""
+        return self.collector.array_overhead_pointers * self.pointer + 8 * rank * (rank > 1)
 
     def double_rule_applies(self, element: TypeRef) -> bool:
         return element is DOUBLE and self.platform.target.is_x86 and self.collector.large_double_arrays_on_x86
@@ -189,6 +194,12 @@ class HeapSizes:
             raise Refused("a 32-bit process cannot allocate an object of 2 GB", "OutOfMemoryException")
         if size > (self.collector.largest_object or size):
             raise Refused("an object above 2 GB needs gcAllowVeryLargeObjects", "OutOfMemoryException")
+
+
+def framework_type(name: str, *arguments: TypeRef) -> TypeRef:
+    """A type of the class library that no field leads to, by its name in metadata."""
+    named = catalogue().find(name)
+    return Instance(named, arguments) if arguments and isinstance(named, Link) else named
 
 
 def _no_layout(type: TypeRef, failure: Failure) -> Refused:

@@ -50,6 +50,10 @@ class Collector(Struct, frozen=True, kw_only=True):
     largest_hash_table: int = 2_147_483_587
     dictionary_resize_boxes_a_key: bool = False
     """Its JIT keeps the box in `default(TKey) == null`."""
+    concurrent_tables_are_prime: bool = True
+    """Otherwise a ConcurrentDictionary takes its capacity as given, and grows to one with no factor below 11."""
+    lock_array_is_a_lock: bool = True
+    """A ConcurrentDictionary's array of locks serves as the first of them."""
     largest_pooled_array: int = 2**30
     """The longest that ArrayPool.Shared rounds up to a power of two."""
 

@@ -25,6 +25,7 @@ class Expected(Struct, forbid_unknown_fields=True, omit_defaults=True):
     max_size: Annotated[Bytes, Meta(description="The largest managed size allowed.")] | None = None
     max_heap_size: Annotated[Bytes, Meta(description="The largest heap size allowed.")] | None = None
     max_padding: Annotated[Bytes, Meta(description="The most managed padding allowed.")] | None = None
+    apart: Annotated[tuple[str, ...], Meta(description="Fields that must never share a cache line.")] | None = None
     c_type: Annotated[str, Meta(description="The type's name in a C header or a compiled shader.")] | None = None
     gpu: Annotated[GpuRules, Meta(description="The packing of the GPU buffer that it is copied into.")] | None = None
 

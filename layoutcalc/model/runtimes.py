@@ -74,7 +74,7 @@ _NET7 = replace(
     shared_framework=7,
     in_all=False,
     measured_on=("linux-x64",),
-    collector=replace(_NET8.collector, freezes_literals=False),
+    collector=replace(_NET8.collector, freezes_literals=False, concurrent_tables_are_prime=False),
     default_pack=32,
     widest_vector=256,
     has_inline_arrays=False,
@@ -150,6 +150,8 @@ _MONO = Runtime(
     measured_on=("linux-x64", "linux-arm64", "linux-arm"),
     stacks=Stacks(win=MB, linux=2 * MB, osx=2 * MB, on_32_bit_arm=MB),
     collector=Collector(
+        concurrent_tables_are_prime=False,
+        lock_array_is_a_lock=False,
         smallest_object_pointers=2,
         array_overhead_pointers=4,
         smallest_unit=8,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from layoutcalc.heap.allocations import Allocation, Way
-from layoutcalc.heap.collections import Resize
+from layoutcalc.heap.growth import Resize
 from layoutcalc.heap.sizes import Block
 from layoutcalc.model.platforms import Platform
 from layoutcalc.render.json import document, platform_keys

@@ -1,23 +1,23 @@
 """All that is said of one type on one platform, as plain data. `show` prints it, and the HTML report draws it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from layoutcalc.analysis.advice import Advice
 from layoutcalc.analysis.explanations import explain
 from layoutcalc.model.errors import Failure
 from layoutcalc.model.layouts import Layout, TypeLayout
-from layoutcalc.model.names import field_name
 from layoutcalc.render.byte_map import ByteMap, Mapper
 from layoutcalc.render.field_rows import Row, RowMaker
 from layoutcalc.render.terminal import count
 
 if TYPE_CHECKING:
+    from layoutcalc.analysis.advice import Review
     from layoutcalc.interop.gpu.verdicts import Packed
 
-Adviser = Callable[[TypeLayout], Advice | None]
+Reviewer = Callable[[TypeLayout], "Review"]
+SuspendedSize = Callable[[TypeLayout], int | None]
 Packer = Callable[[TypeLayout, Layout], "Packed"]
 USUAL_DEPTH = 3
 
@@ -38,9 +38,16 @@ class Detail(Struct, frozen=True, array_like=True, omit_defaults=True):
 
 
 class Details:
-    def __init__(self, depth: int = USUAL_DEPTH, advise: Adviser | None = None, pack: Packer | None = None) -> None:
+    def __init__(
+        self,
+        depth: int = USUAL_DEPTH,
+        review: Reviewer | None = None,
+        pack: Packer | None = None,
+        suspended_size: SuspendedSize = lambda _: None,
+    ) -> None:
         self.pack = pack
-        self._advise = advise
+        self.suspended_size = suspended_size
+        self._review = review
         self._rows = RowMaker(depth)
         self._mapper = Mapper()
 
@@ -63,12 +70,14 @@ class Details:
         summary = (Line("managed", _managed(managed)), *beside)
         if managed.definition.kind == "enum":
             return Detail(summary)
+        if suspended := self.suspended_size(result):
+            summary += (Line("async", f"a call that has to wait allocates {count(suspended, 'byte')} of heap"),)
         return Detail(
             summary,
             tuple([Line("why", reason) for reason in explain(result, with_native=not self.pack)]),
             self._rows.rows(list(views.values()), result.platform),
             tuple([self._mapper.map(name, layout) for name, layout in views.items()]),
-            tuple(_advice(managed, self._advise(result))) if self._advise else (),
+            _advice(managed, self._review(result)) if self._review else (),
         )
 
 
@@ -99,18 +108,10 @@ def _native(managed: Layout, native: Layout | Failure, differs: bool) -> tuple[L
     return _failure("native", native)
 
 
-def _advice(managed: Layout, advice: Advice | None) -> Iterator[Line]:
-    if advice is None:
-        yield Line("order", "the offsets are explicit" if managed.strategy == "explicit" else "no order is smaller")
-        return
-    order = ", ".join(field_name(slot.name) for slot in advice.order)
-    change = f"use LayoutKind.Auto, with {order}" if advice.use_auto_layout else f"declare {order}"
-    header = (managed.heap_size or 0) - managed.size if managed.definition.kind == "class" else 0
-    sizes = f"{managed.size + header} to {advice.size + header}"
-    yield Line("order", f"to save {count(advice.saves, 'byte')} ({sizes}), {change}")
-    if advice.is_interop_contract:
-        loss = "; an auto type cannot be marshaled at all" if advice.use_auto_layout else ""
-        yield Line("", f"if native code or a file relies on it, the order is an interop contract{loss}")
+def _advice(managed: Layout, review: "Review") -> tuple[Line, ...]:
+    from layoutcalc.render.advice import review_lines
+
+    return tuple([Line(*each) for each in review_lines(review, managed)])
 
 
 def _measures(layout: Layout) -> str:

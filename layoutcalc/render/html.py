@@ -13,19 +13,22 @@ from layoutcalc.render.terminal import safe
 _PAGE = Path(__file__).with_name("report.html")
 
 
-def as_html(report: Report, problems: Sequence[Problem] = (), notes: Sequence[str] = ()) -> Iterator[bytes]:
+def as_html(
+    report: Report, details: Details, problems: Sequence[Problem] = (), notes: Sequence[str] = ()
+) -> Iterator[bytes]:
     """`problems` are the inputs that failed to load, and so have no rows."""
     encode = msgspec.json.Encoder().encode
-    advice = {each.result: each.advice for each in report.ranked}
-    details = Details(advise=advice.get)
     numbers: dict[bytes, int] = {}  # most types are the same on most platforms
     rows = [
-        (each.row, numbers.setdefault(encode(details.of(each.result)), len(numbers)), declared_at(each.result))
+        (each.row, numbers.setdefault(encode(details.of(result)), len(numbers)), declared_at(result))
+        if (result := each.result)
+        else (each.row,)
         for each in report.ranked
     ]
     data = {
         "summary": [*report.summary(), *(f"note: {safe(each)}" for each in notes)],
         "problems": [" ".join(map(safe, str(each).splitlines())) for each in dict.fromkeys(problems)],
+        "sections": report.sections(),
         "rows": rows,
         "details": list(map(msgspec.Raw, numbers)),
     }

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Struct
 
-from layoutcalc.analysis.advice import Advice
 from layoutcalc.crosscheck.ctypes_check import CtypesCheck
 from layoutcalc.model.errors import Failure
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout
@@ -16,7 +15,7 @@ from layoutcalc.model.types import TypeRef
 from layoutcalc.render.terminal import safe
 
 if TYPE_CHECKING:
-    from layoutcalc.render.detail import Adviser, Packer
+    from layoutcalc.render.detail import Packer, Reviewer, SuspendedSize
 
 SCHEMA = 1
 
@@ -49,14 +48,17 @@ def platform_keys(platform: Platform) -> dict[str, Any]:
 
 
 def types_document(
-    results: Iterable[TypeLayout], advise: "Adviser | None" = None, pack: "Packer | None" = None
+    results: Iterable[TypeLayout],
+    suspended_size: "SuspendedSize",
+    review: "Reviewer | None" = None,
+    pack: "Packer | None" = None,
 ) -> Iterator[bytes]:
-    return document("types", map(_Entries(advise, pack).entry, results))
+    return document("types", map(_Entries(suspended_size, review, pack).entry, results))
 
 
 class _Entries:
-    def __init__(self, advise: "Adviser | None", pack: "Packer | None") -> None:
-        self._advise, self._pack = advise, pack
+    def __init__(self, suspended_size: "SuspendedSize", review: "Reviewer | None", pack: "Packer | None") -> None:
+        self._suspended_size, self._review, self._pack = suspended_size, review, pack
         self._ctypes = CtypesCheck()
         self._type_names: dict[TypeRef, str] = {}
         self._nested: dict[Layout, msgspec.Raw] = {}
@@ -95,8 +97,12 @@ class _Entries:
                 "ctypes": self._ctypes.check(result),
                 "fields": self._fields(native),
             }
-        if self._advise:
-            entry["advice"] = _advice(self._advise(result))
+        if suspended := self._suspended_size(result):
+            entry["suspended_size"] = suspended
+        if self._review:
+            from layoutcalc.render.advice import review_keys
+
+            entry |= review_keys(self._review(result))
         if self._pack and isinstance(managed, Layout):
             from layoutcalc.render import gpu
 
@@ -132,15 +138,3 @@ class _Entries:
 def _error(failure: Failure) -> dict[str, str]:
     error = {"error": safe(failure.reason), "cause": failure.kind}
     return error | {"hint": failure.hint} if failure.hint else error
-
-
-def _advice(advice: Advice | None) -> dict[str, object] | None:
-    if advice is None:
-        return None
-    return {
-        "order": [slot.name for slot in advice.order],
-        "auto_layout": advice.use_auto_layout,
-        "size": advice.size,
-        "saves": advice.saves,
-        "interop_contract": advice.is_interop_contract,
-    }

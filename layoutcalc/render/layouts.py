@@ -55,7 +55,7 @@ class LayoutText:
     def _box(self, group: Sequence[TypeLayout]) -> Iterator[Line]:
         """A box is larger on 64-bit, which should not keep two platforms from agreeing on the struct."""
         sizes: dict[int, list[Platform]] = {}
-        for each in group:
+        for each in () if self._details.suspended_size(group[0]) else group:
             if isinstance(each.managed, Layout) and each.managed.heap_size and each.definition.is_value_type:
                 sizes.setdefault(each.managed.heap_size, []).append(each.platform)
         for size, platforms in sizes.items():

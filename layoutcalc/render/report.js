@@ -15,6 +15,8 @@ const columns = Object.entries({
   heap_savings: "Heap saves", size: "Size", heap_size: "Heap", native_size: "Native", padding: "Padding",
   savings: "Saves", blittable: "Blittable",
 }).filter(([key]) => key === "platform" ? hasPlatforms : !rows.length || key in rows[0]);
+if (!rows.some(row => row.kind === "array")) byId("kind").lastElementChild.remove();
+const isRisky = row => row.interop_contract || row.may_be_stored;
 const isText = key => ["name", "kind", "platform"].includes(key);
 const addressOf = row => [row.name, hasAssemblies && row.assembly, hasPlatforms && row.platform].filter(Boolean).join(";");
 const body = byId("types").tBodies[0], heads = byId("types").tHead.rows[0], controls = byId("controls");
@@ -35,7 +37,8 @@ function element(tag, className, ...children) {
 function figure(row, key) {
   const value = row[key] ?? null;
   const text = value === null ? "" : value === true ? "yes" : value === false ? "no" : value.toLocaleString("en");
-  return key === "savings" && row.interop_contract ? `(${text})` : text;
+  const about = row.estimated && value && (key === "heap_bytes" || key === "heap_savings") ? "~" : "";
+  return key.endsWith("savings") && value && isRisky(row) ? `(${about}${text})` : about + text;
 }
 
 function swatch(field, className = "") {
@@ -83,8 +86,18 @@ function fieldTable(fields, views) {
   return element("div", "", element("table", "fields", head, lines));
 }
 
-const said = lines => element("dl", "", ...lines.flatMap(([label, text, isBad]) =>
-  [element("dt", "", label), element("dd", isBad ? "problem" : "", text)]));
+function said(lines) {
+  let topic = "";
+  return element("dl", "", ...lines.flatMap(([label, text, isBad]) => {
+    topic = label || topic;
+    return [element("dt", "", label), element("dd", isBad ? "problem" : topic === "paste" ? "code" : "", text)];
+  }));
+}
+
+function section([title, remarks, code]) {
+  return element("details", "", element("summary", "", title),
+    element("ul", "", ...remarks.map(each => element("li", "", each))), code.length ? element("pre", "code", code.join("\n")) : "");
+}
 
 function detail(row) {
   const [summary = [], why = [], fields = [], views = [], advice = []] = row.detail ?? [];
@@ -92,11 +105,18 @@ function detail(row) {
   for (const [, name, field, type, depth] of fields) if (type && !depth) names.set(field, name);
   const link = element("a", "", "Link to this type");
   link.href = `#${new URLSearchParams({ type: addressOf(row) })}`;
-  const cell = element("td", "text", said([...(row.declared ? [row.declared] : []), ...summary, ...why]),
+  const ofElement = row.kind === "array" && row.detail ? [["array", "each element lies as follows"]] : [];
+  const cell = element("td", "text", said([...ofElement, ...(row.declared ? [row.declared] : []), ...summary, ...why]),
     views.length ? element("div", "views", fieldTable(fields, views), ...views.map(it => byteMap(it, names))) : "",
     said(advice), link);
   cell.colSpan = columns.length;
   return element("tr", "detail", cell);
+}
+
+function toChange(row) {
+  const names = row.changes.map(each => each.replaceAll("+", "."));
+  if (!names.length || (names.length === 1 && names[0] === row.name.replace(/(\[,*\])+$/, ""))) return "";
+  return element("div", "quiet", `change ${names.map(each => each.replace(/`\d+/g, "")).join(", ")}`);
 }
 
 function typeRow(row) {
@@ -105,7 +125,7 @@ function typeRow(row) {
   opener.setAttribute("aria-expanded", false);
   const name = element("td", "text name", opener, element("span", "own", row.name),
     hasAssemblies ? element("span", "quiet", ` ${row.assembly}`) : "",
-    row.problem ? element("div", "problem", row.problem) : "");
+    toChange(row), row.problem ? element("div", "problem", row.problem) : "");
   const line = element("tr", "type", name, ...columns.slice(1).map(([key, title]) => {
     const cell = element("td", isText(key) ? "text" : "", figure(row, key));
     if (!isText(key)) cell.dataset.label = title;
@@ -171,7 +191,7 @@ function redraw() {
   }
   const tests = byId("search").value.toLowerCase().replaceAll("+", ".").split(/\s+/).map(fits), kind = byId("kind").value;
   matching = sorted(rows.filter(row => tests.every(test => test(row)) && (!kind || row.kind === kind)
-    && (!now.has("savings") || row.savings || row.heap_savings) && (!now.has("problems") || row.problem)),
+    && (!now.has("savings") || (row.heap_savings ?? row.savings)) && (!now.has("problems") || row.problem)),
     now.get("sort") ?? "");
   byId("count").textContent = `${matching.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
   body.replaceChildren();
@@ -190,9 +210,10 @@ function change(changes, how) {
 }
 
 byId("summary").append(...data.summary.map(line => element("li", "", line)));
+byId("sections").append(...data.sections.map(section));
 byId("failed").lastChild.append(...data.problems.map(line => element("li", "", line)));
 byId("failed").hidden = !data.problems.length;
-byId("risk").hidden = !rows.some(row => row.interop_contract);
+byId("risk").hidden = !rows.some(isRisky);
 for (const [key, title] of columns) {
   const head = element("th", isText(key) ? "text" : "", element("button", "", title));
   const [usual, other] = isText(key) ? [key, `-${key}`] : [`-${key}`, key];

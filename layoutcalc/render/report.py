@@ -4,19 +4,26 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
-from layoutcalc.analysis.ranking import Ranked, Row, Totals
+from layoutcalc.analysis.ranking import HeapRow, HeapTotals, Ranked, Row, Totals
 from layoutcalc.model.names import display_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.render.json import document
 from layoutcalc.render.terminal import Screen, cell_width, count, name_platforms, safe
 
+if TYPE_CHECKING:
+    from layoutcalc.analysis.weighing import Weighing
+    from layoutcalc.render.heap_report import Section
+
 _HEADS = ("size", "heap", "native", "padding", "saves", "blittable")
+_HEAP_HEADS = ("objects", "bytes", "saves", "size")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$@#!:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.")
-_CONTRACT = "A saving in brackets would change a marshaled layout: maybe an interop contract."
+_RISK = "A saving in brackets moves bytes that native code or stored data may rely on."
+_DEEPEST_REMARK = 24
 _BLITTABLE = {True: "yes", False: "no", None: "-"}
 
 
@@ -25,49 +32,106 @@ class Report(Struct):
     totals: Totals
     """Of every row that passed the filters, whether or not `--top` shows it."""
     platforms: Sequence[Platform]
+    heap: "Weighing | None" = None
 
     def summary(self) -> list[str]:
         totals = self.totals
-        share = f" ({totals.padding / totals.size:.1%})" if totals.size else ""
         noun = "layout" if len(self.platforms) > 1 else "type"
         shown = f", of which the first {len(self.ranked):,} are shown" if len(self.ranked) < totals.types else ""
+        first = f"{count(totals.types, noun)}{f' on {name_platforms(self.platforms)}' if self.platforms else ''}{shown}"
+        if self.heap and isinstance(totals, HeapTotals):
+            from layoutcalc.render.heap_report import heap_summary
+
+            return [first, *heap_summary(self.heap, totals)]
+        share = f" ({totals.padding / totals.size:.1%})" if totals.size else ""
         return [
-            f"{count(totals.types, noun)}{f' on {name_platforms(self.platforms)}' if self.platforms else ''}{shown}",
+            first,
             f"{count(totals.size, 'byte')} of fields, {totals.padding:,} of them padding{share}",
             f"reordering fields would save {count(totals.savings, 'byte')} in {count(totals.types_with_savings, noun)}",
             f"{totals.blittable:,} blittable, {totals.problems:,} with problems",
         ]
 
+    def sections(self) -> "list[Section]":
+        """What follows the table of a weighted report."""
+        if self.heap is None:
+            return []
+        from layoutcalc.render.heap_report import heap_sections
+
+        return list(heap_sections(self.heap, self.ranked))
+
+    @property
+    def heads(self) -> Sequence[str]:
+        return _HEAP_HEADS if self.heap else _HEADS
+
+    @property
+    def has_risks(self) -> bool:
+        return any(each.changes and each.row.is_risky for each in self.ranked)
+
 
 def _figures(row: Row) -> tuple[object, ...]:
-    savings = f"({row.savings})" if row.interop_contract else row.savings
-    figures = (row.size, row.heap_size, row.native_size, row.padding, savings)
+    if isinstance(row, HeapRow):
+        about = "~" * row.estimated
+        savings = f"{about * bool(row.heap_savings)}{row.heap_savings:,}"
+        savings = f"({savings})" if row.is_risky and row.heap_savings else savings
+        return f"{row.count:,}", f"{about}{row.heap_bytes:,}", savings, row.size or "-"
+    figures = (
+        row.size,
+        row.heap_size,
+        row.native_size,
+        row.padding,
+        f"({row.savings})" if row.is_risky else row.savings,
+    )
     return (*["-" if each is None else each for each in figures], _BLITTABLE[row.blittable])
+
+
+def _remark(ranked: Ranked) -> str:
+    """Which declarations to change, unless it is just the row's own."""
+    if all(each.definition.name == ranked.row.name.rstrip("[,]") for each in ranked.changes):
+        return ""
+    from layoutcalc.render.advice import steps_for
+
+    return " and ".join(steps_for(ranked.changes))
+
+
+def _widths(report: Report) -> list[int]:
+    rows = [each.row for each in report.ranked]
+    if report.heap:
+        columns = zip(report.heads, *map(_figures, rows))
+        return [max([len(str(cell)) for cell in column]) for column in columns]
+    widest = [max([getattr(row, key) or 0 for row in rows]) for key in ("heap_size", "native_size", "size")]
+    return [max(len(head), len(str(max(widest)))) for head in report.heads]
 
 
 def as_text(report: Report, screen: Screen) -> Iterator[str]:
     for line in report.summary():
         yield from screen.wrapped("", line, indent=2)
-    if not report.ranked:
-        return
-    rows = [each.row for each in report.ranked]
-    widest = [max([getattr(row, key) or 0 for row in rows]) for key in ("heap_size", "native_size", "size")]
-    digits = len(str(max(widest)))
-    template = " ".join(f"%{max(len(head), digits)}s" for head in _HEADS) + "  "
+    if report.ranked:
+        yield from _table(report, screen)
+    if report.has_risks:
+        yield from ("", *screen.wrapped("", _RISK))
+    for title, remarks, code in report.sections():
+        yield from ("", *screen.wrapped("", title, "heading"))
+        yield from (line for remark in remarks for line in screen.wrapped("  ", remark, indent=4))
+        yield from (screen.line(f"    {line}") for line in (["", *code] if code else ()))
+
+
+def _table(report: Report, screen: Screen) -> Iterator[str]:
+    template = " ".join(f"%{width}s" for width in _widths(report)) + "  "
     homes: dict[str, str] = {}
-    for row in rows:
+    for row in (each.row for each in report.ranked):
         homes[row.name] = row.assembly if homes.get(row.name, row.assembly) == row.assembly else ""
     has_platforms = len(report.platforms) > 1
-    yield ""
-    yield screen.line(template % _HEADS + (f"{'platform':<20}" if has_platforms else "") + "type", "heading")
-    for row in rows:
+    heading = template % tuple(report.heads) + (f"{'platform':<20}" if has_platforms else "")
+    yield from ("", screen.line(heading + "type", "heading"))
+    for each in report.ranked:
+        row = each.row
         lead = template % _figures(row) + (f"{f'{row.target} {row.runtime}':<20}" if has_platforms else "")
         name = f"{row.name} in {row.assembly}" if homes[row.name] != row.assembly else row.name
         yield lead + _fitted(safe(display_name(name)), screen.width - len(lead) if screen.is_terminal else None)
+        if each.changes and (remark := _remark(each)):
+            yield from screen.wrapped(" " * min(len(heading) + 2, _DEEPEST_REMARK), remark, "quiet")
         if row.problem:
             yield from screen.wrapped("    ", row.problem, "bad")
-    if any(row.interop_contract for row in rows):
-        yield from ("", *screen.wrapped("", _CONTRACT))
 
 
 def _fitted(name: str, room: int | None) -> str:
@@ -76,17 +140,24 @@ def _fitted(name: str, room: int | None) -> str:
 
 
 def as_json(report: Report) -> Iterator[bytes]:
-    return document("types", (each.row for each in report.ranked), totals=report.totals)
+    head: dict[str, object] = {"totals": report.totals}
+    if report.heap:
+        from layoutcalc.render.heap_report import heap_keys
+
+        head["heap"] = heap_keys(report.heap, report.ranked)
+    return document("types", (each.row for each in report.ranked), **head)
 
 
 def as_csv(report: Report) -> Iterator[str]:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(Row.__struct_fields__)
+    writer.writerow((HeapRow if report.heap else Row).__struct_fields__)
     for each in report.ranked:
-        name, assembly, *figures, problem = astuple(each.row)
-        cells = [str(cell).lower() if cell is True or cell is False else cell for cell in figures]
-        writer.writerow([_cell(name), _cell(assembly), *cells, _cell(problem or "")])
+        row = each.row
+        texts = {"name": row.name, "assembly": row.assembly, "problem": row.problem, "fixed_because": row.fixed_because}
+        texts["changes"] = " ".join(row.changes)
+        cells = astuple(replace(row, **{key: text and _cell(text) for key, text in texts.items()}))
+        writer.writerow([str(cell).lower() if cell is True or cell is False else cell for cell in cells])
     yield text.getvalue()
 
 
@@ -98,14 +169,21 @@ def _cell(text: str) -> str:
 
 def as_markdown(report: Report) -> Iterator[str]:
     yield from (f"- {line}\n" for line in report.summary())
-    yield f"\n| type | platform | {' | '.join(_HEADS)} | problem |\n|---|---|{'--:|' * 5}---|---|\n"
-    template = "| %s | %s %s " + "| %s " * 7 + "|\n"
+    alignments = "--:|" * 4 if report.heap else f"{'--:|' * 5}---|"
+    yield f"\n| type | platform | {' | '.join(report.heads)} | problem | change |\n|---|---|{alignments}---|---|\n"
+    template = "| %s | %s %s " + "| %s " * (len(report.heads) + 2) + "|\n"
     for each in report.ranked:
         row = each.row
-        problem = _markdown(row.problem) if row.problem else ""
-        yield template % (_markdown(display_name(row.name)), row.target, row.runtime, *_figures(row), problem)
-    if any(each.row.interop_contract for each in report.ranked):
-        yield f"\n{_CONTRACT}\n"
+        figures = [str(it).replace("~", "\\~") for it in _figures(row)] if report.heap else _figures(row)
+        remarks = (text and _markdown(text) for text in (row.problem or "", _remark(each)))
+        yield template % (_markdown(display_name(row.name)), row.target, row.runtime, *figures, *remarks)
+    if report.has_risks:
+        yield f"\n{_RISK}\n"
+    for title, remarks_below, code in report.sections():
+        yield f"\n### {_markdown(title)}\n\n"
+        yield from (f"- {_markdown(remark)}\n" for remark in remarks_below)
+        # No line of it can close the fence, since each is indented past where a fence may start.
+        yield from ("\n```csharp\n", *(f"    {safe(line)}".rstrip() + "\n" for line in code), "```\n") if code else ()
 
 
 def _markdown(text: str) -> str:

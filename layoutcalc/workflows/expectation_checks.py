@@ -29,7 +29,7 @@ class ExpectationChecks:
         self.c_types: dict[TypeLayout, Demand] = {}
         """The C type that each result is to be compared with, which the header and shader checks do."""
         self._scope = scope
-        self._judge = Judge()
+        self._judge = Judge(scope.session.suspended_size)
         self._shared = [each for each in scope.session.sources if each.shares_names]
         chosen = (scope.chooser.key(type) for job in scope.jobs for type in job.types)
         self._chosen = set(chosen) if scope.choice.patterns else None

@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from layoutcalc.analysis.advice import Advice, advise
 from layoutcalc.layout.calculator import Calculator
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.homes import Home, platforms_for
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import NamedType
+from layoutcalc.sources.by_method import is_async
 from layoutcalc.sources.inputs import Loader, PathArgument, Settings
 from layoutcalc.sources.library import Library
 from layoutcalc.sources.scope import Scope
 
 if TYPE_CHECKING:
+    from layoutcalc.analysis.advice import Advice, Adviser, Review
     from layoutcalc.heap.allocations import Allocation
     from layoutcalc.interop.gpu.verdicts import Packed
 
@@ -64,6 +65,7 @@ class Session:
         self.vector_width = vector_width
         self._loader = loader
         self._calculators: dict[tuple[Platform, int | None], Calculator] = {}
+        self._advisers: dict[Calculator, Adviser] = {}
 
     @classmethod
     def open(
@@ -123,8 +125,27 @@ class Session:
         wanted = (job for job in jobs if platform in job.platforms or job.library.name not in at_home)
         return [result for job in wanted for result in self.run(job.on([platform]))]
 
-    def advice(self, result: TypeLayout) -> Advice | None:
-        return advise(result, self.calculator(result.platform).managed)
+    def adviser(self, platform: Platform) -> "Adviser":
+        calculator = self.calculator(platform)
+        if calculator not in self._advisers:
+            from layoutcalc.analysis.advice import Adviser
+
+            self._advisers[calculator] = Adviser(calculator, self.libraries)
+        return self._advisers[calculator]
+
+    def advice(self, result: TypeLayout) -> "Advice | None":
+        return self.adviser(result.platform).advice(result)
+
+    def review(self, result: TypeLayout) -> "Review":
+        return self.adviser(result.platform).review(result)
+
+    def suspended_size(self, result: TypeLayout) -> int | None:
+        """What one suspended call allocates, if the type is an async method's state machine."""
+        if not is_async(result.definition):
+            return None
+        from layoutcalc.heap.suspension import suspended_size
+
+        return suspended_size(result.type, self.calculator(result.platform))
 
     def packed(self, rules: str, result: TypeLayout, managed: Layout) -> "Packed":
         from layoutcalc.interop.gpu.verdicts import packed
@@ -140,12 +161,13 @@ class Session:
         count: int | None = None,
         loh_threshold: int | None = None,
         stack_size: int | None = None,
+        processors: int | None = None,
     ) -> "list[Allocation]":
         from layoutcalc.heap.allocations import Allocator
-        from layoutcalc.heap.expressions import parse_expression
+        from layoutcalc.heap.expressions import parse_expressions
         from layoutcalc.heap.sizes import HeapSizes
 
-        parsed = parse_expression(expression, self.all_names)
+        meanings = parse_expressions(expression, self.all_names, self.libraries)
         if grow and count is not None:
             raise InputError.of("growing a collection and counting instances do not go together", "use one of them")
         stacks: dict[Platform, int | None] = {}
@@ -153,7 +175,10 @@ class Session:
             for platform in self.platforms(source.home, choice):
                 stacks[platform] = stack_size or stacks.get(platform) or source.home.stack_bytes(platform)
         return [
-            Allocator(HeapSizes(self.calculator(platform), loh_threshold), stack).allocate(parsed, grow, count)
+            Allocator(HeapSizes(self.calculator(platform), loh_threshold), stack, processors).allocate(
+                parsed, grow, count
+            )
+            for parsed in meanings
             for platform, stack in stacks.items()
         ]
 

@@ -1,9 +1,12 @@
 """Records what collections really allocate as they grow, into tests/recordings/growth.tar.xz.
 
 python -m tests.tools.record_growth SDK_ROOT RUNTIME=ROOT...
+
+Set DOTNET_PROCESSOR_COUNT to vary the locks of a ConcurrentDictionary.
 """
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -22,28 +25,51 @@ ADD_ONE = {
     "Dictionary<long, string>": "Add(i, null)",
     "HashSet<long>": "Add(i)",
     "StringBuilder": "Append('x')",
+    "MemoryStream": "WriteByte(1)",
+    "ArrayList": "Add(null)",
+    "Hashtable": "Add(keys[i], null)",
+    "PriorityQueue<int, long>": "Enqueue(i, i)",
+    "SortedList<int, Guid>": "Add(i, default)",
+    "SortedSet<long>": "Add(i)",
+    "SortedDictionary<int, long>": "Add(i, i)",
+    "SortedDictionary<long, Guid>": "Add(i, default)",
+    "LinkedList<Guid>": "AddLast(default(Guid))",
+    "LinkedList<byte>": "AddLast((byte)1)",
+    "ConcurrentDictionary<int, int>": "TryAdd(i, i)",
+    "ConcurrentDictionary<long, Guid>": "TryAdd(i, default)",
+}
+CAPACITIES = {
+    "SortedSet": [""],
+    "SortedDictionary": [""],
+    "LinkedList": [""],
+    "ConcurrentDictionary": ["", "1, 0", "1, 5000", "16, 3", "7, 31"],
+    "Hashtable": ["", 0, 2, 3, 5, 6, 5000, 100_000],
 }
 COUNTS = (0, 1, 4, 5, 17, 1000, 4049, 4050, 100_000)
 PROGRAM = """
-using System; using System.Collections.Generic; using System.Linq; using System.Text;
+using System; using System.Collections; using System.Collections.Concurrent; using System.Collections.Generic;
+using System.IO; using System.Linq; using System.Text;
 static class Growth {
     static object kept;
+    static object[] keys = Enumerable.Range(0, 100_000).Cast<object>().ToArray();
     static void Record(Func<object> make) => Console.WriteLine(Enumerable.Range(0, 3).Min(_ => {
         var before = GC.GetAllocatedBytesForCurrentThread();
         kept = make();
         return GC.GetAllocatedBytesForCurrentThread() - before;
     }));
-    static void Main() { %s }
+    static void Main() { Console.WriteLine(Environment.ProcessorCount); %s }
 }"""
 
 
-def cases():
+def cases(runtime):
     """An expression, whether it is grown, and the C# that does the same."""
     for type, add in ADD_ONE.items():
+        if type.startswith("PriorityQueue") and runtime.engine == "mono":
+            continue
         for count in (*COUNTS, *([6_000_000] if type == "Dictionary<int, int>" else [])):
             code = f"{{ var it = new {type}(); for (int i = 0; i < {count}; i++) it.{add}; return it; }}"
             yield f"{type}({count})", True, code
-        for capacity in ("", 0, 1, 5000):
+        for capacity in CAPACITIES.get(type.partition("<")[0], ("", 0, 1, 5000)):
             yield f"{type}({capacity})", False, f"new {type}({capacity})"
     yield "string(0)", False, "new string('x', 0)"
     yield "int[7][3]", False, "{ var it = new int[7][]; for (int i = 0; i < 7; i++) it[i] = new int[3]; return it; }"
@@ -51,16 +77,17 @@ def cases():
 
 def record_growth(toolchain, folder):
     source, program = folder / "Growth.cs", folder / "growth.dll"
-    source.write_text(PROGRAM % "\n".join(f"Record(() => {code});" for _, _, code in cases()))
+    source.write_text(PROGRAM % "\n".join(f"Record(() => {code});" for _, _, code in cases(toolchain.runtime)))
     toolchain.compile(source, program, is_program=True)
-    figures = toolchain.run(program).stdout.split()
+    processors, *figures = toolchain.run(program).stdout.split()
     return [
-        {"expression": expression, "grow": grow, "bytes": int(figure)}
-        for (expression, grow, _), figure in zip(cases(), figures, strict=True)
+        {"expression": expression, "grow": grow, "processors": int(processors), "bytes": int(figure)}
+        for (expression, grow, _), figure in zip(cases(toolchain.runtime), figures, strict=True)
     ]
 
 
 if __name__ == "__main__":
+    os.environ["DOTNET_TieredCompilation"] = "0"  # noqa: SIM112 - unoptimized code boxes keys to compare them with null
     with tempfile.TemporaryDirectory() as scratch:
         for name, _, root in (each.partition("=") for each in sys.argv[2:]):
             rows = record_growth(find_toolchain(RUNTIMES[name], [Path(root), Path(sys.argv[1])]), Path(scratch))

@@ -21,7 +21,10 @@ def read_expectation(
         def complain(key: str, message: str, hint: str) -> None:
             problems.append(Problem(f"expect {pattern}: {message}", hint, locate(*keys, key)))
 
-        return read_table(table, Expected, complain, lambda key: did_you_mean(key, _PLATFORMS))
+        expected = read_table(table, Expected, complain, lambda key: did_you_mean(key, _PLATFORMS))
+        if expected and expected.apart is not None and len(set(expected.apart)) < 2:
+            complain("apart", "`apart` needs at least two fields", 'write it as apart = ["head", "tail"]')
+        return expected
 
     tables = _join_versions(raw) if isinstance(raw, dict) else {}
     overridden = [key for key in tables if key.strip().lower() in _PLATFORMS]

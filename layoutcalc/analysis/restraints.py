@@ -1,0 +1,116 @@
+"""Which declarations advice must leave as they are, and why."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from layoutcalc.analysis.spacing import spacing_in
+from layoutcalc.analysis.tightening import layouts_within
+from layoutcalc.layout.managed import ManagedCalculator
+from layoutcalc.layout.shapes import Shape
+from layoutcalc.model.expectations import Expectation
+from layoutcalc.model.layouts import Layout
+from layoutcalc.model.names import field_name, is_compiler_made, plain_name, simple_name
+from layoutcalc.model.types import CORE_LIBRARIES, PRIMITIVES, Primitive, TypeDef, TypeRef, head
+from layoutcalc.sources.framework.catalogue import catalogue
+from layoutcalc.sources.library import Library
+from layoutcalc.sources.selection import matches
+from layoutcalc.syntax.arithmetic import RANGES
+
+if TYPE_CHECKING:
+    from layoutcalc.model.methods import Import
+
+_NAMED_FOR_C = re.compile(
+    r"(?:^|[.+])(?:_?[A-Z][A-Z\d]*(?:_[A-Z\d]+)+(?:\+|$)|[A-Z]{7,}\d*(?:\+|$)|(?:Interop|\w*NativeMethods)\+)"
+)
+"""In capitals, as Win32 has them, or within the classes that .NET's conventions keep for native declarations."""
+_UNDERLYING = [PRIMITIVES[keyword] for keyword in ("byte", "sbyte", "short", "ushort", "int", "uint")]
+
+
+class Restraints:
+    def __init__(self, libraries: Sequence[Library], calculator: ManagedCalculator) -> None:
+        self._libraries = libraries
+        self._own: dict[object, Library] = {each: each for each in _changeable(libraries)}
+        self._calculator = calculator
+
+    def owner(self, definition: TypeDef) -> Library | None:
+        """The input that declares a type, if the user can change it."""
+        return self._own.get(definition.library)
+
+    def why_fixed(self, layout: Layout) -> str | None:
+        """None for a type whose fields may be reordered."""
+        if reason := self._why_untouchable(layout.definition):
+            return reason
+        if layout.strategy == "explicit" or layout.definition.extended == "cunion":
+            return "its offsets are explicit"
+        if slot := spacing_in(layout):
+            return f"`{field_name(slot.name)}` keeps fields a cache line apart"
+        is_apart = any(matches(table.pattern, layout.definition.name) for table in self._apart_tables)
+        return "an [expect] table holds its fields apart" if is_apart else None
+
+    def narrower(self, enum: TypeDef) -> Primitive | None:
+        """The smallest underlying type that holds every member. With fewer than two, an enum is a typed number."""
+        library, present = self.owner(enum), enum.fields[0].type
+        if library is None or not isinstance(present, Primitive):
+            return None
+        values = [each.value for each in library.constants(enum) or ()]
+        if len(values) < 2 or self._why_untouchable(enum):
+            return None
+        least, most = min(values), max(values)
+        smaller = (each for each in _UNDERLYING if (each.size or 0) < (present.size or 0))
+        return next((each for each in smaller if least in RANGES[each.keyword] and most in RANGES[each.keyword]), None)
+
+    def _why_untouchable(self, definition: TypeDef) -> str | None:
+        library = self.owner(definition)
+        if library is None:
+            return "it is not yours to declare"
+        if is_compiler_made(definition.name):
+            return "the compiler declares it"
+        is_opaque_to_c = definition.kind == "class" and definition.layout == "auto"
+        if not is_opaque_to_c and (contract := self._contracts.get(definition)):
+            return contract
+        if not is_opaque_to_c and _NAMED_FOR_C.search(definition.name) and self._imports:
+            return "its name says that it mirrors a C type, which an import may take as `void*`"
+        generator = library.generator_of(definition)
+        return generator and f"{generator} generates it"
+
+    def _tables_with(self, key: str) -> list[Expectation]:
+        tables = (table for library in self._libraries for table in library.rules.expectations)
+        return [it for it in tables if any(getattr(each, key) for each in (it.everywhere, *it.overrides.values()))]
+
+    @cached_property
+    def _apart_tables(self) -> list[Expectation]:
+        return self._tables_with("apart")
+
+    @cached_property
+    def _imports(self) -> "list[Import]":
+        return [each for library in self._libraries for each in library.imports()]
+
+    @cached_property
+    def _contracts(self) -> dict[TypeRef, str]:
+        """A generic's instantiations share its declaration, so one that native code sees binds them all."""
+        found: dict[TypeRef, str] = {}
+        for key, other_side in (("c_type", "a C type"), ("gpu", "a GPU buffer")):
+            found |= dict.fromkeys(self._bound_by(key), f"an [expect] table binds it to {other_side}")
+        if self._imports:
+            from layoutcalc.interop.reach import reached_types
+
+            for type, imported in reached_types(self._imports, self._calculator.platform).items():
+                method = f"{simple_name(plain_name(imported.owner))}.{imported.name}"
+                found[head(type)] = f"the import {method} hands it to native code"
+        return found
+
+    def _bound_by(self, key: str) -> list[TypeDef]:
+        tables = self._tables_with(key)
+        listed = (each for library in self._own.values() for each in library.listed()) if tables else ()
+        bound = (each for each in listed if any(matches(table.pattern, each.name) for table in tables))
+        shapes = (self._calculator.instance(each, ()) for each in bound)
+        return [held.definition for shape in shapes if isinstance(shape, Shape) for held in layouts_within(shape)]
+
+
+def _changeable(libraries: Sequence[Library]) -> Sequence[Library]:
+    """A self-contained program comes with the framework, which is not its author's to change."""
+    if not any(each.name in CORE_LIBRARIES for each in libraries):
+        return libraries
+    return [each for each in libraries if not catalogue().is_framework_assembly(each.name)] or libraries

@@ -1,0 +1,78 @@
+"""A type as advice would declare it, in C# that can be pasted: its heading and its fields, and no other member."""
+
+from collections.abc import Iterator
+
+from layoutcalc.analysis.advice import Redeclaration
+from layoutcalc.model.keywords import escaped
+from layoutcalc.model.layouts import Slot
+from layoutcalc.model.names import field_name, short_name, with_arguments, without_namespace
+from layoutcalc.model.types import Field, TypeDef
+from layoutcalc.model.written import Wording
+
+_INDENT = "    "
+
+
+def declared_name(definition: TypeDef) -> str:
+    """As its declaration has it: `Squad<T>.Member`."""
+    return with_arguments(without_namespace(definition.name), definition.parameters).replace("+", ".")
+
+
+def declaration(change: Redeclaration) -> list[str]:
+    definition, written = change.definition, change.written
+    name = escaped(declared_name(definition).rpartition(".")[2])
+    heading = f"{written.modifiers} {'ref ' * definition.is_ref}{definition.kind} {name}"
+    if change.underlying:
+        return [f"{heading} : {change.underlying.keyword}"]
+    positional = {field_name(slot.name): slot for slot in change.positional}
+    if positional:
+        names = change.parameters or written.parameters
+        typed = (
+            _typed(positional[it].field, definition) if it in positional else f"/* as before */ {it}" for it in names
+        )
+        heading += f"({', '.join(typed)})"
+    if definition.base:
+        heading += f" : {short_name(definition.base, definition.parameters)}"
+    parameters_come_first = list(positional.values()) == list(change.order[: len(positional)])
+    members = [
+        _member(slot, definition, written.fields.get(slot.name, Wording()), slot in positional.values())
+        for slot in change.order[len(positional) * parameters_come_first :]
+    ]
+    body = ["{", *(_INDENT + each for each in members), "}"]
+    return [*_layout_attribute(change), *([heading, *body] if members else [f"{heading};"])]
+
+
+def _layout_attribute(change: Redeclaration) -> Iterator[str]:
+    definition = change.definition
+    if definition.extended:
+        yield "[ExtendedLayout(ExtendedLayoutKind.CStruct)]"
+        return
+    kind = "auto" if change.use_auto_layout else definition.layout
+    options = [f"{key} = {value}" for key, value in (("Pack", definition.pack), ("Size", definition.size)) if value]
+    if definition.charset != "ansi":
+        options.append(f"CharSet = CharSet.{definition.charset.title()}")
+    if options or kind != ("auto" if definition.kind == "class" else "sequential"):
+        yield f"[StructLayout({', '.join([f'LayoutKind.{kind.title()}', *options])})]"
+
+
+def _member(slot: Slot, holder: TypeDef, wording: Wording, is_parameter: bool) -> str:
+    name = escaped(field_name(slot.name))
+    if slot.inner and slot.inner.definition.buffer_length is not None:
+        element = short_name(slot.inner.fields[0].type)
+        return f"{wording.modifiers} unsafe fixed {element} {name}[{slot.inner.definition.buffer_length}];"
+    typed, initializer = _typed(slot.field, holder), f"= {name}" if is_parameter else wording.initializer
+    is_unsafe = "*" in typed and "unsafe" not in wording.modifiers
+    words = (_marshal(slot.field, wording), wording.modifiers, "unsafe" * is_unsafe, typed, wording.accessors)
+    return " ".join(filter(None, (*words, initializer))) + ";" * bool(initializer or not wording.accessors)
+
+
+def _marshal(field: Field, wording: Wording) -> str:
+    marshal = field.marshal
+    if marshal is None:
+        return ""
+    size = "" if marshal.count is None else f", SizeConst = {marshal.count}"
+    element = f", ArraySubType = UnmanagedType.{marshal.element}" if marshal.element else ""
+    return f"[{'field: ' * bool(wording.accessors)}MarshalAs(UnmanagedType.{marshal.kind}{size}{element})]"
+
+
+def _typed(field: Field, holder: TypeDef) -> str:
+    return f"{short_name(field.type, holder.parameters)} {escaped(field_name(field.name))}"
