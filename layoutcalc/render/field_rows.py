@@ -1,6 +1,8 @@
 """A type's fields as rows in memory order, with its header, its padding and the fields of its nested structs."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import count
 
 from msgspec import Struct
 
@@ -29,12 +31,14 @@ class Row(Struct, frozen=True, array_like=True, omit_defaults=True):
 class RowMaker:
     def __init__(self, deepest: int) -> None:
         self._deepest = deepest
+        self._opens = cache(_is_worth_opening)
         self._type_names: dict[TypeRef, str] = {}
 
     def rows(self, views: Sequence[Layout], platform: Platform) -> tuple[Row, ...]:
-        rows = _header(len(views), platform) if views[0].definition.kind == "class" else []
-        self._add(rows, views, [0] * len(views), 0, None, platform.target.cache_line)
-        return tuple(_with_cache_lines(rows, platform.target.cache_line))
+        line = platform.target.cache_line
+        rows = list(_header(len(views), platform)) if views[0].definition.kind == "class" else []
+        self._add(rows, views, [0] * len(views), 0, None, line)
+        return tuple(_with_cache_lines(rows, line) if views[0].size >= line else rows)
 
     def _add(
         self,
@@ -46,31 +50,37 @@ class RowMaker:
         line: int,
     ) -> None:
         first = next(filter(None, views))
-        padding = _Padding(views, origins, depth)
-        rows += padding.after([(origin, 0) for origin in origins])
-        owners, offsets = _owners(first), [slot.offset for slot in first.fields]
+        slots, owners = first.fields, _owners(first)
+        padding = _Padding(views, origins, depth) if any(view.padding for view in views if view) else None
+        rows += padding.after([(origin, 0) for origin in origins]) if padding else ()
+        columns = [
+            [(origin + slot.offset, slot.size) for slot in view.fields] if view else [None] * len(slots)
+            for view, origin in zip(views, origins)
+        ]
         furthest, reach = "", 0
-        for index in sorted(range(len(offsets)), key=offsets.__getitem__):
-            slot, name = first.fields[index], field_name(first.fields[index].field.name)
-            slots = [view.fields[index] if view else None for view in views]
-            spans = tuple([(origin + it.offset, it.size) if it else None for origin, it in zip(origins, slots)])
-            if slot.offset < reach:
+        for offset, index, spans in sorted(zip([slot.offset for slot in slots], count(), zip(*columns))):
+            slot = slots[index]
+            name = field_name(slot.field.name)
+            if offset < reach:
                 remark = f"overlaps {furthest}"
             elif index < len(owners):
-                remark = f"from {owners[index]}"
+                remark = owners[index]
             else:
-                remark = "crosses a cache line" if spans[0] and spans[0][1] <= line < _in_line(spans[0], line) else ""
-            if slot.offset + slot.size > reach:
-                furthest, reach = name, slot.offset + slot.size
-            name += f"[{slot.count}]" if slot.count and first is views[0] else ""
+                span = spans[0]
+                remark = "crosses a cache line" if span and span[1] <= line < span[0] % line + span[1] else ""
+            if offset + slot.size > reach:
+                furthest, reach = name, offset + slot.size
+            if slot.count and first is views[0]:
+                name += f"[{slot.count}]"
             field = index if within is None else within
-            type_name = self._type_names.get(slot.type) or self._type_name(slot)
-            rows.append(Row(spans, name, field, type_name, depth, remark))
-            if depth < self._deepest and (slot.inner or len(slots) > 1):
-                nested = [each.nested if each else None for each in slots]
-                if any(each and _is_worth_opening(each) for each in nested):
+            rows.append(
+                Row(spans, name, field, self._type_names.get(slot.type) or self._type_name(slot), depth, remark)
+            )
+            if depth < self._deepest and (slot.inner or len(views) > 1):
+                nested = [view.fields[index].nested if view else None for view in views]
+                if any(map(self._opens, filter(None, nested))):
                     self._add(rows, nested, [span[0] if span else 0 for span in spans], depth + 1, field, line)
-            if padding.is_left:
+            if padding and padding.is_left:
                 rows += padding.after(spans)
 
     def _type_name(self, slot: Slot) -> str:
@@ -100,11 +110,7 @@ class _Padding:
         return [Row(tuple(found), "(padding)", PADDING, "", self._depth)]
 
 
-def _in_line(span: tuple[int, int], line: int) -> int:
-    """Where it ends, counted from the cache line that it starts in."""
-    return span[0] % line + span[1]
-
-
+@cache
 def _header(views: int, platform: Platform) -> list[Row]:
     pointer, blank = platform.target.pointer, [None] * (views - 1)
     first, second = "(object header: sync block index)", "(type pointer)"
@@ -136,10 +142,10 @@ def _hides_padding(layout: Layout) -> bool:
 
 
 def _owners(layout: Layout) -> list[str]:
-    """For each inherited field, the class that declares it."""
+    """For each inherited field, the remark that names its class."""
     owners: list[str] = []
     base = layout.base
     while base and base.fields:
-        owners[:0] = [short_name(base.type)] * len(base.own_fields)
+        owners[:0] = [f"from {short_name(base.type)}"] * len(base.own_fields)
         base = base.base
     return owners

@@ -1,34 +1,53 @@
 """The table of a type's fields as text. On a colour terminal it is a tree, in the colours of the byte map."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from itertools import repeat
 
 from layoutcalc.render.byte_map import PADDING, ByteMap, colour_of, letter
 from layoutcalc.render.field_rows import Row
 from layoutcalc.render.terminal import Screen, cell_width, safe
 
 _SHORTEST_TYPE = 16
+_ROWS_KEPT = 1 << 14
 
 
-def field_table(rows: Sequence[Row], views: Sequence[ByteMap], screen: Screen) -> Iterator[str]:
-    digits = len(str(max([view.size for view in views])))
-    column = f"  %{max(len('offset'), digits)}s %{max(len('size'), digits)}s"
-    blank = column % ("", "")
-    if len(views) > 1:
-        yield screen.line("".join(view.name.rjust(len(blank)) for view in views), "heading")
-    yield screen.line(column % ("offset", "size") * len(views) + "     field", "heading")
-    guides = _tree(rows) if screen.draws_lines else ["  " * row.depth for row in rows]
-    room = screen.width - len(blank) * len(views) - len("  a  ")
-    for row, guide in zip(rows, guides):
+class FieldTable:
+    """Headers, inherited fields and common structs repeat from type to type, so each row is worded once."""
+
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
+        self._heads = cache(self._word_heads)
+        self._row = lru_cache(_ROWS_KEPT)(self._word_row)
+        self._figures = cache(_figures)
+
+    def lines(self, rows: Sequence[Row], views: Sequence[ByteMap]) -> list[str]:
+        digits = max(len("size"), len(str(max([view.size for view in views]))))
+        guides = _tree(rows) if self._screen.draws_lines else repeat(None)
+        heads = self._heads(tuple([view.name for view in views]), digits)
+        return [*heads, *map(self._row, rows, guides, repeat(digits))]
+
+    def _word_heads(self, names: tuple[str, ...], digits: int) -> list[str]:
+        columns = _figures((("offset", "size"),), digits)
+        above = ["".join(name.rjust(len(columns)) for name in names)] if len(names) > 1 else []
+        return [self._screen.line(each, "heading") for each in (*above, f"{columns * len(names)}     field")]
+
+    def _word_row(self, row: Row, guide: str | None, digits: int) -> str:
+        screen = self._screen
         if not row.spans:
             rule = ("\N{BOX DRAWINGS LIGHT HORIZONTAL}" if screen.draws_lines else "-") * 6
-            yield screen.line(f"  {rule} {row.name} {rule}", "quiet")
-            continue
-        figures = "".join([column % span if span else blank for span in row.spans])
+            return screen.line(f"  {rule} {row.name} {rule}", "quiet")
+        figures, guide = self._figures(row.spans, digits), "  " * row.depth if guide is None else guide
         key = letter(row.field) if row.field >= 0 and not row.depth else " "
-        label = safe(_label(row, room - len(guide)))
-        yield (
+        label = safe(_label(row, screen.width - len(figures) - len("  a  ") - len(guide)))
+        return (
             _coloured(row, figures, key, guide, label, screen) if screen.colour else f"{figures}  {key}  {guide}{label}"
         )
+
+
+def _figures(spans: Sequence[tuple[object, object] | None], digits: int) -> str:
+    column = f"  %{max(len('offset'), digits)}s %{digits}s"
+    return "".join([column % (span or ("", "")) for span in spans])
 
 
 def _label(row: Row, room: int) -> str:

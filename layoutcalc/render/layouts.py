@@ -11,7 +11,7 @@ from layoutcalc.model.names import display_name
 from layoutcalc.model.platforms import Platform, host_target
 from layoutcalc.render import byte_map
 from layoutcalc.render.detail import Detail, Details, Line, declared_at
-from layoutcalc.render.field_table import field_table
+from layoutcalc.render.field_table import FieldTable
 from layoutcalc.render.terminal import Screen, count, name_platforms
 
 
@@ -22,15 +22,17 @@ class LayoutText:
         self._ctypes = CtypesCheck()
         self._name = cache(name_platforms)
         self._wrapped = cache(self._wrap)
+        self._table = FieldTable(screen)
+        self._picture = cache(lambda views: list(byte_map.draw(views, screen)))
 
     def blocks(self, results: Iterable[TypeLayout]) -> Iterator[str]:
         """The lines of one type at a time. Platforms on which it looks the same are printed once."""
         gap = ""
         for _, of_one_type in groupby(results, key=lambda result: result.type):
             alike: dict[Detail, list[TypeLayout]] = {}
-            for result in of_one_type:
+            for result in (same_type := list(of_one_type)):
                 alike.setdefault(self._details.of(result), []).append(result)
-            loads_on = [each.platform for group in alike.values() for each in group if isinstance(each.managed, Layout)]
+            loads_on = [each.platform for each in same_type if isinstance(each.managed, Layout)]
             for detail, group in alike.items():
                 yield gap + "\n".join(self._lines(detail, group, loads_on))
                 gap = "\n"
@@ -44,9 +46,9 @@ class LayoutText:
         title = f"{kind} {display_name(first.name)} on {self._name(tuple([each.platform for each in group]))}"
         lines = [*screen.wrapped("", title, "heading", indent=4), *map(self._wrapped, filter(None, said))]
         if detail.views:
-            lines += ["", *field_table(detail.rows, detail.views, screen)]
+            lines += ["", *self._table.lines(detail.rows, detail.views)]
         if detail.views and any(row.type for row in detail.rows):
-            lines += ["", *byte_map.draw(detail.views, screen)]
+            lines += ["", *self._picture(detail.views)]
         return [*lines, "", *map(self._wrapped, detail.advice)] if detail.advice else lines
 
     def _wrap(self, line: Line) -> str:

@@ -41,6 +41,8 @@ class Uses:
         self._assembly = assembly
         self._metadata = assembly.metadata
         self._may_be_own = cache(self._may_be_own_type)
+        self._is_followed = cache(self._may_be_own_method)
+        self._named_by = cache(self._read_token)
         self._within: dict[tuple[int, Hashable], Sequence[Use]] = {}
 
     def anywhere(self) -> Iterator[Use]:
@@ -50,7 +52,7 @@ class Uses:
             for blob in filter(self._may_name_own_generic, dict.fromkeys(metadata.column(table, column))):
                 yield from self._generics_in(table, blob, _ANY_ARITY)
         for number, method in enumerate(metadata.column(Table.MethodSpec, 0), 1):
-            if self._may_be_own_method(method):
+            if self._is_followed(method):
                 yield self._call(number, _ANY_ARITY)
 
     def _may_name_own_generic(self, blob: int) -> bool:
@@ -92,10 +94,10 @@ class Uses:
         for token in sorted(tokens):
             yield from self._named_by(token >> 24, token & 0xFF_FFFF, arity)
 
-    def _named_by(self, table: int, number: int, arity: int) -> Sequence[Use]:
+    def _read_token(self, table: int, number: int, arity: int) -> Sequence[Use]:
         if table == Table.MethodSpec:
             method, blob = self._metadata.row(Table.MethodSpec, number)
-            is_followed = self._may_be_own_method(method)
+            is_followed = self._is_followed(method)
             return [self._call(number, arity)] if is_followed else self._generics_in(Table.MethodSpec, blob, arity)
         if table == Table.MemberRef:
             parent = self._metadata.row(Table.MemberRef, number)[0]
