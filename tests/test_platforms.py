@@ -207,3 +207,21 @@ def test_platforms_that_share_layouts_say_what_each_would_alone(recordings, spec
     alone = {platform: Calculator(platform) for platform in {each.platform for each in together}}
     assert all(said(each) == said(alone[each.platform].lay_out(each.type)) for each in together)
     assert len({each.managed for each in together}) < len(together) / 5
+
+
+@pytest.mark.parametrize(
+    "field",
+    ["[MarshalAs(I1)] char c", "[MarshalAs(I2)] char c", "[MarshalAs(LPStruct)] C c", "[MarshalAs(FunctionPtr)] C c"],
+)
+def test_what_aborts_mono_is_not_marshaled(field):
+    others = 'class.C = { layout = "sequential", fields = ["int n"] }'
+    assert struct(field, runtime="mono", others=others).native.kind == "marshal"
+
+
+def test_inherited_fields_count_toward_the_runtimes_limit():
+    def derived(count):
+        fields = [f"byte {', '.join(f'b{at}_{n}' for n in range(100))}" for at in range(655)]
+        own = "; ".join(f"byte d{n}" for n in range(count))
+        return struct(own, kind="class", base="Base", others=f"class.Base.fields = {fields}").managed
+
+    assert derived(35).size == 65_536 and derived(36).kind == "load"

@@ -152,7 +152,7 @@ class _Search:
         return closed
 
     def _build(self, type: TypeRef, arguments: tuple[_Closed, ...]) -> _Closed:
-        if isinstance(type, Link | Primitive | TypeDef):
+        if isinstance(type, (Link, Primitive, TypeDef)):
             return self._look_up(type)
         inner = tuple([self._close(each, arguments) for each in parts(type)])
         if _OPEN in inner:

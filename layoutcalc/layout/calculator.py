@@ -2,6 +2,7 @@
 
 from layoutcalc.layout.managed import ManagedCalculator
 from layoutcalc.layout.native import NativeCalculator
+from layoutcalc.layout.pool import Pool
 from layoutcalc.layout.shapes import Shape
 from layoutcalc.layout.unmarshaled import unmarshaled
 from layoutcalc.model.errors import Failure, Location, NoLayout
@@ -15,16 +16,20 @@ class Calculator:
     """Lays types out for one platform, and remembers what it has worked out.
 
     `vector_width` is that of `Vector<T>` in bits, where the processor decides it; None is the usual one.
-    A calculator `beside` another, for any platform, shares with it the layouts that come out the same.
     """
 
-    def __init__(self, platform: Platform, vector_width: int | None = None, beside: "Calculator | None" = None) -> None:
+    def __init__(self, platform: Platform, vector_width: int | None = None) -> None:
         self.platform = platform
         self.vector_width = vector_width
-        managed, native = (beside.managed.pool, beside.native.pool) if beside else (None, None)
-        self.managed: ManagedCalculator = ManagedCalculator(platform, vector_width, managed)
-        self.native: NativeCalculator = NativeCalculator(self.managed, native)
-        self._names: dict[TypeRef, str] = beside._names if beside else {}
+        self.managed = ManagedCalculator(platform, vector_width)
+        self.native = NativeCalculator(self.managed)
+        self._names: dict[TypeRef, str] = {}
+
+    def share_with(self, other: "Calculator") -> None:
+        """From now on, a layout that comes out the same for both, or for any that the other shares with, is one."""
+        self.managed.pool = other.managed.pool = other.managed.pool or Pool()
+        self.native.pool = other.native.pool = other.native.pool or Pool()
+        self._names = other._names
 
     def lay_out(self, type: NamedType) -> TypeLayout:
         if isinstance(type, TypeDef):

@@ -36,7 +36,7 @@ def finish(request: Request, placement: Placement, platform: Platform) -> Placem
         placement.reasons.append(Reason(template, (), (placement.alignment, platform.runtime.title), "if padded"))
     if definition.inline_array is not None:
         _repeat(definition, placement, platform)
-    _check_limits(definition, placement, platform.runtime)
+    _check_limits(request, placement, platform.runtime)
     return placement
 
 
@@ -170,10 +170,10 @@ def _repeat(definition: TypeDef, placement: Placement, platform: Platform) -> No
         raise cannot_load(f"an inline array may take at most {runtime.largest_field_offset:,} bytes")
 
 
-def _check_limits(definition: TypeDef, placement: Placement, runtime: Runtime) -> None:
-    limit = runtime.largest_field_offset
-    if len(definition.fields) > _MOST_FIELDS:
-        raise cannot_load(f"a type may have at most {_MOST_FIELDS:,} instance fields")
+def _check_limits(request: Request, placement: Placement, runtime: Runtime) -> None:
+    definition, base, limit = request.definition, request.base, runtime.largest_field_offset
+    if len(definition.fields) + (len(base.layout.fields) if base and base.layout else 0) > _MOST_FIELDS:
+        raise cannot_load(f"a type may have at most {_MOST_FIELDS:,} instance fields, inherited ones included")
     if placement.size <= limit:
         return
     for field, offset in zip(definition.fields, placement.offsets, strict=True):

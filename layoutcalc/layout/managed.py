@@ -48,9 +48,9 @@ _CONTAINS_ITSELF = Failure("load", "it contains itself")
 
 
 class ManagedCalculator:
-    def __init__(self, platform: Platform, vector_width: int | None = None, pool: Pool[Shape] | None = None) -> None:
+    def __init__(self, platform: Platform, vector_width: int | None = None) -> None:
         self.platform = platform
-        self.pool = pool or Pool()
+        self.pool: Pool[Shape] | None = None
         target = platform.target
         facts = (target.runs_mono, target.pointer, target.is_x86, target.needs_eight_byte_alignment)
         self.rules = sys.intern(f"{platform.runtime.name} {facts}")
@@ -135,7 +135,7 @@ class ManagedCalculator:
         named = head(type)
         if isinstance(named, Array) or (isinstance(named, Link) and named.is_reference):
             return self._reference
-        if isinstance(type, Pointer | FunctionPointer):
+        if isinstance(type, (Pointer, FunctionPointer)):
             return self._scalar(pointer)
         if isinstance(type, ByRef):
             if not runtime.has_ref_fields:
@@ -168,16 +168,18 @@ class ManagedCalculator:
         shapes = list(map(self._size_of_field, definition.fields, types))
         request = self._request(definition, types, shapes, base)
         type = Instance(definition, arguments) if arguments else definition
-        rules = self if definition.is_hardware_type else self.rules
-        return self.pool.by_rules(type, request, rules) or self._lay_out(type, request, types, rules)
+        if self.pool:
+            return self._shared(self.pool, type, request, types)
+        return self._build(request, type, types, self._place(request))
 
-    def _lay_out(self, type: TypeRef, request: Request, types: list[TypeRef], rules: object) -> Shape:
+    def _shared(self, pool: Pool[Shape], type: TypeRef, request: Request, types: list[TypeRef]) -> Shape:
+        rules = self if request.definition.is_hardware_type else self.rules
+        if shape := pool.by_rules(type, request, rules):
+            return shape
         placement = self._place(request)
         answer = (placement, self._pointer, self.heap_size(placement.size))
-        if shape := self.pool.by_answer(type, request, answer, rules):
-            return shape
-        build = self._enum if request.definition.kind == "enum" else self._build
-        return self.pool.add(type, request, answer, build(request, type, types, placement), rules)
+        shape = pool.by_answer(type, request, answer, rules)
+        return shape or pool.add(type, request, answer, self._build(request, type, types, placement), rules)
 
     def _check_declaration(self, definition: TypeDef, arguments: Arguments) -> None:
         if definition.unknown_because:
@@ -218,7 +220,7 @@ class ManagedCalculator:
         except NoLayout as stop:
             raise in_field(stop.failure, field, type) from None
 
-    def _enum(self, request: Request, type: TypeRef, types: list[TypeRef], placement: Placement) -> Shape:
+    def _enum(self, request: Request, types: list[TypeRef]) -> Shape:
         definition, value = request.definition, request.shapes[0]
         shape = replace(value)
         slot = Slot(definition.fields[0], types[0], 0, value.size, value.size)
@@ -237,6 +239,8 @@ class ManagedCalculator:
 
     def _build(self, request: Request, type: TypeRef, types: list[TypeRef], placement: Placement) -> Shape:
         definition, base = request.definition, request.base
+        if definition.kind == "enum":
+            return self._enum(request, types)
         slots: list[Slot] = []
         depth, expanded_fields, leaves_assembly = 0, len(types), False
         if base and base.layout:

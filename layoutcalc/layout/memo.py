@@ -25,7 +25,8 @@ class Memo(Generic[Result]):
         if result is not None:
             return result
         check_limits(definition, self._depth, 0)
-        check_arguments(definition, arguments)
+        if arguments:
+            check_arguments(definition, arguments)
         self._results[key] = self._on_cycle
         self._depth += 1
         try:

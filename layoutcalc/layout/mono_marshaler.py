@@ -52,12 +52,9 @@ class MonoMarshaler(Marshaler):
             if definition.is_core("System.Runtime.InteropServices.HandleRef"):
                 return self.pointer
             return self.inline(definition, arguments)
-        require_kind(kind, *COM_INTERFACES, "Struct", "FunctionPtr", "CustomMarshaler", "LPStruct")
-        if (
-            kind not in (None, "Struct")
-            or self.is_delegate(definition)
-            or (kind is None and self.is_safe_handle(definition))
-        ):
+        is_delegate = self.is_delegate(definition)
+        require_kind(kind, *COM_INTERFACES, "Struct", "CustomMarshaler", *["FunctionPtr"] * is_delegate)
+        if kind not in (None, "Struct") or is_delegate or (kind is None and self.is_safe_handle(definition)):
             return self.pointer
         if definition.kind == "interface":
             raise _meaningless("an interface")
@@ -78,7 +75,7 @@ class MonoMarshaler(Marshaler):
             require_kind(kind, "Bool", "U1", "I1", "VariantBool")
             return self.forms[_BOOLEANS[kind]] if kind else self.default_bool()
         if type is CHAR:
-            require_kind(kind, "U1", "I1", "U2", "I2")
+            require_kind(kind, "U1", "U2")
             return self.character(kind, wide)
         if type is STRING:
             if marshal and kind == "ByValTStr":

@@ -28,8 +28,8 @@ _LARGEST_NATIVE_TYPE = 0x7FFF_FFF0
 
 
 class NativeCalculator:
-    def __init__(self, managed: ManagedCalculator, pool: Pool[NativeField] | None = None) -> None:
-        self.pool = pool or Pool()
+    def __init__(self, managed: ManagedCalculator) -> None:
+        self.pool: Pool[NativeField] | None = None
         self._managed = managed
         self._platform = managed.platform
         marshaler, self._place = _ENGINES[self._platform.runtime.engine]
@@ -74,11 +74,11 @@ class NativeCalculator:
         fields = [(not slot.field.marshal and known(slot.type)) or self._marshal(slot, wide) for slot in own]
         placed = self._place(shape, fields, base, self._platform)
         placed.reasons += charset_reasons(definition, fields, self._platform)
-        if result := self.pool.by_answer(managed, (fields, base), placed):
+        if self.pool and (result := self.pool.by_answer(managed, (fields, base), placed)):
             return result
         result = self._build(shape.request, managed, fields, base, placed)
         result.size_as_base = placed.size_as_base or placed.size
-        return self.pool.add(managed, (fields, base), placed, result)
+        return self.pool.add(managed, (fields, base), placed, result) if self.pool else result
 
     def _check_parameters(self, request: Request, managed: Layout) -> None:
         runtime = self._platform.runtime

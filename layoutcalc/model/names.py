@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from layoutcalc.model.types import (
     NULLABLE,
@@ -67,11 +68,16 @@ def with_arguments(name: str, arguments: Sequence[str]) -> str:
     """Puts generic arguments where a metadata name counts them: Dictionary`2+Entry gives Dictionary<K, V>+Entry."""
     if not arguments:
         return name
-    counts = [int(count) for count in _ARITY.findall(name)]
-    if sum(counts) != len(arguments):
-        return f"{without_arity(name)}<{', '.join(arguments)}>"
-    remaining = iter(arguments)
-    return _ARITY.sub(lambda mark: f"<{', '.join(next(remaining) for _ in range(int(mark[1])))}>", name)
+    template, arity = _template(name)
+    return template.format(*arguments) if arity == len(arguments) else f"{without_arity(name)}<{', '.join(arguments)}>"
+
+
+@lru_cache(maxsize=4096)
+def _template(name: str) -> tuple[str, int]:
+    """With a `{}` for each argument, and how many those are."""
+    escaped = name.replace("{", "{{").replace("}", "}}")
+    template = _ARITY.sub(lambda mark: f"<{', '.join(['{}'] * int(mark[1]))}>", escaped)
+    return template, sum(map(int, _ARITY.findall(name)))
 
 
 def without_namespace(name: str) -> str:
@@ -87,7 +93,7 @@ def spell(type: TypeRef, namer: Namer, parameters: Sequence[str] = ()) -> str:
     """A type in C# syntax, with each named type written by `namer`."""
     if isinstance(type, Primitive):
         return type.keyword
-    if isinstance(type, Link | TypeDef):
+    if isinstance(type, (Link, TypeDef)):
         return "decimal" if type.name == "System.Decimal" else namer(type, ())
 
     def inner(each: TypeRef) -> str:

@@ -237,14 +237,11 @@ def is_nullable(type: TypeRef) -> TypeGuard[Instance]:
 
 def parts(type: TypeRef) -> tuple[TypeRef, ...]:
     """The types that a type is directly built from."""
-    match type:
-        case Instance():
-            return (type.generic, *type.arguments)
-        case Array() | Pointer() | ByRef():
-            return (type.element,)
-        case FunctionPointer():
-            return type.signature
-    return ()
+    if isinstance(type, Instance):
+        return (type.generic, *type.arguments)
+    if isinstance(type, (Array, Pointer, ByRef)):
+        return (type.element,)
+    return type.signature if isinstance(type, FunctionPointer) else ()
 
 
 class Resolved(NamedTuple):
@@ -254,7 +251,7 @@ class Resolved(NamedTuple):
 
 def resolve(type: TypeRef, platform: Platform) -> Resolved | None:
     """A named type's definition and generic arguments; None for primitives, pointers and arrays."""
-    if isinstance(type, Link | TypeDef):
+    if isinstance(type, (Link, TypeDef)):
         return Resolved(type.find(platform), ())
     if isinstance(type, Instance):
         return Resolved(type.generic.find(platform), type.arguments)

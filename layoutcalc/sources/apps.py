@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,7 @@ class Folder:
         """A player's Managed folder, or a project's Library/ScriptAssemblies."""
         return not _UNITY_FILES.isdisjoint(self._files)
 
+    @cached_property
     def apps(self) -> list[App]:
         """One for each runtimeconfig.json."""
         apps = []

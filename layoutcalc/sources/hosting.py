@@ -1,7 +1,7 @@
 """The one place that decides, from all the evidence, which platform a file runs on."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -57,8 +57,8 @@ class Evidence(Struct, kw_only=True):
     """A project's other target frameworks."""
 
 
-def home_of(evidence: Evidence) -> Home:
-    folder = Folder(evidence.folder) if evidence.folder else None
+def home_of(evidence: Evidence, folder_at: Callable[[Path], Folder] = Folder) -> Home:
+    folder = folder_at(evidence.folder) if evidence.folder else None
     app, notes = _app_of(evidence, folder) if folder else (None, [])
     facts = _inside(app, evidence) if app else evidence
     is_unitys = not _version(facts.framework) and (
@@ -87,7 +87,7 @@ def home_of(evidence: Evidence) -> Home:
 def _app_of(evidence: Evidence, folder: Folder) -> tuple[App | None, list[str]]:
     """The app that loads the assembly, and what is worth saying of that choice."""
     version, is_program = _version(evidence.framework), evidence.stack_reserve is not None
-    apps = folder.apps()
+    apps = folder.apps
     notes = [f"{folder.path / file} names no runtime, so it is ignored" for file in folder.unreadable]
     if evidence.is_core_library or (is_program and not version):
         return None, notes

@@ -105,7 +105,9 @@ class Session:
     def calculator(self, platform: Platform) -> Calculator:
         key = (platform, self.vector_width)
         if key not in self._calculators:
-            self._calculators[key] = Calculator(*key, beside=next(iter(self._calculators.values()), None))
+            first, self._calculators[key] = next(iter(self._calculators.values()), None), Calculator(*key)
+            if first:
+                self._calculators[key].share_with(first)
         return self._calculators[key]
 
     def run(self, job: Job) -> Iterator[TypeLayout]:

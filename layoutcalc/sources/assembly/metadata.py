@@ -1,6 +1,7 @@
 """Metadata tables and heaps (ECMA-335 II.22 and II.24.2)."""
 
 import struct
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import cache
 from itertools import chain
@@ -189,6 +190,14 @@ class Metadata:
     def blob(self, offset: int) -> bytes:
         length, start = compressed(self._blobs, offset)
         return self._blobs[start : start + length]
+
+    def blobs(self, offsets: Iterable[int]) -> dict[int, bytes]:
+        """Many at once. Nearly all have a length of one byte."""
+        heap = self._blobs
+        return {
+            at: heap[at + 1 : at + 1 + length] if (length := heap[at]) < 0x80 else self.blob(at)
+            for at in dict.fromkeys(offsets)
+        }
 
     def _wide_columns(self, heap_sizes: int) -> frozenset[str]:
         """The kinds of column that take four bytes, not two."""

@@ -25,6 +25,7 @@ from layoutcalc.model.types import (
     TypeDef,
     TypeRef,
 )
+from layoutcalc.sources.apps import Folder
 from layoutcalc.sources.assembly.attributes import Attributes, core_framework, first_string, target_framework
 from layoutcalc.sources.assembly.image import PeFile, open_image, read_image
 from layoutcalc.sources.assembly.metadata import Metadata, Table
@@ -63,6 +64,8 @@ AssemblyName = tuple[str, int]
 
 
 class Resolver(Protocol):
+    def folder_at(self, path: Path) -> Folder: ...
+
     def open(self, path: Path) -> "Assembly": ...
 
     def find(self, referrer: "Assembly", assembly: AssemblyName, name: str, platform: Platform) -> TypeDef: ...
@@ -106,7 +109,7 @@ class Assembly(Library):
 
     @cached_property
     def home(self) -> Home:
-        return home_of(self.evidence)
+        return home_of(self.evidence, self._resolver.folder_at)
 
     def is_framework_type(self, name: str) -> bool:
         return self._is_of_the_framework and self.is_public(name)

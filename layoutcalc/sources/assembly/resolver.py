@@ -8,6 +8,7 @@ from layoutcalc.model.names import plain_name
 from layoutcalc.model.platforms import TARGETS, Platform, host_target
 from layoutcalc.model.runtimes import nearest_runtime
 from layoutcalc.model.types import CORE_LIBRARIES, TypeDef
+from layoutcalc.sources.apps import Folder
 from layoutcalc.sources.assembly import ASSEMBLY_SUFFIXES
 from layoutcalc.sources.assembly.installed import shared_frameworks
 from layoutcalc.sources.assembly.reader import Assembly, AssemblyName
@@ -23,6 +24,7 @@ class Assemblies:
         self.given: dict[str, list[Assembly]] = {}
         self._references = references
         self._opened: dict[Path, Assembly] = {}
+        self._app_folders: dict[Path, Folder] = {}
         self._tried: set[Path] = set()
         self._homes: dict[tuple[Assembly, Platform], tuple[bool, Platform | None]] = {}
         self._folders: dict[Path, dict[str, Path]] = {}
@@ -44,6 +46,9 @@ class Assemblies:
         if key not in self._opened:
             self._opened[key] = Assembly(path, self)
         return self._opened[key]
+
+    def folder_at(self, path: Path) -> Folder:
+        return self._app_folders.get(path) or self._app_folders.setdefault(path, Folder(path))
 
     def give(self, assembly: Assembly) -> None:
         self.given.setdefault(assembly.module.name.lower(), []).append(assembly)

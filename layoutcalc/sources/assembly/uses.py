@@ -49,17 +49,16 @@ class Uses:
         """No body needs reading for these: whatever one names is a row of a table."""
         metadata = self._metadata
         for table, column in _SIGNATURE_COLUMNS.items():
-            for blob in filter(self._may_name_own_generic, dict.fromkeys(metadata.column(table, column))):
+            blobs = metadata.blobs(metadata.column(table, column))
+            for blob in [at for at, data in blobs.items() if _GENERIC_INSTANCE in data and self._may_name_own(data)]:
                 yield from self._generics_in(table, blob, _ANY_ARITY)
         for number, method in enumerate(metadata.column(Table.MethodSpec, 0), 1):
             if self._is_followed(method):
                 yield self._call(number, _ANY_ARITY)
 
-    def _may_name_own_generic(self, blob: int) -> bool:
+    def _may_name_own(self, signature: bytes) -> bool:
         """Most signatures close the framework's generics over the framework's types, and are not worth reading."""
-        data = self._metadata.blob(blob)
-        start = data.find(_GENERIC_INSTANCE)
-        return start >= 0 and any(map(self._may_be_own, _LIKE_A_TYPE_INDEX.findall(data, start)))
+        return any(map(self._may_be_own, _LIKE_A_TYPE_INDEX.findall(signature, signature.find(_GENERIC_INSTANCE))))
 
     def _may_be_own_type(self, encoded: bytes) -> bool:
         return not self._assembly.names_framework_type(compressed(encoded, 0)[0])
