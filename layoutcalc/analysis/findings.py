@@ -19,6 +19,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     """Such as `struct Game.Particle`."""
     message: str
     location: Location | None = None
+    rule: str | None = None
+    """The matching rule that it breaks, for a comparison with foreign code."""
     type: str | None = None
     function: str | None = None
     """The entry point of the import that it is about."""

@@ -23,10 +23,12 @@ class Bound(Type, kw_only=True):
     definition: TypeDef | None = None
     """Of a record, an enum or a delegate."""
     is_marshaled: bool = False
+    is_handle: bool = False
+    """Of an address: it is a SafeHandle or the like, which may hold a file descriptor too."""
     is_out: bool = False
     """Of a reference: C fills the value in."""
     is_freed: bool = False
-    """Of a string: the marshaler frees the one that C gives."""
+    """Of a string, an array or a class: the marshaler frees the one that C gives."""
     loses_elements: bool = False
     """Of a fixed buffer: the marshaler converts only its first element."""
     failure: Failure | None = None

@@ -41,7 +41,9 @@ _ADDRESSES = (
     "System.RuntimeMethodHandle",
     "System.ArgIterator",
 )
-_ANY_POINTER = ("CustomMarshaler", "AsAny", "SafeArray", "IInspectable", "HString", "VBByRefStr")
+_ANY_POINTER = ("CustomMarshaler", "AsAny", "SafeArray", "IInspectable", "HString")
+_COPIED = ("string", "array", "reference")
+"""What the marshaler copies out of memory that C gives it, and then frees."""
 _SPANS = ("System.Span`1", "System.ReadOnlySpan`1")
 _BOOL_SIZES = {"I1": 1, "U1": 1, "VariantBool": 2}
 
@@ -72,6 +74,8 @@ class CallView:
         if isinstance(type, FunctionPointer):
             *parameters, result = [Argument("", each) for each in type.signature]
             declared: Signature | None = Signature(parameters, result, type.convention)
+        elif type.name == "System.Action":
+            declared = Signature((), Argument("", VOID))
         else:
             declared, module = type.library.invocation(type) if type.library else None, type.module
         signature = self._signature(declared, self._context(declared, module), frees=False) if declared else None
@@ -90,7 +94,9 @@ class CallView:
             foreign.Member(each.name, self._argument(each, context, frees), 0) for each in declared.parameters
         ]
         result = self._argument(declared.result, context, frees)
-        result = replace(result, is_freed=frees and result.role == "string")
+        if result.role == "array" and context.by == "runtime":
+            result = failed(result.name, cannot_marshal("an array cannot be returned", "use a pointer").failure)
+        result = replace(result, is_freed=frees and result.role in _COPIED)
         own = "stdcall" if self._platform.target.is_x86 else "cdecl"
         convention = (
             "cdecl" if declared.has_arglist else own if declared.convention == "unmanaged" else declared.convention
@@ -106,10 +112,12 @@ class CallView:
                 return self._by_value(self._value(type, argument.marshal, context), context)
             if context.by == "nobody":
                 raise cannot_marshal("`ref` cannot be passed when runtime marshalling is disabled", "use a pointer")
+            if argument.marshal and argument.marshal.kind == "VBByRefStr":  # Visual Basic's way to write `ByVal`
+                return self.memory.string(name, None, context.wide)
             value = self._value(type.element, argument.marshal, context)
         except NoLayout as stop:
             return failed(name, stop.failure)
-        value = replace(value, is_freed=frees and value.role == "string")
+        value = replace(value, is_freed=frees and value.role in (_COPIED if argument.is_out else ["string"]))
         reference = self.memory.pointer(f"out {value.name}" if argument.is_out else name, "reference", lambda: value)
         return replace(reference, is_out=argument.is_out and frees, failure=value.failure)
 

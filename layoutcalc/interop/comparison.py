@@ -8,7 +8,7 @@ from layoutcalc.interop.c.header import Header
 from layoutcalc.interop.call_view import CallView
 from layoutcalc.interop.foreign import Enumeration, Function, Type, scalars
 from layoutcalc.interop.imports import find_functions
-from layoutcalc.interop.rules.outcomes import Fault, Outcome, Pair, Pairing, has_fault
+from layoutcalc.interop.rules.outcomes import Fault, Outcome, Pair, Pairing, count_faults, has_fault
 from layoutcalc.interop.rules.records import compare_records
 from layoutcalc.interop.rules.walk import compare_calls
 from layoutcalc.interop.verdicts import ImportVerdict, RecordVerdict
@@ -49,12 +49,12 @@ class Comparison:
     def compare_by_name(self, ours: Bound, candidates: Sequence[Type]) -> None:
         self._settle([Pairing(ours, self._nearest(ours, candidates))], None)
 
-    def pairings_within(self, ours: Bound, candidates: Sequence[Type]) -> list[Pairing]:
-        """What a struct's fields would pair, if it were compared."""
-        return [each for each in self._compare(ours, self._nearest(ours, candidates)) if isinstance(each, Pairing)]
+    def trial(self, ours: Bound, candidates: Sequence[Type]) -> list[Outcome]:
+        """What would come of comparing a struct."""
+        return self._compare(ours, self._nearest(ours, candidates))
 
     def _nearest(self, ours: Bound, candidates: Sequence[Type]) -> Type:
-        return min(candidates, key=lambda each: sum(isinstance(it, Fault) for it in self._compare(ours, each)))
+        return min(candidates, key=lambda each: count_faults(self._compare(ours, each)))
 
     def _compare_import(self, imported: Import, function: Function) -> ImportVerdict:
         ours = Bound(kind="function", name=imported.name, signature=self.view.function(imported))
@@ -85,7 +85,7 @@ class Comparison:
 
     def _meant(self, pairing: Pairing) -> Type:
         """C takes `sockaddr *` for a `sockaddr_in`. A struct that extends the declared one is held to its own."""
-        ours, declared = pairing.ours, pairing.theirs
+        ours, declared = pairing.ours, self._nearest(pairing.ours, pairing.alternatives or [pairing.theirs])
         if not pairing.lent_singly or ours.size < declared.size or not has_fault(self._compare(ours, declared)):
             return declared
         namesakes = self.namesakes(simple_name(without_arguments(ours.name)))

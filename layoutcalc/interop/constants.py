@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from layoutcalc.interop.c.header import Header
 from layoutcalc.interop.foreign import Enumeration
 from layoutcalc.interop.names import words
-from layoutcalc.interop.rules.constants import Counterparts, LooseConstants, enumerators, same_value
+from layoutcalc.interop.rules.constants import Counterparts, LooseConstants, enumerators, same_value, system_count
 from layoutcalc.interop.verdicts import ConstantVerdict
 from layoutcalc.model.methods import Constant
 from layoutcalc.model.names import simple_name
@@ -37,7 +37,8 @@ def compare_constants(
         for member in members if found or is_bound else ():
             if member.name in found:
                 name_in_c, number = found[member.name]
-                yield ConstantVerdict(owner, member, name_in_c, number, same_value(member, number))
+                agrees = same_value(member, number) or system_count(name_in_c, number)
+                yield ConstantVerdict(owner, member, name_in_c, number, agrees)
             else:
                 yield ConstantVerdict(owner, member)
 

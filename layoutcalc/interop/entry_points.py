@@ -6,8 +6,13 @@ from layoutcalc.model.methods import Import
 from layoutcalc.model.platforms import Platform
 
 _FILE_SUFFIX = re.compile(r"(\.(dll|exe|drv)|\.so(\.\d+)*|(\.\d+)*\.dylib)$")
-_DECORATED = re.compile(r"[_@]?(\w+)@\d+")
+_DECORATED = re.compile(r"[_@]?(\w+)@@?\d+")
 _MANGLED = re.compile(r"_Z[A-Z\d]|\?")
+RULED_OUT = "its OSPlatform attributes rule the system out"
+
+
+def is_called(imported: Import, platform: Platform) -> bool:
+    return platform.target.system not in imported.never_on
 
 
 def library_key(name: str) -> str:

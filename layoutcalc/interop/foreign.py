@@ -1,6 +1,6 @@
 """Types and functions as native code has them. Both sides of a binding are described in these terms."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -12,8 +12,13 @@ _SCALAR_BYTES = 1 << 16
 
 class Enumeration(Struct, eq=False):
     name: str
-    values: Mapping[str, int]
+    values: dict[str, int]
     is_system: bool = False
+
+    def number(self, name: str) -> "Number":
+        value = self.values[name]
+        size = 4 if -(1 << 31) <= value < 1 << 32 else 8
+        return Number(value, size, self.is_system, name == next(reversed(self.values)))
 
 
 class Number(Struct, frozen=True):
@@ -22,10 +27,8 @@ class Number(Struct, frozen=True):
     value: int
     size: int = 4
     is_system: bool = False
-
-    @classmethod
-    def of(cls, enumerator: int, is_system: bool = False) -> "Number":
-        return cls(enumerator, 4 if -(1 << 31) <= enumerator < 1 << 32 else 8, is_system)
+    is_last: bool = False
+    """Of its enum."""
 
 
 class Type(Struct, eq=False, kw_only=True):
@@ -126,6 +129,8 @@ class Record(Struct, eq=False):
     """Declared by the platform's headers, not by the user's."""
     unknown_because: str | None = None
     """Why the layout that the compiler gave may not be the one that ships."""
+    older_ends: Sequence[int] = ()
+    """Of a system struct that states its own size: where its members ended in older versions."""
 
     def named_members(self) -> list[Member]:
         """Those of anonymous structs and unions, and of base classes, count as the record's own."""
@@ -137,7 +142,7 @@ class Signature(Struct, eq=False):
     """Their offsets mean nothing."""
     result: Type
     convention: str = "cdecl"
-    """Or `stdcall`, `thiscall`, `fastcall`, `vectorcall`, `swift` or `ms_abi`; in .NET, `managed` too."""
+    """Or `stdcall`, `thiscall`, `fastcall`, `vectorcall`, `swift`, `ms_abi`, `sysv_abi` or .NET's `managed`."""
     is_variadic: bool = False
     states_parameters: bool = True
     """False for C's `int f()`."""

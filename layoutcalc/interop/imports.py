@@ -3,11 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from layoutcalc.interop.c.header import Header
-from layoutcalc.interop.entry_points import is_mangled, is_ordinal, library_key, spellings, undecorated
+from layoutcalc.interop.c.platform_files import windows_exports
+from layoutcalc.interop.entry_points import (
+    RULED_OUT,
+    is_called,
+    is_mangled,
+    is_ordinal,
+    library_key,
+    spellings,
+    undecorated,
+)
 from layoutcalc.interop.foreign import Function
 from layoutcalc.interop.verdicts import ImportVerdict
 from layoutcalc.model.methods import Import
-from layoutcalc.model.platforms import Platform
+from layoutcalc.model.platforms import Platform, Target
 
 
 def names_to_probe(imported: Import, platform: Platform) -> list[str]:
@@ -19,7 +28,8 @@ def find_functions(
     imports: Sequence[Import], header: Header, platform: Platform
 ) -> Iterator[tuple[Import, Function] | ImportVerdict]:
     """Each import with its function, or else its verdict."""
-    found = {each: _function(each, header, platform) for each in imports}
+    yield from (ImportVerdict(each, skipped_because=RULED_OUT) for each in imports if not is_called(each, platform))
+    found = {each: _function(each, header, platform) for each in imports if is_called(each, platform)}
     declared = {each: function for each, function in found.items() if function}
     mentioned = {library_key(each.library) for each in declared}
     # A library's own header brings in some of libc by the way. That makes it no account of all of libc.
@@ -27,7 +37,7 @@ def find_functions(
     for imported, function in found.items():
         library, name = library_key(imported.library), imported.entry_point
         if function:
-            unreachable = _why_unreachable(function)
+            unreachable = _why_unreachable(imported, function, platform.target)
             yield ImportVerdict(imported, None, (), *unreachable) if unreachable else (imported, function)
         elif library not in mentioned:
             yield ImportVerdict(imported, skipped_because=f"the headers declare nothing of {imported.library}")
@@ -37,6 +47,9 @@ def find_functions(
             yield ImportVerdict(imported, skipped_because="imported by an ordinal or a C++ symbol, not by a C name")
         elif name in header.unreadable:
             yield ImportVerdict(imported, skipped_because="overloaded in C++")
+        elif _is_in_another_system_header(imported, header, platform):
+            reason = f"{imported.library} has it, but the header that declares it was not given"
+            yield ImportVerdict(imported, skipped_because=reason)
         else:
             yield ImportVerdict(imported, None, (), *_why_undeclared(imported, header))
 
@@ -46,12 +59,26 @@ def _function(imported: Import, header: Header, platform: Platform) -> Function 
     return min(candidates, key=lambda each: each.is_static, default=None)
 
 
-def _why_unreachable(function: Function) -> tuple[str, str] | None:
+def _is_in_another_system_header(imported: Import, header: Header, platform: Platform) -> bool:
+    """A DLL of Windows is spread over many headers, of which `windows.h` brings in only some."""
+    exported = windows_exports(library_key(imported.library)) if platform.target.is_windows else frozenset()
+    return not exported.isdisjoint(spellings(imported, platform))
+
+
+def _why_unreachable(imported: Import, function: Function, target: Target) -> tuple[str, str] | None:
     if function.is_static and not function.is_system:  # the system's may have a twin that is exported
         return f"C's `{function.name}` is static, so no library exports it", "write it in C#, or export a wrapper"
     if is_mangled(function.symbol):
         return f"C++ exports `{function.name}` as `{function.symbol}`", 'declare it extern "C"'
+    symbol = undecorated(function.symbol)
+    if symbol not in (function.name, imported.entry_point) and _is_another_function(function, target):
+        return f"C calls `{function.name}` by the symbol `{symbol}`", f"set EntryPoint to {symbol}"
     return None
+
+
+def _is_another_function(renamed: Function, target: Target) -> bool:
+    """A system keeps the plain symbol too, but with the types of the days when inodes and offsets had 32 bits."""
+    return not renamed.is_system or "$INODE64" in renamed.symbol or (target.pointer == 4 and "64" in renamed.symbol)
 
 
 def _why_undeclared(imported: Import, header: Header) -> tuple[str, str]:

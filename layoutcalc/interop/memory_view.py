@@ -76,7 +76,8 @@ class MemoryView:
         return Bound(kind="pointer", name=name, size=self._pointer, role=role, follow=follow)
 
     def address(self, name: str) -> Bound:
-        return Bound(kind="integer", name=name, size=self._pointer, role="address")
+        is_handle = name not in ("nint", "nuint")
+        return Bound(kind="integer", name=name, size=self._pointer, role="address", is_handle=is_handle)
 
     def string(self, name: str, marshal: MarshalAs | None, wide: bool) -> Bound:
         is_narrow = marshal.kind in _NARROW_STRINGS if marshal else not wide
@@ -130,11 +131,7 @@ class MemoryView:
         if isinstance(type, Array):
             return self.pointer(name, "com", lambda: Bound(kind="opaque", name="SAFEARRAY"))
         resolved = None if type is OBJECT else resolve(type, self._platform)
-        if (
-            resolved
-            and resolved.definition.library
-            and self._calculator.native.marshaler.is_delegate(resolved.definition)
-        ):
+        if resolved and self._calculator.native.marshaler.is_delegate(resolved.definition):
             return self.pointer(name, "callback", partial(self._callbacks, resolved.definition, module))
         return self.managed(type, module) if isinstance(type, Pointer | FunctionPointer) else self.address(name)
 

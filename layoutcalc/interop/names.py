@@ -43,9 +43,13 @@ def is_only_filler(name: str) -> bool:
     )
 
 
+def is_for_alignment(name: str) -> bool:
+    return name.startswith("_") and not {"align", "alignment"}.isdisjoint(words(name))
+
+
 def is_never_read(name: str) -> bool:
     """Whether a foreign member is filler. Padding may be real data, as a text box's is, unless the name is private."""
-    is_private = name.startswith("_") and mentions_filler(name)
+    is_private = (name.startswith("_") and mentions_filler(name)) or is_for_alignment(name)
     return is_private or is_only_filler(name) or not _NEVER_READ.isdisjoint(words(name))
 
 

@@ -1,16 +1,18 @@
 """What a library declares beside its fields: the functions that it imports, its callbacks and its constants."""
 
-from collections.abc import Sequence
-from typing import Literal, Protocol
+from collections.abc import Iterable, Sequence
+from typing import Literal, Protocol, get_args
 
 from msgspec import Struct
 
 from layoutcalc.model.errors import Origin
+from layoutcalc.model.targets import System
 from layoutcalc.model.types import CharSet, MarshalAs, Module, TypeDef, TypeRef
 
 Strings = Literal["utf8", "utf16", "custom"]
 Occasion = Literal["new", "equality"]
 """When a type's own code may run unasked: in `new T()`, or in comparing two."""
+_SYSTEMS: frozenset[str] = frozenset(get_args(System))
 
 
 class Argument(Struct):
@@ -56,6 +58,19 @@ class Import(Struct, eq=False):
     """A LibraryImport, whose spelling is always exact."""
     strings: Strings | None = None
     """A LibraryImport's StringMarshalling."""
+    never_on: frozenset[str] = frozenset()
+    """The `ruled_out_systems` of the method and of each type around it."""
+
+
+def ruled_out_systems(supported: Iterable[str], unsupported: Iterable[str]) -> frozenset[str]:
+    """By one declaration's SupportedOSPlatform and UnsupportedOSPlatform, whose arguments may end in a version."""
+    allowed = {_system(each.rstrip("0123456789.")) for each in supported}
+    denied = set(map(_system, unsupported))
+    return _SYSTEMS - allowed if allowed - denied else _SYSTEMS & (denied - allowed)
+
+
+def _system(name: str) -> str:
+    return {"windows": "win", "macos": "osx"}.get(name.lower(), name.lower())
 
 
 class Constant(Struct):

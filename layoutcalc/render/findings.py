@@ -55,6 +55,7 @@ def as_json(
 def _entry(finding: Finding) -> dict[str, object]:
     return {
         "check": finding.check,
+        "rule": finding.rule,
         "type": finding.type,
         "function": finding.function,
         **_platform(finding.platform),

@@ -34,13 +34,22 @@ def header_findings(checks: Sequence[HeaderCheck]) -> Iterator[Finding]:
                 values.setdefault(constant_item(constant), {})[check.platform] = constant.number.value
     for check in checks:
         yield from check.findings
-        for record in check.records:
+        for record in _without_repeats(check.records):
             yield from _of_record(check, record, {**subjects[_key(record)], check.platform: record.pair})
         for imported in (each for each in check.imports if each.faults):
             yield from _of_import(check.platform, imported, subjects[imported.imported])
-        yield from _of_absent_imports(check)
+        yield from _of_absent_imports(check, subjects)
         for constant in (each for each in check.constants if not each.agrees):
             yield _of_constant(check.platform, constant, values[constant_item(constant)])
+
+
+def _without_repeats(verdicts: Sequence[RecordVerdict]) -> Iterator[RecordVerdict]:
+    """A struct is compared once in each view that C has of it, and the views often share their faults."""
+    seen: set[Hashable] = set()
+    for verdict in verdicts:
+        keys = {(_key(verdict), _field_message(each)): each for each in verdict.faults}
+        yield replace(verdict, faults=[fault for key, fault in keys.items() if key not in seen])
+        seen.update(keys)
 
 
 def _key(verdict: RecordVerdict) -> Hashable:
@@ -70,7 +79,7 @@ def _of_record(check: HeaderCheck, verdict: RecordVerdict, subjects: Subjects) -
         )
         first = verdict.faults[0].field or verdict.faults[0].member
         sides = side_by_side(ours, theirs, first.offset if first else 0) if fault is verdict.faults[-1] else ()
-        yield replace(finding, sides=tuple(sides))
+        yield replace(finding, rule=fault.rule, sides=tuple(sides))
 
 
 def _field_message(fault: Fault) -> str:
@@ -99,17 +108,21 @@ def _of_import(platform: Platform, verdict: ImportVerdict, subjects: Subjects) -
         ours, theirs = (fault.field, fault.member) if fault.field and fault.member else (None, None)
         yield replace(
             finding,
+            rule=fault.rule,
             field=ours.name or None if ours else None,
             expected=theirs.type.name if theirs else prototype(verdict.pair.theirs),
             actual=ours.type.name if ours else prototype(verdict.pair.ours),
         )
 
 
-def _of_absent_imports(check: HeaderCheck) -> Iterator[Finding]:
+def _of_absent_imports(check: HeaderCheck, subjects: Mapping[Hashable, Subjects]) -> Iterator[Finding]:
     absent = [each for each in check.imports if each.absent_because]
     for verdict in absent:
         hint = verdict.hint or "add the header that declares it, correct the name, or waive it"
-        if not verdict.hint and len(absent) <= MOST_SUGGESTIONS:
+        if elsewhere := dict.fromkeys(each.target.name for each in subjects.get(verdict.imported, ())):
+            only = f"C has it only on {', '.join(elsewhere)}; say so with [SupportedOSPlatform], or waive it"
+            hint = verdict.hint or only
+        elif not verdict.hint and len(absent) <= MOST_SUGGESTIONS:
             hint = did_you_mean(verdict.imported.entry_point, check.header.text.own_names, hint)
         yield about_import(verdict.imported, check.platform, "undeclared", str(verdict.absent_because), hint)
 
@@ -121,6 +134,7 @@ def _of_constant(platform: Platform, verdict: ConstantVerdict, values: Mapping[P
     ours, theirs = _number(constant.value), _number(number.value)
     return Finding(
         check="header",
+        rule="same_value",
         subject=f"{owner.kind} {display_name(owner.name)}",
         message=f"`{constant.name}` is {ours}, but C's `{verdict.name_in_c}` is {theirs}",
         location=owner.origin.locate(constant.name),

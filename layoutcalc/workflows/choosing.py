@@ -10,7 +10,7 @@ from layoutcalc.model.identity import identity_of
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import Instance, NamedType
 from layoutcalc.sources.library import Library
-from layoutcalc.sources.selection import Member, Selection, select
+from layoutcalc.sources.selection import Member, Selection, matches, select
 from layoutcalc.workflows.session import Choice, Job, Session
 
 if TYPE_CHECKING:
@@ -73,6 +73,11 @@ class Chooser:
         except InputError:
             return False
 
+    def names_only_static_classes(self, pattern: str) -> bool:
+        """They have no layout, but `check` picks imports and constants by the class that declares them."""
+        names = ((each.library, name) for each in self.members for name in each.library.names)
+        return not self.has(pattern) and any(matches(pattern, name) and it.is_static(name) for it, name in names)
+
     def picks(self, pattern: str, type: NamedType) -> bool:
         if pattern not in self._picks:
             picked = self.picked([pattern]).values() if self.has(pattern) else ()
@@ -105,10 +110,10 @@ class Chooser:
         """What `without` leaves out for these patterns."""
         found: set[object] = set()
         for pattern in patterns:
-            if not self.has(pattern):
+            if self.has(pattern):
+                found.update(self.key(type) for types in self.picked([pattern]).values() for type in types)
+            elif not self.names_only_static_classes(pattern):
                 self._session.note(f"no type matches `{pattern}`, so it excludes nothing")
-                continue
-            found.update(self.key(type) for types in self.picked([pattern]).values() for type in types)
         return found
 
     def without(self, types: Sequence[NamedType], exclusions: set[object]) -> Sequence[NamedType]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from layoutcalc.analysis.findings import Finding
-from layoutcalc.interop.entry_points import library_key
+from layoutcalc.interop.entry_points import RULED_OUT, is_called, library_key
 from layoutcalc.interop.exports import Exports, read_exports
+from layoutcalc.layout.calculator import Calculator
 from layoutcalc.model.c_setup import CSetup
 from layoutcalc.model.errors import MOST_SUGGESTIONS, InputError, Location, did_you_mean
 from layoutcalc.model.methods import Import
@@ -28,7 +29,7 @@ def check_exports(
         listed_for = [target for target, setup in by_target.items() if path in setup.libraries]
         is_used = False
         for exports, platform, imports in _uses(binding, slices, listed_for, path in for_any_target):
-            served = _served(exports, imports, platform)
+            served = _served(exports, imports, binding.gate.session.calculator(platform))
             is_used = is_used or bool(served)
             files = shipped.setdefault(platform, {})
             for imported in imports:
@@ -47,7 +48,7 @@ def _uses(
     in_run = [(exports, each) for exports in slices for each in platforms if exports.is_for(each.target)]
     own = [(exports, it) for exports in slices if (it := next(filter(exports.is_for, TARGETS.values()), None))]
     if not (in_run or (own and may_be_for_another)):
-        built_for = " and ".join(f"{each.systems[0]}-{each.processor}" for each in slices)
+        built_for = " and ".join(f"{each.binary.systems[0]}-{each.binary.processor}" for each in slices)
         message = f"is built for {built_for}, not for {', '.join(each.name for each in targets)}"
         raise InputError.of(message, "name the file that ships for that target", Location(str(slices[0].path)))
     yield from ((exports, platform, binding.imports(platform)) for exports, platform in in_run)
@@ -55,24 +56,26 @@ def _uses(
         yield exports, Platform(target, platforms[0].runtime), binding.imports(platforms[0])
 
 
-def _served(exports: Exports, imports: Sequence[Import], platform: Platform) -> set[Import]:
+def _served(exports: Exports, imports: Sequence[Import], calculator: Calculator) -> set[Import]:
     """Those that name the file or, since a resolver may rename it, those of the library that it mostly exports."""
     totals = Counter(library_key(each.library) for each in imports)
     names = {library_key(exports.path.name)} & totals.keys()
     if not names:
-        found = Counter(library_key(each.library) for each in imports if exports.has(each, platform))
+        found = Counter(library_key(each.library) for each in imports if exports.has(each, calculator))
         names = {name for name, count in found.items() if 2 * count >= totals[name]}
     return {each for each in imports if library_key(each.library) in names}
 
 
 def _check(binding: BindingScope, platform: Platform, files: Mapping[Import, Sequence[Exports]]) -> Iterator[Finding]:
-    coverage, missing = binding.gate.coverage, []
+    coverage, calculator, missing = binding.gate.coverage, binding.gate.session.calculator(platform), []
     for imported, candidates in files.items():
         if not binding.chooses(imported.owner):
             continue
-        if candidates:
+        if not is_called(imported, platform):
+            coverage.skipped(import_item(imported), platform, _AGAINST, RULED_OUT)
+        elif candidates:
             coverage.compared(import_item(imported), platform, _AGAINST)
-            missing += [(imported, each) for each in candidates if not each.has(imported, platform)]
+            missing += [(imported, each) for each in candidates if not each.has(imported, calculator)]
         else:
             coverage.skipped(import_item(imported), platform, _AGAINST, f"no file was given for {imported.library}")
     for imported, exports in missing:

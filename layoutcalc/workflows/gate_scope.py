@@ -1,6 +1,7 @@
 """What one run of `check` covers: its types, their platforms, and the layouts that it has looked at."""
 
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 from msgspec.structs import replace
 
@@ -48,7 +49,8 @@ class GateScope:
         """A remembered pattern that no longer picks a type is no error: its types show up as drift."""
         chooser = self.chooser
         if self.patterns:
-            chosen = chooser.picked(self.choice.patterns or filter(chooser.has, self.patterns))
+            typed = filterfalse(chooser.names_only_static_classes, self.choice.patterns)
+            chosen = chooser.picked(typed if self.choice.patterns else filter(chooser.has, self.patterns))
         else:
             chosen = chooser.picked(filter(chooser.has, added), beside=chooser.everything(with_included=True))
         exclusions = chooser.exclusions(self.excluded[len(self.choice.excluded) :])

@@ -1,6 +1,6 @@
 """Decides what is compared with a header on one platform, and accounts for the rest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from layoutcalc.analysis.coverage import Item, type_item
 from layoutcalc.analysis.expectations import Demand
@@ -11,6 +11,7 @@ from layoutcalc.interop.comparison import Comparison
 from layoutcalc.interop.constants import compare_constants
 from layoutcalc.interop.foreign import Type
 from layoutcalc.interop.reach import reached_types
+from layoutcalc.interop.rules.outcomes import Fault, Pairing
 from layoutcalc.interop.verdicts import ConstantVerdict, RecordVerdict
 from layoutcalc.layout.calculator import as_c_sees_it
 from layoutcalc.model.errors import Failure, did_you_mean
@@ -46,6 +47,11 @@ class HeaderCheck:
             it for it in self._comparison.compare_imports(chosen_first) if binding.chooses(it.imported.owner)
         ]
         self._reached = reached_types((each.imported for each in self.imports if each.pair), platform)
+        pairs = (each.pair for each in self._comparison.records)
+        self._paired_by_signature = {
+            (it.ours.definition.module, it.theirs.record) for it in pairs if it.ours.definition
+        }
+        self._passed_over: dict[TypeRef, str] = {}
         self._compare_by_name()
         self.records = [each for each in self._comparison.records if self._is_in_scope(each)]
         self.constants = list(self._compare_constants())
@@ -70,8 +76,8 @@ class HeaderCheck:
         held = {
             pairing.ours.layout.type
             for ours, candidates in waiting.values()
-            for pairing in comparison.pairings_within(ours, candidates)
-            if pairing.ours.layout and pairing.ours.layout is not ours.layout
+            for pairing in comparison.trial(ours, candidates)
+            if isinstance(pairing, Pairing) and pairing.ours.layout and pairing.ours.layout is not ours.layout
         }
         for key in sorted(waiting, key=held.__contains__):
             if key not in met["fields"] or self._chosen[key] in self._c_types:
@@ -95,10 +101,30 @@ class HeaderCheck:
                 self.findings.append(about(result, "header", f"the header has no struct or union `{name}`", hint))
             return None
         ours = met["fields"].get(key) or met["untyped"].get(key) or self._usual_view(result)
-        if ours and ours.is_empty and self._imports and not demand:
+        is_a_guess = self._imports and not (demand or key in self._reached or self._binding.gate.choice.patterns)
+        if is_a_guess and (doubt := self._doubt(result, ours, candidates)):
+            self._passed_over[key] = doubt
+        elif isinstance(ours, Failure):
+            if ours.kind != "load":  # which is reported anyway
+                self.findings.append(without_layout(result, ours, "header"))
+        elif ours.is_empty and self._imports and not demand:
             met["opaque"][key] = ours
+        elif ours.layout:
+            return ours, candidates
+        return None
+
+    def _doubt(self, result: TypeLayout, ours: Bound | Failure, candidates: Sequence[Type]) -> str | None:
+        """Why a struct that no import reaches may differ from its namesake in C without being wrong."""
+        trial = [] if isinstance(ours, Failure) or not ours.layout else self._comparison.trial(ours, candidates)
+        faults = [each for each in trial if isinstance(each, Fault)]
+        if not (faults or isinstance(ours, Failure)):
             return None
-        return (ours, candidates) if ours and ours.layout else None
+        if any((result.definition.module, each.record) in self._paired_by_signature for each in candidates):
+            return "the imports pass another type for its namesake"
+        is_the_systems = all(each.record and each.record.is_system for each in candidates)
+        if is_the_systems and faults and all(map(_is_past_our_end, faults)):
+            return "only the start of the system's struct, and no import that was compared passes it"
+        return None
 
     def _may_be_bound(self, result: TypeLayout) -> bool:
         """Where there are imports, a class with no layout is a wrapper, even if it has the name of a C struct."""
@@ -106,12 +132,12 @@ class HeaderCheck:
         is_plumbing = is_compiler_made(result.name) or definition.buffer_length
         return not is_plumbing and not (definition.layout == "auto" and self._imports)
 
-    def _usual_view(self, result: TypeLayout) -> Bound | None:
+    def _usual_view(self, result: TypeLayout) -> Bound | Failure:
         layout = as_c_sees_it(result)
+        if isinstance(layout, Failure) and self._imports and isinstance(result.native, Layout):
+            layout = result.native  # DisableRuntimeMarshalling binds neither Marshal's methods nor other assemblies
         if isinstance(layout, Failure):
-            if layout.kind != "load":  # which is reported anyway
-                self.findings.append(without_layout(result, layout, "header"))
-            return None
+            return layout
         if not layout.is_marshaled:
             return self._comparison.view.memory.managed(result.type, result.definition.module)
         return self._comparison.view.memory.record(layout, is_marshaled=True)
@@ -156,6 +182,8 @@ class HeaderCheck:
             return ""
         if key in met["fields"] or key in met["value"]:
             return None
+        if key in self._passed_over:
+            return self._passed_over[key]
         if key in met["opaque"]:
             return "opaque"
         if key in met["untyped"]:
@@ -168,6 +196,10 @@ class HeaderCheck:
             self.has_compared = True
         else:
             self._binding.gate.coverage.skipped(item, self.platform, _AGAINST, skipped_because)
+
+
+def _is_past_our_end(fault: Fault) -> bool:
+    return fault.field is None and fault.member is not None and fault.member.offset >= fault.pair.ours.size
 
 
 def constant_item(verdict: ConstantVerdict) -> Item:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
+from itertools import pairwise
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -24,7 +26,10 @@ _CONVENTIONS = {
     "DW_CC_LLVM_vectorcall": "vectorcall",
     "DW_CC_LLVM_Swift": "swift",
     "DW_CC_LLVM_Win64": "ms_abi",
+    "DW_CC_LLVM_X86_64SysV": "sysv_abi",
 }
+_STATES_THE_SIZE = re.compile(r"cb|cbStruct|\w*(Size|Length)")
+_NEEDS_A_VERSION = re.compile(rb"\s*#\s*if.*(NTDDI_VERSION|_WIN32_WINNT|WINVER|_WIN32_IE|_HAS_\w+_FIELDS)")
 _VOID = Type(kind="void", name="void", aliases=("void",))
 
 
@@ -45,6 +50,7 @@ class DebugInfo:
         self._is_system = is_system
         self._doubt = doubt
         self._types: dict[str, Type] = {}
+        self._lines: dict[Path, list[bytes]] = {}
 
     @cached_property
     def named_types(self) -> list[tuple[str, str]]:
@@ -85,7 +91,12 @@ class DebugInfo:
         return re.findall(r"!\d+|null", self._text.get(reference or "", ""))
 
     def _in_system_header(self, node: Node) -> bool:
-        return "file" not in node or self._is_system(unescape(self._node(node["file"])["filename"]))
+        return "file" not in node or self._is_system(str(self._path(node["file"])))
+
+    def _path(self, reference: str) -> Path:
+        """Clang moves whatever a path shares with the working folder into `directory`."""
+        file = self._node(reference)
+        return Path(unescape(file["directory"]), unescape(file["filename"]))
 
     def _read(self, reference: str) -> Type:
         node = self._node(reference)
@@ -162,11 +173,20 @@ class DebugInfo:
         members = sorted(members, key=lambda each: each.offset)
         record = Record(name, _bytes(node), members, node["tag"] == "DW_TAG_union_type", self._in_system_header(node))
         record.unknown_because = self._doubt(self.qualified_name(reference)) or self._doubt_within(members)
-        if any(
-            "DIFlagVirtual" in each.get("flags", "") for each in children if each.get("tag") == "DW_TAG_inheritance"
-        ):
+        if any("DIFlagVirtual" in each.get("flags", "") for each in children if _takes_room(each)):
             record.unknown_because = f"{spelled} has a virtual base class, whose place the compiler does not state"
+        if record.is_system and members and _STATES_THE_SIZE.fullmatch(members[0].name):
+            record.older_ends = list(self._older_ends([each for each in children if "line" in each]))
         return Type(kind="record", name=spelled, size=record.size, aliases=(name,), record=record)
+
+    def _older_ends(self, members: list[Node]) -> Iterator[int]:
+        """Windows puts the members that a version added under an `#if`."""
+        path = self._path(members[0]["file"])
+        if path not in self._lines:
+            self._lines[path] = path.read_bytes().splitlines() if path.is_file() else []
+        for before, member in pairwise(members):
+            if any(map(_NEEDS_A_VERSION.match, self._lines[path][int(before["line"]) : int(member["line"])])):
+                yield self._member(before).end
 
     def _doubt_within(self, members: list[Member]) -> str | None:
         for held in (each.type.innermost for each in members):

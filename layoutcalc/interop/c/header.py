@@ -34,8 +34,8 @@ class Header:
         """An enumerator whose name two C++ enums share is left out."""
         found: dict[str, set[Number]] = {}
         for enumeration in self.enumerations:
-            for name, value in enumeration.values.items():
-                found.setdefault(name, set()).add(Number.of(value, enumeration.is_system))
+            for name in enumeration.values:
+                found.setdefault(name, set()).add(enumeration.number(name))
         return {name: each.pop() for name, each in found.items() if len(each) == 1} | self.macros
 
     def types_named(self, name: str) -> list[Type]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from os.path import abspath
 
+from layoutcalc.interop.c.platform_files import is_installed_library
+
 _MARKER = re.compile(r'^# \d+ "(.*)"((?: \d)*)\n', re.MULTILINE)
 _ESCAPE = re.compile(rb"\\([0-7]{3}|.)")
 _DIRECTIVE = re.compile(r"^#(define|undef) (\w+)(\(?)(.*)\n", re.MULTILINE)
@@ -26,7 +28,7 @@ class Preprocessed:
         _, *pieces = _MARKER.split(text)
         for quoted, flags, piece in zip(pieces[::3], pieces[1::3], pieces[2::3]):
             is_built_in = quoted.startswith("<")
-            is_system = _IS_SYSTEM in flags or quoted == "<built-in>"
+            is_system = (_IS_SYSTEM in flags and not is_installed_library(quoted)) or quoted == "<built-in>"
             if not is_built_in and "1" in flags:
                 self.files.setdefault(_absolute(_unescape(quoted)), is_system)
             self._text[is_system].append(_DIRECTIVE.sub("", piece))

@@ -12,6 +12,7 @@ _PREFIX = "layoutcalc_probe_"
 _GLOBAL = re.compile(rf"^@\S*?{_PREFIX}(\d+)\S* = (.*)", re.MULTILINE)
 _SYMBOL = re.compile(r'@("[^"]*"|[\w.$]+)')
 _STATIC = re.compile(r'^define internal [^@]*@("[^"]*"|[\w.$]+)', re.MULTILINE)
+_MACH_O = re.compile(r'^target triple = "\w+-apple-', re.MULTILINE)
 _INTEGER_CLASSES = range(1, 6)
 """What `__builtin_classify_type` gives for integers, characters, enums, booleans and pointers."""
 
@@ -52,8 +53,9 @@ def integers(assembly: str) -> Iterator[tuple[int, int, int]]:
 
 
 def symbols(assembly: str) -> dict[int, tuple[str, bool]]:
-    """For each function that was probed, its symbol, and whether it is `static`."""
+    """For each function that was probed, its symbol as `dlsym` takes it, and whether it is `static`."""
+    literal_prefix = "\x01_" if _MACH_O.search(assembly) else "\x01"
     static = set(_STATIC.findall(assembly))
     bodies: Iterable[tuple[str, str]] = re.findall(rf"{_PREFIX}(\d+)_address.*\{{\n((?:.*\n)*?)\}}", assembly)
     found = ((int(number), _SYMBOL.search(body)) for number, body in bodies)
-    return {number: (unescape(symbol[1]).lstrip("\x01"), symbol[1] in static) for number, symbol in found if symbol}
+    return {at: (unescape(name[1]).removeprefix(literal_prefix), name[1] in static) for at, name in found if name}

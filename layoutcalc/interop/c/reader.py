@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
@@ -11,6 +10,7 @@ from layoutcalc.interop.c import probes
 from layoutcalc.interop.c.clang import INSTALL_EXTRA, Diagnostic, Output, bundle, find_clang
 from layoutcalc.interop.c.debug_info import DebugInfo
 from layoutcalc.interop.c.header import Header
+from layoutcalc.interop.c.platform_files import holds_this_machines_libc, is_this_machines_libc
 from layoutcalc.interop.c.preprocessed import Preprocessed
 from layoutcalc.interop.c.probes import Probe
 from layoutcalc.interop.c.system_headers import SET_BY_LIBC, View, views
@@ -18,15 +18,12 @@ from layoutcalc.interop.c.triples import is_for
 from layoutcalc.interop.foreign import Function, Number
 from layoutcalc.model.c_setup import CSetup, is_system_header
 from layoutcalc.model.errors import InputError, Location
-from layoutcalc.model.platforms import Target
+from layoutcalc.model.platforms import Target, host_target
 
 _CPP_SUFFIXES = (".hpp", ".hh", ".hxx", ".h++")
 _ONLY_IN_CPP = re.compile(r"unknown type name '(class|namespace|template|using)'|'\w+' file not found")
 _QUIET = ("-w", "-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-spell-checking", "-ferror-limit=0")
 _DEBUG_INFO = ("-S", "-emit-llvm", "-O0", "-g", "-fstandalone-debug", "-fno-eliminate-unused-debug-types")
-_THIS_MACHINES_HEADERS = Path("/usr/include")
-_LIBC_MARKS = ("features.h", "_types.h", "corecrt.h")
-"""Every header of a C library brings one of these in."""
 
 
 class Wanted(Struct):
@@ -52,15 +49,14 @@ def read_headers(setup: CSetup, target: Target, wanted: Wanted, note_file: Calla
     clang = find_clang(setup.compiler)
     has_sysroot = any("sysroot" in flag for flag in setup.flags)
     refusals: dict[bool, list[_Refusal]] = {}
-    with TemporaryDirectory(prefix="layoutcalc-") as scratch:
-        for is_cpp in _languages(setup):
-            for view in views(clang, target, has_sysroot, is_cpp, Path(scratch)):
-                try:
-                    return _Compilation(setup, target, view, is_cpp).read(wanted, note_file)
-                except _Refusal as refusal:
-                    refusals.setdefault(is_cpp, []).append(refusal)
-                    if view.is_of_this_machine and not refusal.lacks_a_file:
-                        break
+    for is_cpp in _languages(setup):
+        for view in views(clang, target, has_sysroot, is_cpp):
+            try:
+                return _Compilation(setup, target, view, is_cpp).read(wanted, note_file)
+            except _Refusal as refusal:
+                refusals.setdefault(is_cpp, []).append(refusal)
+                if view.is_of_this_machine and not refusal.lacks_a_file:
+                    break
     raise _error(_most_telling(refusals), setup, target)
 
 
@@ -99,7 +95,7 @@ class _Compilation:
         self._flags = [*_QUIET, "-xc++" if is_cpp else "-xc", *(["-std=gnu++17"] if is_cpp else []), *view.flags]
         for folder in setup.include_dirs:
             # A library's headers may lie among this machine's libc, which must not hide the target's.
-            comes_last = folder.resolve() == _THIS_MACHINES_HEADERS and not view.is_of_this_machine
+            comes_last = holds_this_machines_libc(folder) and not view.is_of_this_machine
             self._flags += ["-idirafter" if comes_last else "-I", str(folder.absolute())]
         self._flags += [*(f"-D{each}" for each in setup.defines), *setup.flags]
         names = (each.as_posix() if is_system_header(each) else f'"{each.absolute()}"' for each in setup.headers)
@@ -166,13 +162,12 @@ class _Compilation:
 
     def _refuse_other_libc(self, text: Preprocessed) -> None:
         view = self._view
-        for path, is_system in ((Path(name), each) for name, each in text.files.items()):
-            is_of_this_machine = path.is_relative_to(_THIS_MACHINES_HEADERS) and not view.is_of_this_machine
-            if is_of_this_machine and path.name in _LIBC_MARKS and not any("sysroot" in each for each in self._flags):
+        for path, is_system in text.files.items():
+            if is_this_machines_libc(path) and self._target is not host_target():
                 raise _Refusal(Diagnostic(None, f"it reaches this machine's C library, at {path}"), view)
-            if not (view.has_libc or is_system) and (found := SET_BY_LIBC.search(path.read_bytes())):
+            if not (view.has_libc or is_system) and (found := SET_BY_LIBC.search(Path(path).read_bytes())):
                 message = f"`{found[1].decode()}` depends on the target's C library"
-                raise _Refusal(Diagnostic(Location(str(path)), message), view, needs_libc=True)
+                raise _Refusal(Diagnostic(Location(path), message), view, needs_libc=True)
 
     def _refuse_other_machine(self, assembly: str) -> None:
         triple = re.search(r'^target triple = "(.*)"', assembly, re.MULTILINE)

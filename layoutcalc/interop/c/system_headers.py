@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from layoutcalc.interop.c.clang import Clang, bundle
+from layoutcalc.interop.c.mingw import mingw_wrappers
 from layoutcalc.model.platforms import Target, host_target
 
 _GLIBC = ("generic-glibc", "any-linux-any")
@@ -20,10 +21,17 @@ _FOLDERS = {
     ("win", "x86"): ("any-windows-any",),
     ("win", "arm64"): ("any-windows-any",),
 }
+_OPTIONAL_FIELDS = (
+    "CERT_CHAIN_PARA_HAS_EXTRA CERT_CHAIN_FIND_BY_ISSUER_PARA_HAS_EXTRA CERT_REVOCATION_PARA_HAS_EXTRA "
+    "CRYPT_OID_INFO_HAS_EXTRA CRYPT_DECRYPT_MESSAGE_PARA_HAS_EXTRA CRYPT_VERIFY_MESSAGE_PARA_HAS_EXTRA "
+    "CMSG_ENVELOPED_ENCODE_INFO_HAS_CMS CMSG_SIGNED_ENCODE_INFO_HAS_CMS CMSG_SIGNER_ENCODE_INFO_HAS_CMS "
+    "CRYPT_SIGN_MESSAGE_PARA_HAS_CMS"
+)
+"""`wincrypt.h` declares its newest members only on request. Those structs state their size, so either length works."""
 _DEFINES = {
     "linux": ("-D__GLIBC_MINOR__=36",),
     "osx": ("-mmacosx-version-min=13.0",),
-    "win": ("-D__MSVCRT_VERSION__=0xE00", "-D__CRT__NO_INLINE"),
+    "win": ("-D__MSVCRT_VERSION__=0xE00", "-D__CRT__NO_INLINE", *(f"-D{it}_FIELDS" for it in _OPTIONAL_FIELDS.split())),
 }
 _LIBCXX_SETTINGS = (
     "ABI_VERSION=1 ABI_NAMESPACE=__1 HAS_THREADS=1 HAS_MONOTONIC_CLOCK HAS_TERMINAL HAS_MUSL_LIBC=0 HAS_FILESYSTEM=1 "
@@ -31,14 +39,6 @@ _LIBCXX_SETTINGS = (
     "DISABLE_VISIBILITY_ANNOTATIONS PSTL_BACKEND_SERIAL HARDENING_MODE=_LIBCPP_HARDENING_MODE_NONE "
     "ASSERTION_SEMANTIC_DEFAULT=_LIBCPP_ASSERTION_SEMANTIC_IGNORE"
 )
-_MACROS_WITHIN_MINGW = {
-    "_MSC_VER": None,
-    "__GNUC__": "4",
-    "__GNUC_MINOR__": "9",
-    "__MINGW32__": "1",
-    # Microsoft's headers lack these, so a header that sees _MSC_VER may declare its own.
-    **{name: f"__mingw_{name}" for name in ("mode_t", "pid_t", "ssize_t", "useconds_t")},
-}
 _ALIKE_IN_EVERY_STANDARD_LIBRARY = re.compile(r"std::__1::(__)?(array|pair|complex|atomic|cxx_atomic)")
 _FAST_INTEGERS = re.compile(r"u?int_fast(16|32)_t")
 SET_BY_LIBC = re.compile(rb"\b(u?int_fast(?:16|32)_t|__WORDSIZE|__GLIBC__|PATH_MAX|NAME_MAX|MB_LEN_MAX)\b")
@@ -66,7 +66,7 @@ class View(Struct):
         return None
 
 
-def views(clang: Clang, target: Target, has_sysroot: bool, is_cpp: bool, scratch: Path) -> Iterator[View]:
+def views(clang: Clang, target: Target, has_sysroot: bool, is_cpp: bool) -> Iterator[View]:
     """The ways to try, in order. Those of the `headers` extra never displace one that gives the target's answer."""
     triple = f"--target={target.triple}"
     own = ["-isystem", str(clang.own_headers)] if clang.own_headers else []
@@ -78,10 +78,10 @@ def views(clang: Clang, target: Target, has_sysroot: bool, is_cpp: bool, scratch
     if target.is_windows or folder is None:
         yield View(clang, [triple, "-ffreestanding", "-nostdlibinc", *own], has_libc=False)
     if folder:
-        yield from _bundled(folder, clang, target, is_cpp, scratch)
+        yield from _bundled(folder, clang, target, is_cpp)
 
 
-def _bundled(folder: Path, clang: Clang, target: Target, is_cpp: bool, scratch: Path) -> Iterator[View]:
+def _bundled(folder: Path, clang: Clang, target: Target, is_cpp: bool) -> Iterator[View]:
     library = folder / "lib"
     included = [library / "libcxx" / "include"] if is_cpp else []
     included += [
@@ -95,27 +95,10 @@ def _bundled(folder: Path, clang: Clang, target: Target, is_cpp: bool, scratch: 
         yield View(zig, [triple, *flags], standard_library_is_foreign=target.system != "osx")
         return
     flags += ["-D_X86_=1"] if target.is_x86 else []
-    wrappers = _wrap_mingw([each for each in included if each != library / "include"], scratch / f"wrappers-{is_cpp}")
+    wrappers, overlay = mingw_wrappers(tuple(each for each in included if each != library / "include"))
+    flags += ["-ivfsoverlay", str(overlay)]
     yield View(zig, [triple, "-isystem", str(wrappers), *flags], standard_library_is_foreign=True, is_mingw=True)
     # For a header that only MinGW compiles, such as one that needs `unistd.h`.
     flags += ["-fms-extensions", *(["-mlong-double-64"] if target.processor != "arm64" else [])]
-    yield View(zig, [triple.replace("-pc-windows-msvc", "-w64-windows-gnu"), *flags], False, True, True, True)
-
-
-def _wrap_mingw(folders: Sequence[Path], wrappers: Path) -> Path:
-    """MinGW's headers need to see GCC, while the user's must see MSVC, which builds most DLLs and sets the ABI.
-
-    So each of MinGW's gets a wrapper that changes the compiler's identity for just as long as it is being read.
-    """
-    enter = "".join(
-        f'#pragma push_macro("{name}")\n#undef {name}\n' + (f"#define {name} {value}\n" if value else "")
-        for name, value in _MACROS_WITHIN_MINGW.items()
-    )
-    leave = "".join(f'#pragma pop_macro("{name}")\n' for name in _MACROS_WITHIN_MINGW)
-    (wrappers / "sys").mkdir(parents=True, exist_ok=True)
-    for folder in folders:
-        for header in (*folder.glob("[!_]*"), *folder.glob("sys/*")):
-            name = header.relative_to(folder).as_posix()
-            if header.is_file():
-                (wrappers / name).write_text(f"{enter}#include_next <{name}>\n{leave}", encoding="utf-8")
-    return wrappers
+    as_mingw = triple.replace("-pc-windows-msvc", "-w64-windows-gnu")
+    yield View(zig, [as_mingw, *flags], standard_library_is_foreign=True, is_mingw=True)

@@ -15,7 +15,8 @@ class Everywhere:
         self.platform = platform
         self.subjects = subjects
         found = {each: _follow(subject.theirs, fault.pair.steps) for each, subject in subjects.items()}
-        self.types = {each: type for each, type in found.items() if type}
+        is_element = fault.pair.theirs.kind != "array"  # a field may spell out one element of a member
+        self.types = {each: type.innermost if is_element else type for each, type in found.items() if type}
         self.types.setdefault(platform, fault.pair.theirs)
 
     def facts(self, of: Callable[[Type], Fact]) -> dict[Platform, Fact]:

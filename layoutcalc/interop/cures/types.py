@@ -192,6 +192,12 @@ def _depth(fault: Fault, everywhere: Everywhere) -> str:
     return "take a level away: pass the nint or the handle itself"
 
 
+def _lent(fault: Fault, everywhere: Everywhere) -> str:
+    if fault.pair.ours.role == "string":
+        return "take it as nint, and copy it with Marshal.PtrToStringUTF8 or PtrToStringUni"
+    return "take it as a pointer or nint, and copy what it leads to"
+
+
 def _always(cure: str) -> Cure:
     return lambda fault, everywhere: cure
 
@@ -207,7 +213,7 @@ CURES: dict[str, Cure] = {
     "same_size": _size,
     "same_numbers": _numbers,
     "same_registers": _always("declare it as C does: a struct for a struct, and floats for floats"),
-    "lent_string": _always("take it as nint, and copy it with Marshal.PtrToStringUTF8 or PtrToStringUni"),
+    "lent_memory": _lent,
     "lent_string_field": _always("make that field nint, and copy it with Marshal.PtrToStringUTF8 or PtrToStringUni"),
     "function_or_data": _always("use a delegate or a function pointer for a function, and only for one"),
     "safe_array": _always(".NET passes such an array as a SAFEARRAY; use a pointer or nint"),

@@ -10,6 +10,7 @@ Counterparts = dict[str, tuple[str, Number]]
 """By the .NET name: C's name, and its value."""
 
 _SAYS_NOTHING = frozenset({"flag", "flags", "type", "types", "kind", "enum", "constants", "consts", "native", "e", "t"})
+_COUNTS = frozenset({"max", "maximum", "count", "last"})
 _ENOUGH_TO_AGREE = 3
 
 
@@ -17,6 +18,11 @@ def same_value(ours: Constant, theirs: Number) -> bool:
     """The values are equal, or are the signed and the unsigned reading of the same bits."""
     low, high = sorted((ours.value, theirs.value))
     return low == high or any(high - low == 1 << 8 * size and -low <= high for size in (ours.size, theirs.size))
+
+
+def system_count(name: str, theirs: Number) -> bool:
+    """The last enumerator of a system's enum may differ if it only counts the others, which each version adds to."""
+    return theirs.is_system and theirs.is_last and not _COUNTS.isdisjoint(words(name))
 
 
 def enumerators(members: Sequence[Constant], enumeration: Enumeration) -> Counterparts:
@@ -28,7 +34,7 @@ def enumerators(members: Sequence[Constant], enumeration: Enumeration) -> Counte
     counterparts: Counterparts = {}
     taken = set()
     for prefix, member, name in sorted(offers, key=lambda each: (bool(each[0]), -votes[each[0]], len(each[0]))):
-        number = Number.of(enumeration.values[name])
+        number = enumeration.number(name)
         is_trusted = shared.startswith(prefix) or votes[prefix] == most or same_value(member, number)
         if is_trusted and member.name not in counterparts and name not in taken:
             counterparts[member.name] = (name, number)
@@ -55,10 +61,12 @@ class LooseConstants:
 
     def counterparts(self, owner: str, members: Sequence[Constant], is_enum: bool, is_bound: bool) -> Counterparts:
         """`is_bound` is for a class that has imports, and for an enum that one of them takes."""
-        found = self.by_family(owner, members)
-        if not is_enum:
-            found = self.by_loose_name(members, is_bound) | found
-        return found | self.by_exact_name(members, is_enum, is_bound)
+        family = self.by_family(owner, members)
+        found = family if is_enum else self.by_loose_name(members, is_bound) | family
+        # `WRAP_REPEAT` may be C's `RL_WRAP_REPEAT`, like the constants beside it, though C has a `WRAP_REPEAT` too.
+        doubtful = [each for each in members if not _agreeing([each], family)]
+        exact = self.by_exact_name(members, is_enum, is_bound)
+        return found | {each.name: exact[each.name] for each in doubtful if each.name in exact}
 
     def by_exact_name(self, members: Sequence[Constant], is_enum: bool, is_bound: bool) -> Counterparts:
         """A constant stands for the one of its very name, if that is written as C's are.

@@ -1,7 +1,7 @@
 """What the rules are given, and what they find."""
 
-from collections.abc import Iterable
-from typing import Literal, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import Literal, TypeAlias, TypeGuard
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -28,6 +28,8 @@ class Pair(Struct):
     """How `theirs` is reached from the struct or function that is being compared."""
     stack_is_disturbed: bool = False
     """Whether an argument's width moves it, or another, on a tightly packed stack."""
+    has_a_count: bool = False
+    """Of a parameter and what it points to: whether C's next parameter may be its length."""
 
     @property
     def in_call(self) -> bool:
@@ -61,6 +63,8 @@ class Pairing(Struct):
     one of the two is opaque, or C has only bytes or a `void`."""
     lent_singly: bool = False
     """C is given a pointer to one value, so never steps from one to the next."""
+    alternatives: Sequence[Type] = ()
+    """Where a union has several members in the place, the C types that ours may equally stand for."""
 
 
 Outcome: TypeAlias = Fault | Pairing
@@ -68,6 +72,14 @@ Outcome: TypeAlias = Fault | Pairing
 
 def has_fault(outcomes: Iterable[Outcome]) -> bool:
     return any(isinstance(each, Fault) for each in outcomes)
+
+
+def is_by_fields(outcome: Outcome) -> TypeGuard[Pairing]:
+    return isinstance(outcome, Pairing) and outcome.by == "fields"
+
+
+def count_faults(outcomes: Iterable[Outcome]) -> int:
+    return sum(isinstance(each, Fault) for each in outcomes)
 
 
 def in_bytes(size: int) -> str:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from layoutcalc.interop.bound import type_of
 from layoutcalc.interop.foreign import Member, Record, scalars
-from layoutcalc.interop.names import is_never_read, mentions_filler
+from layoutcalc.interop.names import is_for_alignment, is_never_read, mentions_filler
 from layoutcalc.interop.rules.numbers import is_made_of
 
 
@@ -40,23 +40,37 @@ def covers_members(place: Place) -> bool:
     field = place.field
     is_cover = field.type.kind == "array" or place.is_overlay or mentions_filler(field.name)
     is_whole = all(each.type.kind == "array" or field.holds(each) for each in place.touched)
-    return bool(place.touched) and is_cover and is_whole and place.is_integers
+    return bool(place.touched) and is_cover and is_whole and place.is_integers and not _mistakes_floats(place)
+
+
+def _mistakes_floats(place: Place) -> bool:
+    """An array of wider integers than bytes, just where C has floats, is no mere cover."""
+    field = place.field
+    is_data = not (place.is_overlay or mentions_filler(field.name) or field.type.innermost.is_byte)
+    return is_data and all(each.type.innermost.kind == "float" for each in place.touched)
 
 
 def part_of_an_array(place: Place) -> bool:
-    """An array or a vector may spell out a run of the elements of C's array, and an integer a run of its bytes."""
-    field = place.field
+    """A field may spell out a run of the elements of C's array. One integer may hold several, and bytes anything."""
+    field, ours = place.field, type_of(place.field)
     for array in (each for each in place.touched if each.type.kind == "array"):
         element = array.type.innermost
         lies_within = array.holds(field) or (array.type.count <= 1 and array.offset <= field.offset)
         if lies_within and element.size and (field.offset - array.offset) % element.size == 0:
-            is_bytes = element.is_byte and type_of(field).role != "char" and field.type.kind != "pointer"
-            if is_bytes or is_made_of(field.type.innermost, element):
+            is_bytes = element.is_byte and ours.role != "char" and ours.kind != "pointer"
+            is_wider = ours.kind == element.kind == "integer" and not ours.role and ours.size > element.size
+            holds_several = is_wider and all(each.name == array.name for each in place.touched)
+            if is_bytes or holds_several or is_made_of(ours.innermost, element):
                 return True
     return False
 
 
-ALLOWANCES = (fills_a_gap, holds_bits, covers_members, part_of_an_array)
+def only_aligns(place: Place) -> bool:
+    """An overlay with a private name such as `__align` is there only to align the struct."""
+    return place.is_overlay and is_for_alignment(place.field.name)
+
+
+ALLOWANCES = (fills_a_gap, holds_bits, covers_members, part_of_an_array, only_aligns)
 
 
 class Members:

@@ -1,7 +1,7 @@
 """Whether two pointers lead to the same thing. A rule is given our pointer, and the pair of pointees."""
 
 from layoutcalc.interop.bound import Bound, bound
-from layoutcalc.interop.foreign import Type, sole_scalar
+from layoutcalc.interop.foreign import Type, scalars, sole_scalar
 from layoutcalc.interop.rules.numbers import is_made_of
 from layoutcalc.interop.rules.outcomes import Fault, Pair, in_bytes
 from layoutcalc.interop.rules.values import is_handle
@@ -10,10 +10,12 @@ _UNTYPED_BYTES = frozenset({"BYTE", "UCHAR"})
 """Windows says `BYTE *` where others say `void *`."""
 
 
-def lent_string(pair: Pair) -> Fault | None:
-    """The marshaler frees a string that C gives back, so C's must not be `const`, which marks one that is only lent."""
-    if pair.ours.is_freed and _is_lent(pair.theirs):
-        return Fault("lent_string", "the marshaler frees the string, which C only lends", pair)
+def lent_memory(pair: Pair) -> Fault | None:
+    """The marshaler frees a string, an array or a class that C gives back, so C's must not be `const`, or lent."""
+    is_left_alone = pair.use == "pointed to" and pair.theirs.is_const  # C cannot put one of its own there
+    if pair.ours.is_freed and _is_lent(pair.theirs) and not is_left_alone:
+        what = "string" if pair.ours.role == "string" else "memory"
+        return Fault("lent_memory", f"the marshaler frees the {what}, which C only lends", pair)
     return None
 
 
@@ -33,7 +35,7 @@ def _is_lent(string: Type) -> bool:
     return bool(string.pointee and string.pointee.is_const)
 
 
-OWNERSHIP = (lent_string, lent_string_field)
+OWNERSHIP = (lent_memory, lent_string_field)
 
 
 def void_pointer(pointer: Bound, to: Pair) -> bool:
@@ -59,15 +61,39 @@ def struct_as_bytes(pointer: Bound, to: Pair) -> bool:
     return (we_hold_bytes and to.theirs.kind == "record") or (to.theirs.is_byte and to.ours.kind == "record")
 
 
+def value_as_bytes(pointer: Bound, to: Pair) -> bool:
+    """One number may be lent where C takes bytes and their count, as `setsockopt` does."""
+    is_lent = pointer.role == "reference" and to.ours.kind in ("integer", "float") and to.ours.role != "char"
+    # `uint8_t *` is as likely to be one byte that C fills in, and `out nint` a mistake for a buffer.
+    may_be_filled = "char" in to.theirs.aliases and to.ours.role != "address"
+    return is_lent and to.theirs.is_byte and to.has_a_count and (to.theirs.is_const or may_be_filled)
+
+
+def row_of_words(pointer: Bound, to: Pair) -> bool:
+    """A `nint*` may lead to a struct of several integers or pointers that each have a word to themselves."""
+    if pointer.role != "raw" or to.ours.role != "address" or to.theirs.size <= to.ours.size:
+        return False
+    return all(each.offset % to.ours.size == 0 and each.type.kind != "float" for each in scalars(to.theirs))
+
+
 def row_of_numbers(pointer: Bound, to: Pair) -> bool:
     """A struct of like numbers may stand for a pointer to the first, and the reverse unless C would overrun it."""
     if to.theirs.is_scalar and to.theirs.kind != "pointer" and to.ours.kind in ("record", "array"):
         return to.ours.role == "bytes" or is_made_of(to.ours, to.theirs)
     has_room = pointer.role in ("array", "raw") or to.theirs.is_const
-    return to.theirs.kind == "record" and to.ours.role == "" and has_room and is_made_of(to.theirs, to.ours)
+    is_number = to.ours.is_scalar and to.ours.role == ""
+    return to.theirs.kind == "record" and is_number and has_room and is_made_of(to.theirs, to.ours)
 
 
-ALLOWANCES = (void_pointer, windows_buffer, opaque_struct, struct_as_bytes, row_of_numbers)
+ALLOWANCES = (
+    void_pointer,
+    windows_buffer,
+    opaque_struct,
+    struct_as_bytes,
+    value_as_bytes,
+    row_of_words,
+    row_of_numbers,
+)
 
 
 def function_or_data(pointer: Bound, to: Pair) -> Fault | None:

@@ -7,12 +7,22 @@ Every fault is named, but not the fields that an earlier fault merely pushed out
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from layoutcalc.interop.bound import type_of
 from layoutcalc.interop.foreign import Member, Record
-from layoutcalc.interop.names import Namesakes, is_never_read, is_only_filler
-from layoutcalc.interop.rules import places
-from layoutcalc.interop.rules.outcomes import Fault, Outcome, Pair, Pairing, has_fault, in_bytes
+from layoutcalc.interop.names import Namesakes, is_for_alignment, is_never_read, is_only_filler, words
+from layoutcalc.interop.rules import extents, places
+from layoutcalc.interop.rules.outcomes import (
+    Fault,
+    Outcome,
+    Pair,
+    Pairing,
+    count_faults,
+    has_fault,
+    in_bytes,
+    is_by_fields,
+)
 from layoutcalc.interop.rules.walk import compare_values
 
 
@@ -40,20 +50,27 @@ def nothing_left_out(pair: Pair, member: Member) -> Fault:
     return Fault("nothing_left_out", reason, pair, member=member)
 
 
+def newer_member(pair: Pair, member: Member) -> bool:
+    """A system struct may have gained a member in what was padding between two others."""
+    assert pair.ours.record and pair.theirs.record
+    is_between = any(each.offset >= member.end for each in pair.ours.record.members)
+    return pair.theirs.record.is_system and is_between and not member.is_bits
+
+
 def same_total(pair: Pair) -> Fault | None:
     """Both take the same room. Ours may go on, where C's ends in an array of one element or none."""
     ours, theirs = pair.ours.size, pair.theirs.size
-    if ours == theirs or (ours > theirs and _is_open_ended(pair.theirs.record)):
+    if ours == theirs or (ours > theirs and extents.is_open_ended(pair.theirs.record)):
         return None
     return Fault("same_total", f"it takes {in_bytes(ours)}, but in C {theirs}", pair)
 
 
-REQUIREMENTS = (known_layout, same_place, stands_for_something, nothing_left_out, same_total)
-
-
 def compare_records(pair: Pair) -> list[Outcome]:
-    doubt = known_layout(pair)
-    return [doubt] if doubt else list(_Matcher(pair).outcomes())
+    if doubt := known_layout(pair):
+        return [doubt]
+    whole = list(_Matcher(pair).outcomes())
+    parts = (list(_Matcher(each).outcomes()) for each in extents.common_parts(pair)) if has_fault(whole) else ()
+    return min([whole, *parts], key=count_faults)
 
 
 class _Matcher:
@@ -91,7 +108,8 @@ class _Matcher:
             yield from self._counterpart(field, member, is_in_order=member.offset >= start)
             run, start = [], member.offset if member.is_bits else member.end
         yield from self._unnamed(run, [each for each in reversed(waiting) if each.offset >= start])
-        missing = [] if self._may_leave_out else list(self._left_out())
+        left_out = () if self._may_leave_out else self._left_out()
+        missing = [each for each in left_out if self._was_shifted or not newer_member(self._pair, each)]
         yield from (nothing_left_out(self._pair, each) for each in missing)
         if not (self._was_shifted or missing):
             yield from filter(None, [same_total(self._pair)])
@@ -104,8 +122,9 @@ class _Matcher:
         spelled_out = (each for each in self._named if each.offset not in kept_whole and each not in claimed)
         nested = Namesakes((inner.name, inner) for each in spelled_out for inner in _inside(each))
         anchors = {}
-        for field in self._fields:
-            namesakes = own.of(field.name) or nested.of(field.name)
+        for field, following in zip_longest(self._fields, self._fields[1:]):
+            namesakes = [] if is_for_alignment(field.name) else own.of(field.name) or nested.of(field.name)
+            namesakes = [each for each in namesakes if not _starts_to_spell_out(field, following, each)]
             if is_only_filler(field.name):  # which may be numbered and cut up otherwise, unless it is really data
                 namesakes = [each for each in namesakes if each.name == "padding" and each.type.kind == "float"]
             if namesakes:
@@ -126,6 +145,8 @@ class _Matcher:
         if member.is_bits and places.holds_bits(places.Place(field, [member], False)):
             return []
         outcomes = list(compare_values(self._pair.then(member.name, type_of(field), member.type, "stored")))
+        if self._is_explicit and field.size < member.size and Pairing(type_of(field), member.type) in outcomes:
+            return [Pairing(type_of(field), member.type)]  # it moves nothing here, and is named in its own right
         for fault in (each for each in outcomes if isinstance(each, Fault)):
             fault.field, fault.member = field, member
         return outcomes
@@ -181,17 +202,20 @@ class _Matcher:
     def _in_place(self, field: Member) -> list[Outcome] | None:
         """What follows from the field's lying where it does, or None if it may not."""
         around = list(self._by_place.around(field))
-        twins = (
-            each for each in around if each.offset == field.offset and each.size == field.size and not each.is_bits
-        )
+        twins = [each for each in around if (each.offset, each.size) == (field.offset, field.size) and not each.is_bits]
+        if not self._is_explicit and any((each.name, each.offset) in self._anchored for each in twins):
+            return None  # another field has its name
         fitting = [outcomes for outcomes in (self._values(field, each) for each in twins) if not has_fault(outcomes)]
+        is_overlay = self._is_explicit and any(each is not field and each.overlaps(field) for each in self._fields)
+        place = places.Place(field, [each for each in around if each.type.kind != "record"], is_overlay)
         if fitting:
-            return next((each for each in fitting[:-1] if self._holds_within(each)), fitting[-1])
+            # A union with spare bytes has room for members that only other platforms or versions declare.
+            otherwise = [] if is_overlay and places.part_of_an_array(place) else fitting[-1]
+            doubtful = fitting[:-1] if otherwise else fitting
+            return next((each for each in doubtful if self._holds_within(each)), otherwise)
         if type_of(field).loses_elements:
             return None
-        touched = [each for each in around if each.type.kind != "record"]
-        is_overlay = self._is_explicit and any(each is not field and each.overlaps(field) for each in self._fields)
-        if any(allows(places.Place(field, touched, is_overlay)) for allows in places.ALLOWANCES):
+        if any(allows(place) for allows in places.ALLOWANCES):
             return []
         parts = [self._in_place(each.moved(0, f"{field.name}.{each.name}")) for each in field.parts()]
         is_spelled_out = field.type.record and all(each is not None for each in parts)
@@ -200,7 +224,7 @@ class _Matcher:
 
     def _holds_within(self, outcomes: Sequence[Outcome]) -> bool:
         """Chooses among the structs that share a place, as those of a union do."""
-        pairings = (each for each in outcomes if isinstance(each, Pairing) and each.by == "fields")
+        pairings = filter(is_by_fields, outcomes)
         return not any(
             has_fault(compare_records(Pair(each.ours, each.theirs, "stored", self._pair.target))) for each in pairings
         )
@@ -209,6 +233,13 @@ class _Matcher:
         explained = {(each.name, each.offset) for each in self._explained if not each.is_bits or self._was_shifted}
         loose = Record("", 0, [each for each in self._fields if not self._was_shifted or each not in self._anchors])
         return _uncovered(self._record.members, explained, places.Members(loose))
+
+
+def _starts_to_spell_out(field: Member, following: Member | None, array: Member) -> bool:
+    """As `data`, `data_1` and `data_2` do for C's `data[3]`."""
+    is_first = array.type.kind == "array" and field.offset == array.offset and field.size == array.type.innermost.size
+    goes_on = following is not None and words(following.name)[:1] == words(field.name)[:1] and array.holds(following)
+    return is_first and goes_on
 
 
 def _uncovered(members: Sequence[Member], explained: set[tuple[str, int]], fields: places.Members) -> Iterator[Member]:
@@ -236,8 +267,3 @@ def _inside(member: Member) -> Iterator[Member]:
         if part.name:
             yield part
         yield from _inside(part)
-
-
-def _is_open_ended(record: Record | None) -> bool:
-    last = record.members[-1].type if record and record.members else None
-    return last is not None and (last.count <= 1 if last.kind == "array" else _is_open_ended(last.record))

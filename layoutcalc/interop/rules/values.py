@@ -3,13 +3,14 @@
 import re
 
 from layoutcalc.interop import abi
-from layoutcalc.interop.bound import bound
+from layoutcalc.interop.bound import Bound, bound
 from layoutcalc.interop.foreign import Type, sole_scalar
 from layoutcalc.interop.rules.numbers import hold_the_same_numbers
 from layoutcalc.interop.rules.outcomes import Fault, Pair, in_bytes
 
 _INT = 4
 _MAY_HOLD_AN_ADDRESS = re.compile(r"u?intptr(_t)?|\w+_PTR", re.IGNORECASE)
+_VA_LIST = re.compile(r"va_list$|^__va_list_tag \*$")
 _CHARACTER = re.compile(r"wchar_t|char(16|32)_t")
 
 
@@ -31,6 +32,37 @@ def widened_argument(pair: Pair) -> bool:
     return theirs.size <= _INT and (ours.role == "bool" or ours.size < theirs.size)
 
 
+def small_enum(pair: Pair) -> bool:
+    """In a call, an enum may arrive in a narrower integer than an `int` if all of its values fit in that."""
+    ours, theirs = pair.ours, pair.theirs
+    if not pair.in_call or pair.stack_is_disturbed or not ours.kind == theirs.kind == "integer" or ours.role:
+        return False
+    giver, taker = (ours, theirs) if pair.use == "sent" else (theirs, ours)
+    values = _values_of(giver)
+    return taker.size < giver.size <= _INT and bool(values) and 0 <= min(values) <= max(values) < 1 << 8 * taker.size
+
+
+def _values_of(enum: Type) -> list[int]:
+    if enum.enumeration:
+        return list(enum.enumeration.values.values())
+    definition = enum.definition if isinstance(enum, Bound) else None
+    constants = definition and definition.library and definition.library.constants(definition)
+    return [each.value for each in constants or ()]
+
+
+def file_descriptor(pair: Pair) -> bool:
+    """A SafeHandle may be passed for an `int`, as .NET's own handles of files and sockets are outside Windows."""
+    is_int = pair.theirs.kind == "integer" and pair.theirs.size == _INT
+    return pair.ours.is_handle and is_int and pair.use == "sent" and not pair.stack_is_disturbed
+
+
+def va_list_pointer(pair: Pair) -> bool:
+    """Any pointer may stand for a `va_list` argument, which goes by pointer even where it is a struct."""
+    is_pointer = pair.ours.kind == "pointer" or pair.ours.role == "address"
+    # On x64 it is an array of one struct, so a parameter of that type has become a pointer to the struct.
+    return is_pointer and pair.in_call and any(map(_VA_LIST.search, (pair.theirs.name, *pair.theirs.aliases)))
+
+
 def raw_bytes(pair: Pair) -> bool:
     """In memory, plain bytes on either side may stand for anything of the same size."""
     ours, theirs = pair.ours, pair.theirs
@@ -49,7 +81,7 @@ def unusual_float(pair: Pair) -> bool:
     return not pair.in_call and theirs.kind == "float" and theirs.size not in (4, 8) and pair.ours.size == theirs.size
 
 
-ALLOWANCES = (ignored_result, widened_argument, raw_bytes, unusual_float)
+ALLOWANCES = (ignored_result, widened_argument, small_enum, file_descriptor, va_list_pointer, raw_bytes, unusual_float)
 
 
 def can_be_marshaled(pair: Pair) -> Fault | None:

@@ -6,9 +6,20 @@ from msgspec.structs import replace
 
 from layoutcalc.interop import abi
 from layoutcalc.interop.bound import bound, type_of
-from layoutcalc.interop.foreign import Member, sole_scalar
-from layoutcalc.interop.rules import calls, pointers, values
-from layoutcalc.interop.rules.outcomes import ELEMENT, POINTEE, RESULT, Fault, Outcome, Pair, Pairing, Use, has_fault
+from layoutcalc.interop.foreign import Member, Type, sole_scalar
+from layoutcalc.interop.rules import calls, extents, pointers, values
+from layoutcalc.interop.rules.outcomes import (
+    ELEMENT,
+    POINTEE,
+    RESULT,
+    Fault,
+    Outcome,
+    Pair,
+    Pairing,
+    Use,
+    has_fault,
+    is_by_fields,
+)
 
 
 def compare_values(pair: Pair) -> Iterator[Outcome]:
@@ -19,7 +30,7 @@ def compare_values(pair: Pair) -> Iterator[Outcome]:
         yield fault
     elif any(allows(pair) for allows in values.ALLOWANCES):
         return
-    elif (arm := _as_an_arm(pair)) is not None:
+    elif (arm := union_member(pair)) is not None:
         yield from arm
     elif fault := _first(values.REQUIREMENTS, pair):
         yield fault
@@ -31,14 +42,21 @@ def _first(requirements: Iterable[Callable[[Pair], Fault | None]], pair: Pair) -
     return next(filter(None, (requirement(pair) for requirement in requirements)), None)
 
 
-def _as_an_arm(pair: Pair) -> list[Outcome] | None:
-    """In a struct, one member of a union may stand for all of it. The offsets that follow show any lack of room."""
+def union_member(pair: Pair) -> list[Outcome] | None:
+    """One member of a union may stand for all of it: in a struct, or in a call if it travels as the union does."""
     ours, union = pair.ours, pair.theirs.record
-    if pair.use != "stored" or not (union and union.is_union) or (ours.record and ours.size == union.size):
+    if not (union and union.is_union) or (ours.record and ours.size == union.size):
+        return None
+    # In a struct, the offsets that follow show any lack of room.
+    if pair.use != "stored" and (ours.size != union.size or values.same_registers(pair)):
         return None
     arms = (each for each in union.members if each.size == ours.size)
     tried = (list(compare_values(pair.then(each.name, ours, each.type, "stored"))) for each in arms)
-    return next((outcomes for outcomes in tried if not has_fault(outcomes)), None)
+    fitting = [outcomes for outcomes in tried if not has_fault(outcomes)]
+    pairings = [each for outcomes in fitting for each in outcomes if is_by_fields(each)]
+    for pairing in pairings:
+        pairing.alternatives = [each.theirs for each in pairings if each.ours.record is pairing.ours.record]
+    return fitting[0] if fitting else None
 
 
 def _compare_shapes(pair: Pair) -> Iterator[Outcome]:
@@ -46,7 +64,7 @@ def _compare_shapes(pair: Pair) -> Iterator[Outcome]:
     number, their_number = sole_scalar(ours), sole_scalar(theirs)
     if ours.record and theirs.record and not ours.role:
         yield Pairing(ours, theirs)
-        yield from filter(None, [values.same_registers(pair) if pair.in_call else values.same_size(pair)])
+        yield from filter(None, [values.same_registers(pair) or _exact_size(pair)])
     elif theirs.kind == "array" and (ours.kind == "array" or theirs.count <= 1):
         yield from _compare_arrays(pair)
     elif number and their_number:
@@ -54,6 +72,11 @@ def _compare_shapes(pair: Pair) -> Iterator[Outcome]:
         yield from outcomes if has_fault(outcomes) else [*outcomes, *filter(None, [values.same_registers(pair)])]
     elif fault := _first(values.COMPOUND_REQUIREMENTS, pair):
         yield fault
+
+
+def _exact_size(pair: Pair) -> Fault | None:
+    """Of two structs that must take the same room. One in another is named there too, since it moves what follows."""
+    return values.same_size(pair) if pair.use == "stored" or extents.may_differ(pair) else None
 
 
 def _compare_arrays(pair: Pair) -> Iterator[Outcome]:
@@ -68,8 +91,6 @@ def _compare_arrays(pair: Pair) -> Iterator[Outcome]:
 
 
 def _compare_scalars(pair: Pair) -> Iterator[Outcome]:
-    if values.widened_argument(pair):
-        return
     if fault := _first(values.SCALAR_REQUIREMENTS, pair):
         yield fault
     elif pair.ours.kind == pair.theirs.kind == "pointer":
@@ -79,7 +100,7 @@ def _compare_scalars(pair: Pair) -> Iterator[Outcome]:
 def _compare_pointers(pair: Pair) -> Iterator[Outcome]:
     ours, theirs = bound(pair.ours.pointee), pair.theirs.pointee
     assert theirs
-    pointees = pair.then(POINTEE, ours, theirs.innermost, "pointed to")
+    pointees = replace(pair.then(POINTEE, ours, theirs.innermost, "pointed to"), has_a_count=pair.has_a_count)
     if fault := _first(pointers.OWNERSHIP, pair):
         yield fault
     if any(allows(pair.ours, pointees) for allows in pointers.ALLOWANCES):
@@ -94,6 +115,8 @@ def _compare_pointers(pair: Pair) -> Iterator[Outcome]:
         yield from _with_context(compare_calls(pointees, is_callback=True), "in the callback, ")
     elif ours.record and pointees.theirs.record and not ours.role:
         yield Pairing(ours, pointees.theirs, lent_singly=pair.ours.role != "array")
+        if pair.ours.role == "array" and (fault := _exact_size(pointees)):
+            yield fault.because("behind the pointer, ")
     else:
         is_whole_array = ours.size == theirs.size != pointees.theirs.size
         outcomes = compare_values(replace(pointees, theirs=theirs) if is_whole_array else pointees)
@@ -116,12 +139,20 @@ def compare_calls(pair: Pair, is_callback: bool = False) -> Iterator[Outcome]:
     # Where one is missing, there is no telling which of the others stand for each other.
     in_step = [] if any(each.rule == "same_count" for each in faults) else zip(ours.parameters, theirs.parameters)
     for index, (parameter, declared) in enumerate(in_step):
-        one = replace(pair.then(index, type_of(parameter), declared.type, arguments), stack_is_disturbed=is_disturbed)
+        one = pair.then(index, type_of(parameter), declared.type, arguments)
+        one.stack_is_disturbed = is_disturbed
+        one.has_a_count = any(_may_count(each.type) for each in theirs.parameters[index + 1 : index + 2])
         label = f"parameter `{parameter.name}`" if parameter.name else f"parameter {index + 1}"
         yield from _in_call(one, label, parameter)
     result = pair.then(RESULT, bound(ours.result), theirs.result, "sent" if is_callback else "received")
     if not (is_callback and calls.unread_result(result)):
         yield from _in_call(result, "the result", Member("", ours.result, 0))
+
+
+def _may_count(type: Type) -> bool:
+    """Whether it is an integer, or leads to one, of a kind that lengths have."""
+    number = type.pointee or type
+    return number.kind == "integer" and number.size >= 4 and not number.enumeration
 
 
 def _in_call(pair: Pair, label: str, parameter: Member) -> Iterator[Outcome]:

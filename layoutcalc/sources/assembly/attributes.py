@@ -41,6 +41,11 @@ class Attributes:
         found = self._each_on(1 << 5 | _ON_ASSEMBLY)
         return [first_string(value) for name, value in found if name.endswith(".InternalsVisibleToAttribute")]
 
+    def texts(self, name: str, row: int, of_type: bool) -> list[str]:
+        """The first argument of each use of an attribute that may be repeated, on a method or a type."""
+        found = self._each_on(row << 5 | (_ON_TYPE if of_type else _ON_METHOD))
+        return [first_string(value) for each, value in found if each == name]
+
     def _on(self, parent: int) -> dict[str, bytes]:
         """Each attribute's arguments, by its name."""
         return dict(self._each_on(parent))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from layoutcalc.model.methods import Argument, Constant, Import, Occasion, Signature, Strings
+from layoutcalc.model.methods import Argument, Constant, Import, Occasion, Signature, Strings, ruled_out_systems
 from layoutcalc.model.types import CONVENTIONS, ByRef, CharSet, MarshalAs, TypeRef
 from layoutcalc.sources.assembly.il import only_calls_base
 from layoutcalc.sources.assembly.metadata import Table
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _INTEROP = "System.Runtime.InteropServices."
 _LIBRARY_IMPORT = f"{_INTEROP}LibraryImportAttribute"
+_OS_PLATFORMS = [f"System.Runtime.Versioning.{each}OSPlatformAttribute" for each in ("Supported", "Unsupported")]
 _STUB = re.compile(r"<(.+)>g____PInvoke\|(\d+)_\d+")
 """The local function through which a generated method calls C. The first number orders overloads."""
 _EXACT_SPELLING, _PRESERVE_SIG, _IN, _OUT, _LITERAL = 0x1, 0x80, 0x1, 0x2, 0x40
@@ -36,6 +37,7 @@ class AssemblyMembers:
     def __init__(self, assembly: "Assembly") -> None:
         self._assembly = assembly
         self._metadata = assembly.metadata
+        self._ruled_out_by_type: dict[int, frozenset[str]] = {}
 
     @cached_property
     def imports(self) -> list[Import]:
@@ -105,7 +107,18 @@ class AssemblyMembers:
             preserves_signature=bool(self._metadata.row(Table.MethodDef, method)[1] & _PRESERVE_SIG),
             is_generated=bool(wrapper),
             strings=_strings(generated) if generated else None,
+            never_on=self._ruled_out(written, of_type=False) | self._ruled_out_within(self._owner(method)),
         )
+
+    def _ruled_out(self, row: int, of_type: bool) -> frozenset[str]:
+        return ruled_out_systems(*(self._assembly.attributes.texts(each, row, of_type) for each in _OS_PLATFORMS))
+
+    def _ruled_out_within(self, row: int) -> frozenset[str]:
+        if row not in self._ruled_out_by_type:
+            outer = self._assembly.rows_by_name.get(self._assembly.type_names[row].rpartition("+")[0])
+            around = self._ruled_out_within(outer) if outer else frozenset()
+            self._ruled_out_by_type[row] = self._ruled_out(row, of_type=True) | around
+        return self._ruled_out_by_type[row]
 
     def _stated_convention(self, method: int) -> str:
         stated = self._assembly.attributes.on_method(method).get(f"{_INTEROP}UnmanagedCallConvAttribute", b"")
