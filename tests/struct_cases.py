@@ -1,0 +1,133 @@
+"""The fields of structs beside the members of C's, by the rule that decides them."""
+
+# ruff: noqa: E501 - a case reads best on one line
+
+from tests.binding_support import ALL, BITS_64, LONG_64, UNIX, WINDOWS, accepts, rejects
+
+EXPLICIT, UNICODE = "layout = 'explicit'", "charset = 'unicode'"
+UNION = "[FieldOffset(0)] int tag; [FieldOffset(%d)] int i; [FieldOffset(8)] double d"
+TAGGED = "int tag; union { int i; double d; } u;"
+PACKED = "#pragma pack(push, %d)\nstruct @ { %s };\n#pragma pack(pop)"
+SPEC = """
+struct.Inner.fields = ["bool on", "int n"]
+struct.Two.fields = ["int p", "int q"]
+struct.Three.fields = ["int p", "int q", "int r"]
+struct.Ratio.fields = ["float p", "float q"]
+"""
+NOTHING, EXTRA = "nothing_left_out", "stands_for_something"
+
+VALUES = [
+    accepts("same_width", "bool on; long n; size_t size;", "[MarshalAs(U1)] bool on; CLong n; nuint size"),
+    accepts("same_width", "bool on; uint16_t c;", "bool on; char c", "runtime_marshalling = false"),
+    accepts("same_width", "double when; int64_t cost; int *p; size_t n;", "DateTime when; [MarshalAs(Currency)] decimal cost; nint p; byte* n"),
+    rejects("same_width", "bool on; int n;", "bool on; int n", "`on` (bool, 4 at offset 0) diverges from C's `on` (_Bool, 1 at offset 0)\n", "UnmanagedType.U1"),
+    rejects("same_width", "bool on[4];", "[MarshalAs(ByValArray, SizeConst = 4)] bool[] on", "add ArraySubType = UnmanagedType.U1"),
+    rejects("same_width", "long a; int b;", "int a; int b", "use CLong", on=LONG_64),
+    rejects("same_width", "long a;", "long a", "use CLong", on=ALL - LONG_64),
+    rejects("same_width", "wchar_t a; int b;", "char a; int b", "C's wchar_t is 2 bytes on win-x64", beside=UNICODE, on=UNIX),
+    rejects("same_width", "void *a;", "int a", "use nint", on=BITS_64),
+    rejects("same_width", "char v[16];", "fixed char v[16]", "use byte", beside=UNICODE),
+    rejects("same_width", "float m[4];", "fixed double m[2]", "takes 4, not 8; use float"),
+    rejects("same_width", "double *samples;", "float* samples", "(double *, 8 at offset 0): behind the pointer, it is 4 bytes"),
+    rejects("same_width", "struct { int64_t n; } n;", "int n", "use long"),
+    rejects("same_kind", "float a;", "int a", "floating-point"),
+    rejects("same_kind", "float left_padding, width;", "int leftPadding; float width"),
+    rejects("same_kind", "float padding;", "int padding"),
+    rejects("same_kind", "int (*on_end)(double);", "delegate* unmanaged[Cdecl]<int, int> on_end", "in the callback, parameter 1"),
+    rejects("same_size", "char a[8]; int b;", "fixed byte a[6]; int b", "C has 8 elements"),
+    rejects("same_size", "char a[sizeof(long)];", "fixed byte a[4]", "its length is 4 on win-x64", on=LONG_64),
+    rejects("same_size", "struct { int p, q, r; } in; int n;", "Two in; int n", "mend Two first"),
+    accepts("same_size", "int n; short tail[1];", "int n; fixed short tail[9]"),
+    accepts("same_numbers", "struct { uint32_t a; uint16_t b, c; uint8_t d[8]; } id;", "Guid id"),
+    accepts("same_numbers", "struct { float x, y; } at[2]; float _Complex z;", "fixed float at[4]; Vector2 z"),
+    rejects("same_numbers", "struct { float x, y; } p;", "double p", "several members"),
+    rejects("same_numbers", "double range[2];", "Vector4 range", "C has double[2]; use a fixed buffer"),
+    rejects("same_numbers", "short v[4];", "Two v"),
+    rejects("same_numbers", "struct { float x, y; } at[2];", "fixed int at[4]"),
+    accepts("raw_bytes", "struct { float a; int b; } in; char raw[8];", "fixed byte in[8]; double raw"),
+    rejects("raw_bytes", "struct { float a; int b; } in;", "fixed byte in[4]", by="same_size"),
+    accepts("unusual_float", "__fp16 h;", "ushort h"),
+    rejects("unusual_float", "__fp16 h;", "float h", "hold its 2 bytes in a fixed buffer", by="same_width"),
+    accepts("whole_buffer", "uint16_t v[4];", "fixed char v[4]", UNICODE),
+    rejects("whole_buffer", "bool v[4];", "fixed bool v[4]", "only the first element"),
+    accepts("held_in_place", "char name[8]; const char *more;", "[MarshalAs(ByValTStr, SizeConst = 8)] string name; string more"),
+    accepts("held_in_place", "void *n; void *all[];", "nint n; nint all"),
+    rejects("held_in_place", "char name[8];", "string name", "C holds the array itself", "in place"),
+    rejects("held_in_place", "char *s;", "[MarshalAs(ByValTStr, SizeConst = 8)] string s", "C holds a pointer here, not the elements"),
+    rejects("held_in_place", "void *n; char data[];", "nint n; nint data"),
+    rejects("character_width", "const wchar_t *name;", "string name", "no single declaration"),
+    accepts("union_member", "int kind; union { int i; int64_t l; } value;", "int kind; long value"),
+    rejects("union_member", "union { int i; short s; } value;", "float value", by="same_numbers"),
+]  # fmt: skip
+
+PLACES = [
+    accepts("same_place", "int width, height;", "int m_width; int Height"),
+    accepts("same_place", TAGGED, UNION % 8, EXPLICIT),
+    accepts("same_place", "struct { int x, y; } at; struct { int x, y; } to;", "int x; int y; Two to"),
+    rejects("same_place", "int a, b;", "int b; int a", "out of order"),
+    rejects("same_place", "int gamepad, touchpad;", "int touchpad; int gamepad"),
+    rejects("same_place", "int width, height;", "int m_height; int m_width"),
+    rejects("same_place", "struct { int x, y; } at;", "int y; int x", "out of order"),
+    rejects("same_place", PACKED % (1, "uint8_t a; int32_t b;"), "byte a; int b", "C packs this struct; set Pack = 1"),
+    rejects("same_place", PACKED % (2, "uint8_t a; int32_t b; char c, d;"), "byte a; int b; byte c", "set Pack = 2", by=f"same_place {NOTHING}"),
+    rejects("same_place", "uint8_t a; int32_t b;", "byte a; int b", "remove Pack = 1", beside="pack = 1"),
+    rejects("same_place", "#ifndef _WIN32\n#pragma pack(4)\n#endif\nstruct @ { int a; int64_t b; };\n#pragma pack()", "int a; long b", "it needs no Pack on win-x64, win-x86, win-arm64; Pack = 4 on linux-x64", on=UNIX),
+    rejects("same_place", "unsigned a:1, b:1; int n;", "byte a; byte b; int n", "bit fields"),
+    rejects("same_place", "union { int i; float f; };", "int i; float f", "members of a union"),
+    rejects("same_place", "char a; _Alignas(16) float v;", "byte a; float v", "put 12 bytes of padding before it"),
+    rejects("same_place", "char a; _Alignas(void *) char v;", "byte a; byte v", "the padding before it is 7 on win-x64"),
+    rejects("same_place", TAGGED, UNION % 4, "set its FieldOffset to 8", beside=EXPLICIT),
+    rejects("same_place", "void *p; int n;", "[FieldOffset(0)] nint p; [FieldOffset(4)] int n", "its FieldOffset is 8 on win-x64", beside=EXPLICIT, on=BITS_64, by="same_place same_total"),
+    rejects("same_place", "int a, b;", "[FieldOffset(0)] int x; [FieldOffset(6)] int y", "`y` (int, 4 at offset 6) diverges from C's `b`", beside=EXPLICIT, by="same_place same_total"),
+    accepts(EXTRA, "int a; float b;", "int first; float second"),
+    accepts(EXTRA, "int a, b, c;", "Two both; int c"),
+    rejects(EXTRA, "int a; int c;", "int a; int b; int c", "`b` (int, 4 at offset 4) matches no field in C", "remove it"),
+    rejects(EXTRA, "int a;\n#ifdef _WIN32\nint b;\n#endif\n", "int a; int b", "C's `b` is there on win-x64, win-x86, win-arm64; absent on linux-x64", on=UNIX),
+    rejects(EXTRA, "int a; int64_t b;", "int x; int y; int z; int w"),
+    rejects(EXTRA, "int a; float b; int c;", "Two both; int c", by="same_size"),
+    rejects(EXTRA, "int64_t a; float b; int64_t c;", "int x; int y; int z", "`x`", "`y`", "`z`", by="same_kind same_width"),
+    accepts(NOTHING, "int a, b, c;", "int a", "size = 12"),
+    accepts(NOTHING, "int a, b, c;", "[FieldOffset(8)] int c", EXPLICIT),
+    accepts(NOTHING, "int count; char data[];", "int count"),
+    accepts(NOTHING, "char a, reserved, _pad_after; int c;", "byte a; int c"),
+    accepts(NOTHING, "union @ { int i; double d; };", "double d"),
+    rejects(NOTHING, "char a, b; int c;", "byte a; int c", "nothing stands for C's `b` (char, 1 at offset 1)", "add the field"),
+    rejects(NOTHING, "int a, b, c;", "int a; int c", "C's `b`"),
+    rejects(NOTHING, "int64_t when; int key, keypad;", "long when; int key", "`keypad`"),
+    rejects(NOTHING, "unsigned a:4, c:12; int n;", "byte bits; int n", "nothing stands for all of C's `c` (unsigned int:12, 2 at offset 0)"),
+    rejects(NOTHING, "struct { int x; char y, z; } at; int n;", "int x; byte y; int n", "C's `z`"),
+    rejects(NOTHING, "int a; union { int i; float f; };", "int a", "C's `i`"),
+    rejects(NOTHING, "int a;\n#ifdef _WIN32\nint b;\n#endif\n", "int a", "no single declaration", on=WINDOWS),
+    accepts("same_total", "int count; char data[];", "int count; fixed byte data[1]"),
+    accepts("same_total", "int kind; struct { int n; char data[1]; } in;", "int kind; int n; fixed byte data[40]"),
+    rejects("same_total", "int a, b, c;", "int a", "it takes 8 bytes, but in C 12", "set Size = 12", beside="size = 8"),
+    rejects("same_total", "int a;", "int a", "set Size = 4", beside="size = 8"),
+    rejects("same_total", "_Alignas(16) int a;", "int a", "set Size = 16"),
+    rejects("same_total", PACKED % (1, "int32_t a; uint8_t b;"), "int a; byte b", "set Pack = 1"),
+    rejects("same_total", PACKED % (2, "int32_t a; uint8_t b;"), "[FieldOffset(0)] int a; [FieldOffset(4)] byte b", "set Pack = 2", beside=EXPLICIT),
+    rejects("same_total", "int a;", "int a; int reserved", "remove the fields past C's end"),
+    rejects("same_total", "int a;\n#ifdef _WIN32\nint reserved;\n#endif\n", "int a; int reserved", "its size is 8 on win-x64", on=UNIX),
+    accepts("fills_a_gap", "double d; int a;", "double d; int a; int padding"),
+    rejects("fills_a_gap", "double d; int a;", "double d; int a; int gamepad", "fills a gap", by=EXTRA),
+    accepts("holds_bits", "unsigned a:3, b:20; float at[2];", "uint Flags; float X; float Y"),
+    accepts("holds_bits", "unsigned a:3, b:20; void *reserved[2];", "uint a; nint r1; nint r2"),
+    rejects("holds_bits", "unsigned a:3, b:20;", "float Flags", by="same_kind"),
+    accepts("covers_members", "int a; float b;", "fixed byte rest[8]"),
+    accepts("covers_members", "int a, b;", "[FieldOffset(0)] int a; [FieldOffset(4)] int b; [FieldOffset(0)] long all", EXPLICIT),
+    accepts("covers_members", "int a; short b, c;", "int a; int unused"),
+    rejects("covers_members", "int a, b;", "fixed byte start[6]; short end", by="same_size same_width"),
+    rejects("covers_members", "int a; short b, c;", "int a; int both", by="same_width"),
+    rejects("covers_members", "int a, b;", "fixed float rest[2]", by="same_size"),
+    accepts("part_of_an_array", "float rows[2][4];", "fixed float top[4]; Vector4 bottom"),
+    accepts("part_of_an_array", "uint16_t sign[4];", "int first; int second"),
+    accepts("part_of_an_array", "char data[3];", "byte data; byte data_2; byte data_3"),
+    accepts("part_of_an_array", "union @ { struct { int p, q; } a; char spare[8]; };", "[FieldOffset(0)] Two a; [FieldOffset(0)] Ratio elsewhere", EXPLICIT),
+    rejects("part_of_an_array", "float rows[4];", "fixed int top[2]; fixed int bottom[2]", by="same_kind"),
+    rejects("part_of_an_array", "int v[2];", "short a; short b; int c", "use int", by="same_width"),
+    rejects("part_of_an_array", "char data[3], n;", "byte data; byte n", by="same_size"),
+    accepts("only_aligns", "int a, b; double __align;", "[FieldOffset(0)] int a; [FieldOffset(0)] double __align", EXPLICIT + "\nsize = 16"),
+    rejects("only_aligns", "int a, b;", "[FieldOffset(0)] int a; [FieldOffset(0)] double align", beside=EXPLICIT, by="same_kind"),
+    rejects("without_the_tail", "int n; int tail[2];", "int n", by=NOTHING),
+]  # fmt: skip
+
+CASES = [*VALUES, *PLACES]
