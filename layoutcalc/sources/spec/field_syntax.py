@@ -54,21 +54,28 @@ def parse_declaration(text: str, names: Names, parameters: Sequence[str], siblin
     tokens = Tokens(text)
     if tokens.peek() != "[" and not tokens.has_any("=", "=>", "{", "fixed"):
         return _declaration(tokens, names, parameters, {})
+    return _pasted(text, names, parameters, siblings.constants)
+
+
+def _pasted(text: str, names: Names, parameters: Sequence[str], constants: "FieldConstants") -> Declaration:
     # These load tree-sitter, which most specs never need.
     from layoutcalc.sources.spec.field_attributes import attribute_keys, is_thread_static
     from layoutcalc.sources.spec.pasted_fields import PastedField
-    from layoutcalc.syntax.constants import whole_number
 
-    constants = siblings.constants
     pasted, uses = PastedField(text), constants.uses
-    type, tables, _ = _declaration(pasted.bare, names, parameters, attribute_keys(pasted.attributes, constants))
-    if pasted.is_fixed and len(pasted.lengths) != len(tables):
-        raise InputError.of(f"in `{text[:60]}`: a fixed buffer needs a length", "write it as `fixed byte raw[12]`")
-    for table, length in zip(tables, pasted.lengths):
-        table["fixed"] = whole_number(length, constants)
-    if pasted.has_code or is_thread_static(pasted.attributes):
-        tables[0][INITIALIZED] = True
-    return Declaration(type, tables, pasted.ends_in_its_name and len(tables) == 1 and constants.uses == uses)
+    around, is_fixed = pasted.around, pasted.has_modifier("fixed")
+    keys = attribute_keys(around.attributes, constants)
+    type, tables, ends_in_its_name = _declaration(pasted.bare, names, parameters, keys)
+    if around.is_computed:
+        raise InputError.of(f"`{tables[0]['name']}` is a computed property, which has no field", "remove it")
+    if len(around.lengths) != (len(tables) if is_fixed else 0):
+        problem = "a fixed buffer needs a length" if is_fixed else "only a fixed buffer has a length"
+        raise InputError.of(f"in `{text[:60]}`: {problem}", "write it as `fixed byte raw[12]`")
+    for table, length in zip(tables, around.lengths):
+        table["fixed"] = constants.whole_number(length)
+    if around.has_code or is_thread_static(around.attributes):
+        tables[0][INITIALIZED], ends_in_its_name = True, False
+    return Declaration(type, tables, ends_in_its_name and not pasted.has_suffix and constants.uses == uses)
 
 
 def _declaration(tokens: Tokens, names: Names, parameters: Sequence[str], keys: dict[str, Any]) -> Declaration:

@@ -1,13 +1,14 @@
 """Reads, with tree-sitter, what stands around a field in real C#: attributes, lengths, accessors and initializers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import pairwise, takewhile
+from functools import cached_property, lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 from layoutcalc.model.errors import InputError, did_you_mean
 from layoutcalc.syntax.arithmetic import convert
-from layoutcalc.syntax.constants import TOKEN, Constant, ConstantNames, evaluate
+from layoutcalc.syntax.constants import TOKEN, Constant, ConstantNames, evaluate, whole_number
 from layoutcalc.syntax.nodes import Node, child, children, errors_in, parse, text_of
 from layoutcalc.syntax.types import Tokens
 
@@ -15,71 +16,81 @@ _LONGEST_CHAIN = 16
 
 
 class PastedField:
-    """The modifiers, the type and the names are left in `bare`, for the one parser that reads a plain field too.
-
-    They may hold what C# cannot write, such as `Outer+Inner 'odd name'`, so tree-sitter sees `int _` in their place.
-    """
+    """The modifiers, the type and the names are left in `bare`, for the one parser that reads a plain field too."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
         attributes, head, rest = _cut(text)
-        words = list(iter(Tokens(head).take, "")) or [""]
-        modifiers = [word for word, following in pairwise(words) if following != ","]
-        self.is_fixed, self.is_constant = "fixed" in modifiers, "const" in modifiers
-        self.ends_in_its_name = not rest and head.endswith(words[-1])
-        self._source = f"class C {{ {attributes} int _ {rest}\n".encode()
-        member = self._member()
-        self.attributes = children(member, "attribute_list")
-        self.lengths: list[str] = []
-        """Of each fixed buffer."""
-        self.initializers: dict[str, str] = {}
-        self.has_code = False
-        """Whether an initializer or an accessor's body would have to run for the field to have its value."""
-        read = self._property if member.type == "property_declaration" else self._fields
-        self.bare = Tokens("\n,".join([head, *read(words[-1], member)]))
+        try:
+            self.around = around = _surroundings(attributes, rest)
+        except InputError as error:
+            shown = text if len(text) <= 60 else f"{text[:57]}..."
+            raise InputError.of(f"in `{shown}`: {error.message}", error.hint) from None
+        self.bare = Tokens("\n,".join([head, *around.other_names]))
         self.bare.text = text
+        self.has_suffix = bool(rest)
+        self._head = head
 
-    def _member(self) -> Node:
-        masked = _without_quoted_names(self._source.decode()).encode()
-        root = parse(masked + b";}")
-        if root.has_error:  # it ends in accessors, or has its own `;`
-            root = parse(masked + b"}")
-        body = None if root.has_error or root.named_child_count > 1 else root.children[0].child_by_field_name("body")
-        members = [each for each in (body.named_children if body else ()) if not each.is_extra]
-        if len(members) == 1 and members[0].type in ("field_declaration", "property_declaration"):
-            return members[0]
-        hint = "check its brackets and commas, and give each field a string of its own"
-        shown = self._text if len(self._text) <= 60 else f"{self._text[:57]}..."
-        error = next(errors_in(parse(masked + b";}")), None)
-        before = error.prev_sibling if error else None
-        if error and before and before.type == "variable_declaration" and "=" in text_of(before):
-            raise InputError.of(f"in `{shown}`: `{text_of(error)[:20]}` follows the initializer of a field", hint)
-        raise InputError.of(f"`{shown}` is not one field or property in valid C#", hint)
+    def has_modifier(self, word: str) -> bool:
+        return word in self._head and any(each == word and after != "," for each, after in pairwise(self._words))
 
-    def _fields(self, first: str, member: Node) -> list[str]:
-        """The names after the first."""
-        names: list[str] = []
-        for declarator in children(child(member, "variable_declaration"), "variable_declarator"):
-            names.append(self._written(declarator.children[0]) if names else first)
-            if brackets := child(declarator, "bracketed_argument_list"):
-                self.lengths.append(text_of(brackets)[1:-1])
-            if child(declarator, "="):
-                self.initializers[names[-1].removeprefix("@")] = text_of(declarator.children[-1])
-        if self.lengths and not self.is_fixed:
-            raise InputError.of(f"`{names[-1]}` has a length", "an array held in place is written `fixed byte raw[12]`")
-        self.has_code = bool(self.initializers)
-        return names[1:]
+    @property
+    def initializers(self) -> dict[str, str]:
+        names = [*self._words[-1:], *self.around.other_names]
+        return {name.removeprefix("@"): value for name, value in zip(names, self.around.values) if value}
 
-    def _property(self, name: str, member: Node) -> list[str]:
+    @property
+    def type_word(self) -> str:
+        """The last word of the type in `const System.Int32 a`."""
+        return "".join(self._words[-2:-1])
+
+    @cached_property
+    def _words(self) -> list[str]:
+        return list(iter(Tokens(self._head).take, ""))
+
+
+class Surroundings(NamedTuple):
+    attributes: Sequence[Node]
+    has_code: bool
+    """Whether an initializer or an accessor's body would have to run for the field to have its value."""
+    is_computed: bool = False
+    """A property that has no field."""
+    other_names: Sequence[str] = ()
+    lengths: Sequence[str] = ()
+    values: Sequence[str] = ()
+    """The initializer of each name, or nothing."""
+
+
+@lru_cache(maxsize=4096)
+def _surroundings(attributes: str, rest: str) -> Surroundings:
+    """Between the two may stand what C# cannot write, such as `Outer+Inner 'odd name'`, so the parser sees `int _`."""
+    source = f"class C {{ {attributes} int _ {rest}\n"
+    member = _only_member(_without_quoted_names(source).encode())
+    sections = children(member, "attribute_list")
+    if member.type == "property_declaration":
         accessors = children(member.child_by_field_name("accessors"), "accessor_declaration")
-        bodies = [body for each in accessors if (body := each.child_by_field_name("body"))]
-        if len(bodies) == len(accessors) and not any(_uses_of_field(member)):
-            raise InputError.of(f"`{name}` is a computed property, which has no field", "remove it")
-        self.has_code = bool(bodies or member.child_by_field_name("value"))
-        return []
+        bodies = [each for each in accessors if each.child_by_field_name("body")]
+        is_computed = len(bodies) == len(accessors) and not _uses_its_field(member)
+        return Surroundings(sections, bool(bodies or member.child_by_field_name("value")), is_computed)
+    declarators, written = children(child(member, "variable_declaration"), "variable_declarator"), source.encode()
+    names = [written[each.start_byte : each.children[0].end_byte].decode() for each in declarators[1:]]
+    lengths = [text_of(found)[1:-1] for each in declarators if (found := child(each, "bracketed_argument_list"))]
+    values = [text_of(each.children[-1]) if child(each, "=") else "" for each in declarators]
+    return Surroundings(sections, any(values), False, names, lengths, values)
 
-    def _written(self, node: Node) -> str:
-        return self._source[node.start_byte : node.end_byte].decode()
+
+def _only_member(source: bytes) -> Node:
+    closed = parse(source + b";}")
+    root = parse(source + b"}") if closed.has_error else closed  # it may end in accessors, or have its own `;`
+    body = None if root.has_error or root.named_child_count > 1 else root.children[0].child_by_field_name("body")
+    members = [each for each in (body.named_children if body else ()) if not each.is_extra]
+    if len(members) == 1 and members[0].type in ("field_declaration", "property_declaration"):
+        return members[0]
+    hint = "check its brackets and commas, and give each field a string of its own"
+    error = next(errors_in(closed), None)
+    before = error.prev_sibling if error else None
+    if error and before and before.type == "variable_declaration" and "=" in text_of(before):
+        raise InputError.of(f"`{text_of(error)[:20]}` follows the initializer of a field", hint)
+    raise InputError.of("this is not one field or property in valid C#", hint)
 
 
 def _cut(text: str) -> tuple[str, str, str]:
@@ -113,15 +124,16 @@ def _without_quoted_names(text: str) -> str:
     return "".join([*pieces, text[start:]])
 
 
-def _uses_of_field(property: Node) -> Iterator[Node]:
-    """Of the keyword `field`, which gives a property a field of its own."""
+def _uses_its_field(property: Node) -> bool:
+    """By the keyword `field`, which gives a property a field of its own."""
     pending = [property]
     while pending:
         node = pending.pop()
+        if node.type == "identifier" and text_of(node) == "field":
+            return True
         named = node.child_by_field_name("name")
         pending += [each for each in node.named_children if each != named and each.type != "attribute_list"]
-        if node.type == "identifier" and text_of(node) == "field":
-            yield node
+    return False
 
 
 class FieldConstants(ConstantNames):
@@ -132,6 +144,9 @@ class FieldConstants(ConstantNames):
         self._fields = fields
         self._values: dict[str, Constant] = {}
         self._pending: list[str] = []
+
+    def whole_number(self, text: str) -> int:
+        return whole_number(text, self)
 
     def constant(self, name: str) -> Constant:
         self.uses += 1
@@ -159,18 +174,11 @@ class FieldConstants(ConstantNames):
     @cached_property
     def _declared(self) -> dict[str, tuple[str, str]]:
         """The type and the expression of each."""
-        found = {}
+        found: dict[str, tuple[str, str]] = {}
         for text in self._fields:
             if isinstance(text, str) and "const" in text:
                 with suppress(InputError):  # reported at its own line
                     field = PastedField(text)
-                    words = list(iter(field.bare.take, ""))
-                    for name, value in field.initializers.items() if field.is_constant else ():
-                        found[name] = _type_of(words), value
+                    if field.has_modifier("const"):
+                        found |= {name: (field.type_word, value) for name, value in field.initializers.items()}
         return found
-
-
-def _type_of(constant: list[str]) -> str:
-    """The last word of the type in `const System.Int32 a, b;`."""
-    first = list(takewhile(lambda word: word not in (",", ";"), constant))
-    return first[-2] if len(first) > 1 else ""
