@@ -9,7 +9,7 @@ from layoutcalc.layout.clr import (
     round_to_pointers,
     where_references_are,
 )
-from layoutcalc.layout.in_order import note_alignment, place_as_declared, place_in_order, start_after, total_size
+from layoutcalc.layout.in_order import place_as_declared, place_in_order, start_after, total_size
 from layoutcalc.layout.overlap import check_alignment, check_overlap
 from layoutcalc.layout.shapes import Placement, Request
 from layoutcalc.model.platforms import Platform
@@ -50,5 +50,4 @@ def _place_as_declared(request: Request, platform: Platform) -> Placement:
             placement.because(MOVED_BY_BASE, start)
         if definition.size > end:
             placement.because(CLASS_IGNORES_SIZE)
-    note_alignment(definition, shapes, placement)
     return placement

@@ -1,7 +1,7 @@
 """Managed layout on CoreCLR and .NET Framework: which rule places a type, and the rules for declared layouts."""
 
 from layoutcalc.layout.auto import place_auto
-from layoutcalc.layout.in_order import note_alignment, place_as_declared, place_like_c, start_after, total_size
+from layoutcalc.layout.in_order import place_as_declared, place_like_c, start_after, total_size
 from layoutcalc.layout.overlap import check_alignment, check_overlap
 from layoutcalc.layout.shapes import Placement, Request
 from layoutcalc.model.errors import cannot_load, unknown
@@ -134,7 +134,6 @@ def _place_explicit(request: Request, pack: int, platform: Platform) -> Placemen
     if shapes and (moved := start_after(base) + again):
         placement.because(MOVED_BY_BASE, moved)
     _size_explicit(definition, holds_references, placement, platform)
-    note_alignment(definition, shapes, placement)
     return placement
 
 

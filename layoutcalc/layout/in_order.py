@@ -32,12 +32,16 @@ def place_like_c(
     placement = Placement(definition.layout, offsets, size or 1, alignment, size == 0)
     if is_sequenced:
         placement.because("before .NET 10, field offsets in a Sequential type's metadata give the order of its fields")
-    note_alignment(definition, fields, placement)
     return placement
 
 
 def note_alignment(definition: TypeDef, fields: Sequence[Sized], placement: Placement) -> None:
-    """Records where Pack, Size or the declared offsets have overruled the fields' alignment, or a wide one has cost."""
+    """Records where Pack, Size or the declared offsets have overruled the fields' alignment, or a wide one has cost.
+
+    It takes the final figures, since a runtime's later rules may undo any of these.
+    """
+    if placement.strategy == "auto":
+        return
     if definition.size and definition.kind == "struct" and placement.size % placement.alignment:
         placement.because(_UNROUNDED, placement.size)
     placed = list(zip(definition.fields, fields, placement.offsets, strict=True))
@@ -46,7 +50,8 @@ def note_alignment(definition: TypeDef, fields: Sequence[Sized], placement: Plac
             placement.because("the declared offsets leave {fields} misaligned", fields=loose)
         else:
             placement.because("Pack = {} leaves {fields} misaligned", definition.pack, fields=loose)
-    is_padded_for_width = placement.alignment > 8 and placement.size > sum(sized.size for sized in fields)
+    filled = sum(sized.size for sized in fields) * (definition.inline_array or 1)
+    is_padded_for_width = placement.alignment > 8 and placement.size > filled
     if is_padded_for_width and (wide := [field for field, sized, _ in placed if sized.alignment > 8]):
         placement.because("{fields} must start on a multiple of {}", placement.alignment, fields=wide)
 

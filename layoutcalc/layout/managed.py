@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from layoutcalc.layout import aot, clr, extended, mono
 from layoutcalc.layout.blittable import first_converted
 from layoutcalc.layout.bounds import check_limits
+from layoutcalc.layout.in_order import note_alignment
 from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.pool import Pool
 from layoutcalc.layout.shapes import Placement, Request, Shape
@@ -92,6 +93,7 @@ class ManagedCalculator:
             return _place_enum(request)
         rules = extended.place if definition.extended else _PLACEMENT_RULES[self.platform.runtime.engine]
         placement = rules(request, self.platform)
+        note_alignment(definition, request.shapes, placement)
         if definition.parameters and definition.is_simd_vector:
             placement.size = self._vector_bytes
             if self.platform.vector_width_varies:

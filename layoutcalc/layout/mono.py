@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from layoutcalc.layout.in_order import note_alignment, place_as_declared
+from layoutcalc.layout.in_order import place_as_declared
 from layoutcalc.layout.overlap import check_alignment, check_overlap
 from layoutcalc.layout.shapes import Placement, Request, Shape
 from layoutcalc.model.errors import Location, cannot_load
@@ -46,7 +46,6 @@ def place(request: Request, platform: Platform) -> Placement:
     if base and base.layout and base.layout.definition is COM_OBJECT:
         placement.because("Mono derives a ComImport class from its own wrapper for COM objects")
     _settle_size(definition, start, placement, platform.runtime)
-    note_alignment(definition, request.shapes, placement)
     return placement
 
 

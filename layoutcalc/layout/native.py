@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from layoutcalc.layout import aot_marshaler, clr_marshaler, mono_marshaler
 from layoutcalc.layout.bounds import check_limits
+from layoutcalc.layout.in_order import note_alignment
 from layoutcalc.layout.managed import ManagedCalculator, in_field
 from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.native_fields import AUTO_LAYOUT, NativeField
@@ -73,6 +74,7 @@ class NativeCalculator:
         known = self._unattributed[wide].get
         fields = [(not slot.field.marshal and known(slot.type)) or self._marshal(slot, wide) for slot in own]
         placed = self._place(shape, fields, base, self._platform)
+        note_alignment(definition, fields, placed)
         placed.reasons += charset_reasons(definition, fields, self._platform)
         if self.pool and (result := self.pool.by_answer(managed, (fields, base), placed)):
             return result

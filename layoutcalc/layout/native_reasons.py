@@ -39,5 +39,5 @@ def _grown_into_the_next(managed: Sequence[Slot], native: Sequence[Slot]) -> lis
     return [
         after.field
         for before, after in zip(managed, native, strict=True)
-        if bisect_left(starts, after.offset + before.size) < bisect_left(starts, after.end)
+        if bisect_left(starts, after.offset + (before.size or 1)) < bisect_left(starts, after.end)
     ]
