@@ -3,10 +3,12 @@
 import re
 import shlex
 import shutil
+from xml.etree import ElementTree
 
 import pytest
 
 from tests.support import ROOT, SPECS, on_linux_x64
+from tests.tools import draw_picture
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- (file|needs): (\S+) -->\n)?```(\w+)\n(.*?)```", re.DOTALL)
@@ -30,6 +32,14 @@ def test_commands_print_what_the_page_shows(cli, write, request, page):
             run = cli(*shlex.split(command)[2:])
             pattern = "".join("(.*\n)*" if line == "..." else re.escape(line) + "\n" for line in shown)
             assert shown and re.fullmatch(pattern, run.out + run.err), f"{command}\n{run.out}{run.err}"
+
+
+@on_linux_x64
+def test_the_picture_shows_what_the_terminal_does(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    texts = ElementTree.parse(draw_picture.PICTURE).iterfind(".//{*}g[@class]/{*}text")
+    drawn, printed = "".join(each.text for each in texts), draw_picture.printed().plain
+    assert "".join(drawn.split()) == "".join(printed.split())
 
 
 def test_the_api_example_runs(monkeypatch, capsys):

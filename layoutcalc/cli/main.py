@@ -61,12 +61,12 @@ class _Commands(click.Group):
 def main() -> None:
     """Exact managed, marshaled and heap layouts of .NET types, without running .NET.
 
-    An INPUT is a TOML spec, a .NET assembly, or a folder of them. The exit status is 0 when all is well, 1 when a
-    check fails or a difference is found, and 2 for bad input.
+    An INPUT is C# source, a project, a solution, an assembly, a package, a TOML spec or a folder. The exit status is 0
+    when all is well, 1 when a check fails or a difference is found, and 2 for bad input.
 
     \b
     Examples:
-      layoutcalc show Game.dll --type Particle
+      layoutcalc show Game.csproj --type Particle
       layoutcalc diff Game.dll --target win-x64,win-x86
       layoutcalc check Game.dll --baseline layouts.baseline.toml
       layoutcalc alloc 'Dictionary<int, long>(3000)'

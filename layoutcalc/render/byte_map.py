@@ -126,5 +126,5 @@ def _coloured(row: str, screen: Screen) -> str:
 
 def colour_of(mark: str) -> str:
     """Neighbouring fields differ, and none has the colour of padding."""
-    colours = ("cyan", "green", "yellow", "magenta", "blue")
+    colours = ("cyan", "green", "yellow", "blue", "magenta")
     return {".": "red", "#": "white"}.get(mark) or colours[_MARKS.index(mark) % len(colours)]
