@@ -1,37 +1,30 @@
-"""Turns an assembly's metadata into declared types, each when it is first asked for."""
+"""An assembly as a library. Each of its types is read when it is first asked for."""
 
 import struct
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, unreadable
 from layoutcalc.model.homes import Home
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
-    LEGAL_PACKS,
-    OBJECT,
     PRIMITIVES_BY_NAME,
-    CharSet,
-    Field,
-    Kind,
-    LayoutKind,
     Link,
     Module,
     Primitive,
     TypeDef,
-    TypeRef,
 )
 from layoutcalc.sources.apps import Folder
 from layoutcalc.sources.assembly.attributes import Attributes, core_framework, first_string, target_framework
+from layoutcalc.sources.assembly.definitions import INTERFACE, SERVICES, DefinitionReader
 from layoutcalc.sources.assembly.image import PeFile, open_image, read_image
 from layoutcalc.sources.assembly.metadata import Metadata, Table
-from layoutcalc.sources.assembly.origins import Origins, TypeOrigin
-from layoutcalc.sources.assembly.signatures import SignatureReader, read_marshal
-from layoutcalc.sources.buffers import mark_if_buffer
+from layoutcalc.sources.assembly.signatures import SignatureReader
+from layoutcalc.sources.assembly.type_names import type_names, type_parameters
 from layoutcalc.sources.framework.catalogue import catalogue
 from layoutcalc.sources.hosting import Evidence, home_of
 from layoutcalc.sources.library import Library
@@ -45,18 +38,12 @@ if TYPE_CHECKING:
     from layoutcalc.sources.assembly.written import SourceFacts
 
 DAMAGE = (ValueError, IndexError, KeyError, struct.error)
-_VISIBILITY, _INTERFACE, _STATIC_CLASS = 0x07, 0x20, 0x180
+_VISIBILITY, _STATIC_CLASS = 0x07, 0x180
 _VISIBLE = (1, 2, 4, 7)
-_LAYOUT_BITS, _CHARSET_BITS = 0x18, 0x30000
-_EXTENDED_LAYOUT, _COM_IMPORT = 0x18, 0x1000
-_LAYOUTS: dict[int, LayoutKind] = {0: "auto", 0x08: "sequential", 0x10: "explicit", _EXTENDED_LAYOUT: "sequential"}
-_EXTENDED_KINDS: dict[bytes, Literal["cstruct", "cunion"]] = {b"\0\0\0\0": "cstruct", b"\1\0\0\0": "cunion"}
-_CHARSETS: dict[int, CharSet] = {0: "ansi", 0x10000: "unicode", 0x20000: "auto"}
-_STATIC_FIELD, _SEALED, _PROTECTED = 0x10, 0x100, 4
-_TYPE_DEF, _TYPE_REF, _TYPE_SPEC = range(3)
+_SEALED, _PROTECTED = 0x100, 4
+_TYPE_DEF, _TYPE_REF = 0, 1
 _IN_ASSEMBLY, _IN_TYPE = 2, 3
 _FORWARDED_TO_ASSEMBLY = 1
-_SERVICES = "System.Runtime.CompilerServices."
 _NO_FIXED_SIZE = ("<Module>", "System.String", "System.Void")
 
 AssemblyName = tuple[str, int]
@@ -82,11 +69,9 @@ class Assembly(Library):
         self.binary = path if contents is None else None
         self._contents = contents
         self.origin = Location(str(path))
-        self._origins = Origins(self)
         self._resolver = resolver
         self._definitions: dict[int, TypeDef] = {}
         self._links: dict[tuple[int, bool], Link | Primitive] = {}
-        self._field_types: dict[int, dict[int, TypeRef]] = {}
         self._typed_reference = self._external(("System.Runtime", 0), "System.TypedReference", False)
         with self.guarded():
             self._read_headers()
@@ -231,19 +216,17 @@ class Assembly(Library):
         attributes = self.attributes.on_assembly()
         self.version = identity[0][1] if identity else 0
         self.compiled_for = image.compiled_for
-        self.is_reference = f"{_SERVICES}ReferenceAssemblyAttribute" in attributes
+        self.is_reference = f"{SERVICES}ReferenceAssemblyAttribute" in attributes
         self.module = Module(
             name=metadata.string(identity[0][7]) if identity else self.path.stem,
             ready_to_run=image.ready_to_run,
             composite=image.composite,
-            runtime_marshalling=f"{_SERVICES}DisableRuntimeMarshallingAttribute" not in attributes,
+            runtime_marshalling=f"{SERVICES}DisableRuntimeMarshallingAttribute" not in attributes,
         )
         self.name = self.module.name
-        self.type_names = self._read_names()
-        self.parameters: dict[int, tuple[str, ...]] = {}
-        for _, _, owner, name in metadata.rows(Table.GenericParam):
-            if not owner & 1:
-                self._add_parameter(owner >> 1, metadata.string(name))
+        self.type_names = type_names(metadata, self.type_rows)
+        self.parameters = type_parameters(metadata)
+        self._reader = DefinitionReader(self)
         self.evidence = self._evidence(attributes)
         is_standard = (self.evidence.framework or "").startswith("netstandard")
         self.framework = None if is_standard else self.evidence.framework
@@ -264,11 +247,6 @@ class Assembly(Library):
             stack_reserve=self.image.stack_reserve,
         )
 
-    def _add_parameter(self, row: int, name: str) -> None:
-        parameters = self.parameters[row] = (*self.parameters.get(row, ()), name)
-        if len(parameters) > limits.TYPE_NAME_PARTS:
-            raise ValueError("a type has more generic parameters than the limit")
-
     def _framework_by_references(self) -> str | None:
         versions = dict([*self.references, (self.module.name, self.version)])
         if (major := versions.get("System.Runtime") or versions.get("System.Private.CoreLib", 0)) >= 5:
@@ -276,26 +254,6 @@ class Assembly(Library):
         if "mscorlib" in versions and "netstandard" not in versions:
             return "mono" if "Mono.Runtime" in self.type_names else "net48"
         return "netstandard2.0" if "netstandard" in versions else None
-
-    def _read_names(self) -> list[str]:
-        """Full names by row, from row 1."""
-        string = self.metadata.string
-        namespaces = {offset: string(offset) for offset in {row[2] for row in self.type_rows}}
-        own = [
-            f"{namespaces[row[2]]}.{string(row[1])}" if namespaces[row[2]] else string(row[1]) for row in self.type_rows
-        ]
-        own.insert(0, "")
-        names = own.copy()
-        enclosing = {row[0]: row[1] for row in self.metadata.rows(Table.NestedClass)}
-        for row, outer in enclosing.items():
-            for _ in range(limits.TYPE_NAME_NESTING):
-                names[row] = f"{own[outer]}+{names[row]}"
-                if outer not in enclosing:
-                    break
-                outer = enclosing[outer]
-            else:
-                raise ValueError("its types are nested past the limit")
-        return names
 
     @cached_property
     def _members(self) -> "AssemblyMembers":
@@ -335,93 +293,23 @@ class Assembly(Library):
         except DAMAGE as error:
             raise self.damaged(error) from None
 
-    @cached_property
-    def _class_layouts(self) -> dict[int, tuple[int, int]]:
-        return {row: (pack, size) for pack, size, row in self.metadata.rows(Table.ClassLayout)}
-
-    @cached_property
-    def _field_offsets(self) -> dict[int, int]:
-        return {row: offset for offset, row in self.metadata.rows(Table.FieldLayout)}
-
-    @cached_property
-    def _field_marshals(self) -> dict[int, int]:
-        return {owner >> 1: blob for owner, blob in self.metadata.rows(Table.FieldMarshal) if not owner & 1}
-
     def _is_listed(self, row: int) -> bool:
         return self._has_instances(row) and row not in self.parameters and self.type_names[row] not in _NO_FIXED_SIZE
 
     def _has_instances(self, row: int) -> bool:
         flags = self.type_rows[row - 1][0]
-        return not flags & _INTERFACE and flags & _STATIC_CLASS != _STATIC_CLASS
+        return not flags & INTERFACE and flags & _STATIC_CLASS != _STATIC_CLASS
 
     def definition_at(self, row: int, platform: Platform | None = None) -> TypeDef:
         definition = self._definitions.get(row)
         if definition is None:
             try:
-                definition = self._definitions[row] = self._read_type(row)
+                definition = self._definitions[row] = self._reader.read(row)
             except DAMAGE as error:
                 raise self.damaged(error) from None
+            if self._is_of_the_framework:
+                definition.stand_in = partial(self._resolver.stand_in, self)
         return definition.find(platform) if platform else definition
-
-    def _read_type(self, row: int) -> TypeDef:
-        flags, _, _, extends, _, _ = self.type_rows[row - 1]
-        name, parameters = self.type_names[row], self.parameters.get(row, ())
-        kind, base = ("interface", None) if flags & _INTERFACE else self._kind_and_base(name, extends, len(parameters))
-        layout, charset = _LAYOUTS[flags & _LAYOUT_BITS], _CHARSETS.get(flags & _CHARSET_BITS)
-        fields = self._read_fields(row, len(parameters), layout != "auto")
-        definition = TypeDef(name, kind, self.module, TypeOrigin(self._origins, row), layout, fields, base, parameters)
-        definition.charset, definition.library = charset or "ansi", self
-        if self._is_of_the_framework:
-            definition.stand_in = partial(self._resolver.stand_in, self)
-        definition.is_com_import = kind == "class" and bool(flags & _COM_IMPORT)
-        definition.pack, definition.size = self._class_layouts.get(row, (0, 0))
-        is_extended = flags & _LAYOUT_BITS == _EXTENDED_LAYOUT
-        if is_extended:
-            arguments = self.attributes.on_type(row).get("System.Runtime.InteropServices.ExtendedLayoutAttribute", b"")
-            definition.extended = _EXTENDED_KINDS.get(arguments[:4])
-        if (is_extended and not definition.extended) or not charset or definition.pack not in LEGAL_PACKS:
-            definition.unknown_because = f"its layout flags ({flags:#x}, Pack {definition.pack}) are not known"
-        if kind == "struct":
-            attributes = self.attributes.on_type(row)
-            definition.is_ref = f"{_SERVICES}IsByRefLikeAttribute" in attributes
-            if (length := attributes.get(f"{_SERVICES}InlineArrayAttribute")) is not None:
-                (definition.inline_array,) = struct.unpack_from("<i", length)
-            mark_if_buffer(definition)
-        elif kind == "enum" and not (len(fields) == 1 and isinstance(fields[0].type, Primitive)):
-            raise ValueError("an enum has no underlying type")
-        return definition
-
-    def _kind_and_base(self, name: str, extends: int, arity: int) -> tuple[Kind, TypeRef | None]:
-        if extends >> 2 == 0:
-            return "class", None
-        if extends & 3 == _TYPE_SPEC:
-            blob = self.metadata.row(Table.TypeSpec, extends >> 2)[0]
-            return "class", self.signature(blob, arity).type()
-        base = self.named(extends, True)
-        if base.name == "System.Enum":
-            return "enum", None
-        if base.name == "System.ValueType" and name != "System.Enum":
-            return "struct", None
-        return "class", None if base is OBJECT else base
-
-    def _read_fields(self, row: int, arity: int, has_layout: bool) -> tuple[Field, ...]:
-        first, end = self.field_range(row)
-        if first == end:
-            return ()
-        string, marshals = self.metadata.string, self._field_marshals
-        types = self._field_types.setdefault(arity, {})
-        fields = []
-        for number, (flags, name, blob) in enumerate(self.metadata.rows(Table.Field, first, end), first):
-            if flags & _STATIC_FIELD:
-                continue
-            type = types.get(blob)
-            if type is None:
-                type = types[blob] = self.signature(blob, arity).field()
-            field = Field(string(name), type, self._field_offsets.get(number) if has_layout else None)
-            if number in marshals:
-                field.marshal = read_marshal(self.metadata.blob(marshals[number]))
-            fields.append(field)
-        return tuple(fields)
 
     def signature(self, blob: int, arity: int) -> SignatureReader:
         return SignatureReader(self.metadata.blob(blob), arity, self.named, self._typed_reference)
