@@ -108,8 +108,9 @@ def spec_rows(folder):
         return path
 
     small = layoutcalc("show", SMALL)
-    yield "`show`, small spec", small, "importing click and rich", python("import click, rich.console, rich.table"), 1.6
+    yield "`show`, small spec", small, "importing click and rich", python("import click, rich.console, rich.table"), 1.3
     yield "`check`, small spec", layoutcalc("check", SMALL), "small `show`", small, None
+    yield "`show --gpu`, small spec", [*small, "--gpu", "std140"], "small `show`", small, None
     yield "`alloc`, short array", layoutcalc("alloc", "byte[10]"), "small `show`", small, 1.1
     yield "`alloc`, longest array", layoutcalc("alloc", "byte[2147483591]"), "small `show`", small, 1.1
     grown = layoutcalc("alloc", "--grow", "Dictionary<int, int>(1000000000)")
@@ -155,13 +156,20 @@ def framework_rows(folder):
     )
     reflect = [*toolchain.launcher, folder / "probe.dll", folder / "requests.txt", os.devnull]
     show = layoutcalc("show", framework, "--format", "json")
-    yield "`show` JSON, framework", show, "the runtime's reflection", reflect, 1
+    yield "`show` JSON, framework", show, "the runtime's reflection", reflect, 0.4
+    yield "`show` text, framework", layoutcalc("show", framework), "`show` JSON", show, 1.5
+    every_target = layoutcalc("report", framework, "--target", "all")
+    yield "`report --target all`, framework", every_target, "`show` JSON", show, 2.5
+    yield "`report` on every platform, framework", [*every_target, "--runtime", "all"], "`show` JSON", show, None
+    api = python(f"import layoutcalc; layoutcalc.load({str(framework)!r}).check()")
+    yield "API `check`, framework", api, "`show` JSON", show, None
     one = layoutcalc("show", framework / "System.Private.CoreLib.dll", "--type", "System.DateTimeOffset")
     yield "`show`, one type of CoreLib", one, "small `show`", layoutcalc("show", SMALL), 2
     for form in ("text", "json", "csv", "markdown", "html"):
         yield f"`report` {form}, framework", layoutcalc("report", framework, "--format", form), "`show` JSON", show, 1.3
     for name, *arguments in (
-        ("`show` text", "show"),
+        ("`show --optimize`", "show", "--optimize"),
+        ("`show --gpu` JSON", "show", "--gpu", "std430", "--format", "json"),
         ("`check`", "check"),
         ("`check --update`", "check", "--baseline", baseline, "--update"),
         ("`check --baseline`", "check", "--baseline", baseline),
