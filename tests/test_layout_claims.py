@@ -132,15 +132,6 @@ CLAIMS = {
 }  # fmt: skip
 
 
-def _is_known_fault(result, layout, reason):
-    """These reasons are recorded before the figures that they speak of are final."""
-    if "declared offsets leave" in reason.template:
-        return layout is result.native and layout.base and layout.blittable
-    if "larger once marshaled" in reason.template:
-        return any(slot.size == 0 for slot in result.managed.fields)
-    return "turns rounding off" in reason.template and result.platform.target.is_x86 and not layout.blittable
-
-
 @on_each_platform
 def test_a_reason_is_given_only_where_the_figures_bear_it_out(recordings, platform):
     """test_recordings.py holds those figures to the runtime's."""
@@ -151,7 +142,7 @@ def test_a_reason_is_given_only_where_the_figures_bear_it_out(recordings, platfo
                 assert is_prose(str(reason)) and len(reason.values) == reason.template.count("{}"), row
                 assert "{} " not in reason.template[:3] or isinstance(reason.values[0], str), row
                 for words, holds in CLAIMS.items():
-                    if words in reason.template and not _is_known_fault(result, layout, reason):
+                    if words in reason.template:
                         checked += 1
                         false += (
                             [] if holds(Told(result, layout, reason)) else [f"{row['file']} {row['name']}: {reason}"]

@@ -53,10 +53,9 @@ def test_a_type_has_at_most_65535_fields():
     fields = [f"byte {','.join(f'f{group}_{n}' for n in range(257))}" for group in range(255)]
     most, too_many = (struct("; ".join([*fields, *more]), kind="class") for more in ([], ["byte last"]))
     assert most.managed.heap_size == 65_552
-    assert (too_many.managed.kind, too_many.managed.reason) == (
-        "load",
-        "a type may have at most 65,535 instance fields",
-    )
+    assert too_many.managed.kind == "load" and "at most 65,535 instance fields" in too_many.managed.reason
+    heir = struct("byte last", kind="class", base="Base", others=f"[class.Base]\nfields = {fields}")
+    assert heir.managed.reason == too_many.managed.reason
 
 
 @pytest.mark.parametrize(
