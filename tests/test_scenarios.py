@@ -291,3 +291,16 @@ def test_an_included_type_is_refused_only_where_its_own_code_would_run(simulate,
         run = simulate(*fine, *refused, settings=f'include = ["{path}"]')
         assert re.findall(r":(\d+): .*does not run", run.err) == ["7", "8", "9", "10"], path
         assert simulate(*fine, settings=f'include = ["{path}"]').code == 0
+
+
+@pytest.mark.parametrize(("budget", "collections"), [(31, [2, 1, 0]), (32, [2, 0, 0])])
+def test_a_budget_collection_takes_generation_1_once_that_is_past_its_own(simulate, budget, collections):
+    steps = ["var a = new Node()", "var b = new Node()", "var c = new Node()"]  # of 32 bytes each
+    run = simulate(*steps, settings=f"gen0_budget = 32\ngen1_budget = {budget}")
+    assert run.json["simulations"][0]["collections"] == collections
+
+
+@pytest.mark.parametrize(("budget", "collections"), [(200_047, [1, 1, 1]), (200_048, [0, 0, 0])])
+def test_large_objects_past_their_budget_start_a_full_collection(simulate, budget, collections):
+    run = simulate("new byte[100000]", "new byte[100000]", settings=f"loh_budget = {budget}")
+    assert run.json["simulations"][0]["collections"] == collections
