@@ -16,13 +16,29 @@ def search(folder: Path, configuration: str, is_empty: bool) -> list[Path]:
     if found := _projects(_files(folder)[0]):
         return found
     below = sorted(_below(folder))
-    source = [each for each in below if "bin" not in each.relative_to(folder).parts]
+    source = _without_output(below, folder)
     if (found := _projects(source)) or not is_empty:
         return found
     loose = _with_suffix(source, ".cs")
     if any(each.parent == folder for each in loose):
         return loose
     return _built(below, folder, configuration.lower()) or _with_suffix(below, ".nupkg") or loose or _programs(below)
+
+
+def project_around(folder: Path) -> Path | None:
+    """The nearest project in the folder or above it, named from the working directory if the folder is."""
+    for each in (full := Path(os.path.abspath(folder)), *full.parents):  # noqa: PTH100 - follows no links
+        if projects := _with_suffix(_files(each)[0], ".csproj"):
+            return projects[0] if folder.is_absolute() else Path(os.path.relpath(projects[0]))
+    return None
+
+
+def source_below(folder: Path) -> list[Path]:
+    return _with_suffix(_without_output(sorted(_below(folder)), folder), ".cs")
+
+
+def _without_output(files: list[Path], folder: Path) -> list[Path]:
+    return [each for each in files if "bin" not in each.relative_to(folder).parts]
 
 
 def _projects(files: list[Path]) -> list[Path]:

@@ -36,6 +36,15 @@ _OTHER_DOCUMENTS = {
 _OTHER_LANGUAGES = (".fs", ".vb", ".fsproj", ".vbproj")
 
 
+class _Company:
+    """Paths that are named together. Their C# files form one assembly."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        sources = (each for each in paths if each.suffix.lower() == ".cs")
+        self.sources = dict.fromkeys(filter(os.path.isfile, sources))
+        self.libraries: list[Library] = []
+
+
 class Loader:
     """Opens each file once. A file that is bad leaves its problems in `problems`, and the rest still load."""
 
@@ -56,7 +65,11 @@ class Loader:
     def files_read(self) -> set[Path]:
         """Every file so far, good or bad. Assemblies are opened as late as a layout needs them."""
         assemblies = self.assemblies.files if "assemblies" in vars(self) else set()
-        return self._files | assemblies | (self._workspace.files_read if "_workspace" in vars(self) else set())
+        source = self._workspace.files_read if "_workspace" in vars(self) else set()
+        given = (
+            (each for group in self.assemblies.given.values() for each in group) if "assemblies" in vars(self) else ()
+        )
+        return self._files | assemblies | source | {path for each in given for path in each.origins.files_read}
 
     def has_read(self, paths: Iterable[Path]) -> None:
         self._files.update(paths)
@@ -84,7 +97,8 @@ class Loader:
 
     def load(self, inputs: Iterable[PathArgument]) -> list[Library]:
         paths = [path for each in inputs for path in _expanded(Path(each))]
-        libraries = dict.fromkeys(library for path in paths for library in self._open(path, (), paths, self.problems))
+        beside = _Company(paths)
+        libraries = dict.fromkeys(library for path in paths for library in self._open(path, (), beside, self.problems))
         self.problems[:] = dict.fromkeys(self.problems)
         shared = [library for library in libraries if library.shares_names]
         for library in shared:
@@ -99,15 +113,12 @@ class Loader:
 
     def _include(self, path: Path, chain: tuple[Path, ...], beside: Sequence[Path]) -> list[Library]:
         problems: list[Problem] = []
-        libraries = self._open(path, chain, beside, problems)
+        libraries = self._open(path, chain, _Company(beside), problems)
         if problems:
             raise InputError(*problems)
         return libraries
 
-    def _open(
-        self, path: Path, chain: tuple[Path, ...], beside: Sequence[Path], problems: list[Problem]
-    ) -> list[Library]:
-        """`beside` are the paths that are named with it, whose C# files form one assembly."""
+    def _open(self, path: Path, chain: tuple[Path, ...], beside: _Company, problems: list[Problem]) -> list[Library]:
         try:
             if path.is_dir():
                 return self._open_folder(path, chain, problems)
@@ -136,9 +147,10 @@ class Loader:
 
     def _open_all(self, files: Sequence[Path], chain: tuple[Path, ...], problems: list[Problem]) -> list[Library]:
         libraries: list[Library] = []
+        beside = _Company(files)
         for file in files:
             try:
-                libraries += self._open_file(file, chain, files, problems)
+                libraries += self._open_file(file, chain, beside, problems)
             except OtherKindOfFile:
                 continue
             except InputError as error:
@@ -146,12 +158,12 @@ class Loader:
         return libraries
 
     def _open_file(
-        self, path: Path, chain: tuple[Path, ...], beside: Sequence[Path], problems: list[Problem]
+        self, path: Path, chain: tuple[Path, ...], beside: _Company, problems: list[Problem]
     ) -> list[Library]:
         suffix = path.suffix.lower()
         self._files.add(path)
         if suffix == ".cs":
-            return list(self._workspace.open_file(path, beside))
+            return self._open_source(path, beside)
         if suffix == ".csproj":
             return list(self._workspace.open_project(path))
         if suffix in folders.SOLUTION_SUFFIXES:
@@ -163,6 +175,13 @@ class Loader:
         if suffix in _BINARY_SUFFIXES or (suffix != ".toml" and _is_program(path)):
             return self._open_binary(path)
         return [self._open_spec(path, chain)]
+
+    def _open_source(self, path: Path, beside: _Company) -> list[Library]:
+        """One that is no plain file stands alone, so that its trouble is its own."""
+        if path not in beside.sources:
+            return list(self._workspace.open_files([path]))
+        beside.libraries = beside.libraries or list(self._workspace.open_files(list(beside.sources)))
+        return beside.libraries
 
     def _open_spec(self, path: Path, chain: tuple[Path, ...]) -> Spec:
         key = Path(os.path.realpath(path))

@@ -6,16 +6,19 @@ Declarations are compared, which is stricter than comparing layouts: two that ag
 """
 
 import sys
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec.structs import astuple, replace
 
 from layoutcalc.layout.calculator import Calculator
 from layoutcalc.model.errors import Failure, NoLayout
 from layoutcalc.model.homes import platforms_for
 from layoutcalc.model.identity import identity_of
 from layoutcalc.model.limits import make_room_for_nesting
-from layoutcalc.model.names import stable_name
-from layoutcalc.model.types import FunctionPointer, Link, Parameter, TypeDef, parts
+from layoutcalc.model.names import is_compiler_made, stable_name
+from layoutcalc.model.types import FunctionPointer, Link, Parameter, TypeDef, head, parts
 from layoutcalc.sources.inputs import Loader, Settings
 
 _FACTS = ("kind", "layout", "pack", "size", "charset", "inline_array", "is_ref", "extended", "parameters")
@@ -26,6 +29,10 @@ class Verdicts(NamedTuple):
     agreed: list[str]
     refused: dict[str, str]
     wrong: dict[str, str]
+
+    def __str__(self):
+        lines = [f"{verdict}: {it}: {why}" for verdict in ("refused", "wrong") for it, why in getattr(self, verdict).items()]
+        return "\n".join([*lines, f"{len(self.agreed)} agree, {len(self.refused)} refused, {len(self.wrong)} wrong"])
 
 
 def open_library(path, name=None, references=(), **properties):
@@ -63,7 +70,7 @@ def declaration(definition, platform):
 
 
 def _buffer(type, platform):
-    return type.find(platform) if getattr(type, "name", "").endswith("e__FixedBuffer") else None
+    return head(type).find(platform) if getattr(head(type), "name", "").endswith("e__FixedBuffer") else None
 
 
 def _unresolved(type, platform):
@@ -75,12 +82,44 @@ def _unresolved(type, platform):
     return next(filter(None, (_unresolved(each, platform) for each in parts(type))), None)
 
 
+def signature(found, platform):
+    def argument(each):
+        marshal = each.marshal and (each.marshal.kind, each.marshal.element)
+        return each.name, spelled(each.type, platform), marshal, each.is_out, each.has_marshaller
+
+    arguments = [argument(each) for each in (*found.parameters, replace(found.result, name=""))] if found else None
+    return found and (arguments, found.convention, found.charset, found.has_arglist)
+
+
+def members(library, name, platform):
+    """What the header check reads of a type, beside its fields."""
+    definition = library.definition(name)
+    invocation = None if definition.parameters else library.invocation(definition)
+    constants = [astuple(each) for each in library.constants(definition) or ()]
+    return {"constants": constants, "invocation": signature(invocation, platform)}
+
+
+def imports(library, platform):
+    found = {}
+    for each in library.imports():
+        facts = (each.name, each.library, each.entry_point, each.exact_spelling, each.preserves_signature, each.strings)
+        found.setdefault(stable_name(each.owner), []).append(str((facts, signature(each.signature, platform))))
+    return {owner: sorted(each) for owner, each in found.items()}
+
+
+def difference(one, two):
+    if isinstance(one, list) and isinstance(two, list):
+        one, two = next(pair for pair in zip_longest(one, two) if pair[0] != pair[1])
+    return f"{one}, not {two}"
+
+
 def compare(source, built):
     """Every type that a person declared, generic and static ones too."""
     platform = platforms_for(source.home).platforms[0]
     calculator, verdicts = Calculator(platform), Verdicts([], {}, {})
     ours = {stable_name(name): name for name in source.names}
-    theirs = {stable_name(name): name for name in built.names if "<" not in stable_name(name).replace("<file>", "")}
+    theirs = {stable_name(name): name for name in built.names if not is_compiler_made(name)}
+    our_imports, their_imports = imports(source, platform), imports(built, platform)
     for name, built_name in theirs.items():
         if name not in ours:
             if not name.startswith(_OF_THE_COMPILER):
@@ -88,15 +127,18 @@ def compare(source, built):
             continue
         definition, real = source.definition(ours[name]), built.definition(built_name)
         gaps = (_unresolved(each, platform) for each in definition.declared_types)
-        one, two = declaration(definition, platform), declaration(real, platform)
+        one = declaration(definition, platform) | members(source, ours[name], platform)
+        two = declaration(real, platform) | members(built, built_name, platform)
+        one["imports"], two["imports"] = our_imports.get(name), their_imports.get(name)
         layout = calculator.lay_out(definition).managed if source.is_listed(definition.name) else None
         failure = isinstance(layout, Failure) and layout.kind == "unknown" and layout.reason
         if cause := definition.unknown_because or (one != two and next(filter(None, gaps), None)):
             verdicts.refused[name] = cause
+        elif one != two and one | {"constants": two["constants"]} == two and set(one["constants"]) < set(two["constants"]):
+            verdicts.refused[name] = "a constant is not known"
         elif one != two:
-            verdicts.wrong[name] = "; ".join(
-                f"{key}: {one[key]}, not {two[key]}" for key in one if one[key] != two[key]
-            )
+            differing = (key for key in one if one[key] != two[key])
+            verdicts.wrong[name] = "; ".join(f"{key}: {difference(one[key], two[key])}" for key in differing)
         elif failure and not isinstance(calculator.lay_out(real).managed, Failure):
             verdicts.refused[name] = failure
         else:
@@ -109,12 +151,9 @@ def main(project, assembly, *properties):
     make_room_for_nesting()
     built, _ = open_library(Path(assembly))
     source, loader = open_library(Path(project), built.name, **dict(each.split("=", 1) for each in properties))
-    agreed, refused, wrong = compare(source, built)
-    for verdict, found in (("refused", refused), ("wrong", wrong)):
-        for name, detail in found.items():
-            print(f"{verdict}: {name}: {detail}")
-    print(*loader.problems, f"{len(agreed)} agree, {len(refused)} refused, {len(wrong)} wrong", sep="\n")
-    return bool(wrong)
+    verdicts = compare(source, built)
+    print(*loader.problems, *loader.notes, verdicts, sep="\n")
+    return bool(verdicts.wrong)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from layoutcalc.model.types import (
     TypeRef,
 )
 from layoutcalc.sources.assembly.metadata import Table
-from layoutcalc.sources.assembly.origins import Origins, TypeOrigin
+from layoutcalc.sources.assembly.origins import TypeOrigin
 from layoutcalc.sources.assembly.signatures import read_marshal
 from layoutcalc.sources.buffers import mark_if_buffer
 
@@ -37,7 +37,6 @@ class DefinitionReader:
     def __init__(self, assembly: "Assembly") -> None:
         self._assembly = assembly
         self._metadata = assembly.metadata
-        self._origins = Origins(assembly)
         self._field_types: dict[int, dict[int, TypeRef]] = {}
 
     def read(self, row: int) -> TypeDef:
@@ -47,7 +46,7 @@ class DefinitionReader:
         layout, charset = _LAYOUTS[flags & _LAYOUT_BITS], _CHARSETS.get(flags & _CHARSET_BITS)
         fields = self._read_fields(row, len(parameters), layout != "auto")
         definition = TypeDef(
-            name, kind, self._assembly.module, TypeOrigin(self._origins, row), layout, fields, base, parameters
+            name, kind, self._assembly.module, TypeOrigin(self._assembly.origins, row), layout, fields, base, parameters
         )
         definition.charset, definition.library = charset or "ansi", self._assembly
         definition.is_com_import = kind == "class" and bool(flags & _COM_IMPORT)

@@ -41,6 +41,11 @@ class Origins:
         self._assembly = assembly
         self._files: dict[str, tuple[str, str]] = {}
 
+    @property
+    def files_read(self) -> list[Path]:
+        """The PDB counts whether or not it has been needed."""
+        return [self._assembly.path.with_suffix(".pdb"), *(Path(path) for path, text in self._files.values() if text)]
+
     def locate(self, row: int, member: str | None) -> Location:
         """The assembly itself where nothing better is known."""
         name = self._assembly.type_names[row]

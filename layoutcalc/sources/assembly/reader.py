@@ -23,6 +23,7 @@ from layoutcalc.sources.assembly.attributes import Attributes, core_framework, f
 from layoutcalc.sources.assembly.definitions import INTERFACE, SERVICES, DefinitionReader
 from layoutcalc.sources.assembly.image import PeFile, open_image, read_image
 from layoutcalc.sources.assembly.metadata import Metadata, Table
+from layoutcalc.sources.assembly.origins import Origins
 from layoutcalc.sources.assembly.signatures import SignatureReader
 from layoutcalc.sources.assembly.type_names import type_names, type_parameters
 from layoutcalc.sources.framework.catalogue import catalogue
@@ -226,6 +227,7 @@ class Assembly(Library):
         self.name = self.module.name
         self.type_names = type_names(metadata, self.type_rows)
         self.parameters = type_parameters(metadata)
+        self.origins = Origins(self)
         self._reader = DefinitionReader(self)
         self.evidence = self._evidence(attributes)
         is_standard = (self.evidence.framework or "").startswith("netstandard")

@@ -70,7 +70,7 @@ class Attribute:
         return Values(self._binder).of(self.arguments[name]) if name in self.arguments else None
 
     def _error(self, message: str) -> InputError:
-        return InputError.of(message, "", self._binder.region.file.locate(self.node))
+        return InputError.of(message, "", self._binder.file.locate(self.node))
 
 
 def written_in(nodes: Iterable[Node], *targets: str) -> Iterator[Node]:
@@ -91,7 +91,7 @@ def known(attributes: Iterable[Node], binder: Binder) -> dict[str, Attribute]:
                 short = _KNOWN.get(class_of(node, binder).name)
             except InputError as error:
                 if name in _SHORT_NAMES:
-                    raise error.at(binder.region.file.locate(node)) from None
+                    raise error.at(binder.file.locate(node)) from None
                 continue
             if short:
                 found[short] = Attribute(node, binder)
@@ -116,5 +116,4 @@ def class_of(attribute: Node, binder: Binder) -> Symbol:
 
 
 def _is_alias(name: str, binder: Binder) -> bool:
-    all_usings = (binder.unit.usings(region) for _, region in binder.lookup.levels() if region)
-    return any(usings.has_alias(name) or usings.has_alias(f"{name}Attribute") for usings in all_usings)
+    return any(usings.has_alias(name) or usings.has_alias(f"{name}Attribute") for usings in binder.lookup.usings)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NoReturn
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Problem, unknown
-from layoutcalc.model.names import some_of
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
     CONVENTIONS,
@@ -21,9 +20,9 @@ from layoutcalc.model.types import (
     Pointer,
     TypeRef,
 )
-from layoutcalc.sources.csharp.files import Part, Region, dotted
+from layoutcalc.sources.csharp.files import dotted
 from layoutcalc.sources.csharp.framework import framework_type
-from layoutcalc.sources.csharp.lookup import Lookup, Meaning, Namespace, with_arity
+from layoutcalc.sources.csharp.lookup import Lookup, Meaning, Namespace, Place, with_arity
 from layoutcalc.sources.csharp.symbols import Bound
 from layoutcalc.syntax.nodes import Node, child, children, field, identifier, text_of
 
@@ -38,14 +37,11 @@ _NAMES = ("identifier", "generic_name")
 class Binder:
     """For one place: inside a declaration of a type, in its base list, or in a `using`."""
 
-    def __init__(
-        self, unit: "Unit", region: Region, part: Part | None, sees_members: bool = True, sees_usings: bool = True
-    ) -> None:
+    def __init__(self, unit: "Unit", place: Place) -> None:
         self.unit = unit
-        self.region = region
-        self.lookup = Lookup(unit, region, part)
-        self._part = part
-        self._sees = (sees_members, sees_usings)
+        self.file = place.region.file
+        self.lookup = Lookup(unit, place)
+        self._place = place
         self._types: dict[bytes | None, TypeRef] = {}
         self._depth = 0
 
@@ -95,12 +91,12 @@ class Binder:
         return self._member(owner, name, arguments)
 
     def _simple(self, name: str, arguments: Arguments) -> Meaning | None:
-        found = self.lookup.simple(name, arguments, *self._sees)
-        if found is None and name in _KEYWORDS:
+        found = self.lookup.simple(name, arguments)
+        if found is None and name in _KEYWORDS:  # `nint` and `dynamic` are keywords only where nothing has the name
             return Bound(framework_type(_KEYWORDS[name]))
         if found is None and name in self.unit.extern_aliases:
             return Namespace("", name)
-        return self._lenient.simple(name, arguments, *self._sees) if found is None else found
+        return self._lenient.simple(name, arguments) if found is None else found
 
     def _alias(self, name: str) -> Meaning:
         return Namespace("") if name == "global" else self._simple(name, ()) or Namespace("", name)
@@ -116,6 +112,8 @@ class Binder:
 
     def _built(self, node: Node) -> Meaning | None:
         match node.type:
+            case "predefined_type" if text_of(node) in ("nint", "nuint"):
+                return self._simple(text_of(node), ())
             case "predefined_type":
                 return Bound(framework_type(_KEYWORDS[text_of(node)]))
             case "nullable_type":
@@ -137,8 +135,8 @@ class Binder:
     def _nullable(self, node: Node) -> Meaning:
         """On a reference type, or a parameter that need not be a struct, `?` is only an annotation."""
         inner = self.meaning(node)
-        if isinstance(inner, Parameter) and self._part:
-            is_value = inner.index in self.unit.type_of(self._part).struct_parameters
+        if isinstance(inner, Parameter) and self._place.part:
+            is_value = inner.index in self.unit.type_of(self._place.part).struct_parameters
         else:
             is_value = isinstance(inner, Bound) and inner.symbol.kind in ("struct", "enum")
         return Bound(framework_type(NULLABLE), (self._as_type(inner, node),)) if is_value else inner
@@ -175,10 +173,10 @@ class Binder:
 
     @cached_property
     def _lenient(self) -> Lookup:
-        return Lookup(self.unit, self.region, self._part, is_lenient=True)
+        return Lookup(self.unit, self._place, is_lenient=True)
 
     def _not_found(self, node: Node) -> InputError:
-        return NotFound(self.unit.explain_absence(dotted(node)[:200], some_of(self.lookup.unknown_usings(), 3)))
+        return NotFound(self.unit.explain_absence(dotted(node)[:200], self.lookup.unknown_usings()))
 
 
 class NotFound(InputError):

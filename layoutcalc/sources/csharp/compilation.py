@@ -1,6 +1,6 @@
 """What the compiler would be given to make one assembly, and what is known to be missing from that."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,7 +10,6 @@ from layoutcalc.model.homes import Home
 from layoutcalc.sources.csharp.directives import Symbols, Truth
 from layoutcalc.sources.hosting import Evidence
 
-LATEST_LANGUAGE = 14
 BUILD_IT = "build the project and name its .dll"
 
 
@@ -25,6 +24,20 @@ class Reference(Struct, frozen=True):
     """Hidden from the projects that use the one that has this reference."""
 
 
+class Missing(Struct, frozen=True):
+    """A reference that cannot be had."""
+
+    name: str
+    """Of the package, project or assembly, if it is known."""
+    problem: Problem
+
+    def likeness_to(self, names: Sequence[str]) -> tuple[int, int]:
+        """A package is mostly named as its namespace is."""
+        words = set(self.name.lower().split(".")) - {"microsoft", "system"}
+        shared = max(len(words.intersection(each.lower().split("."))) for each in names)
+        return shared, shared - len(words) if shared else 0
+
+
 class Compilation(Struct, kw_only=True, eq=False):
     path: Path
     evidence: Evidence
@@ -34,7 +47,8 @@ class Compilation(Struct, kw_only=True, eq=False):
     generated: str = ""
     """The global usings and assembly attributes that the build writes."""
     is_loose: bool = False
-    language: int = LATEST_LANGUAGE
+    has_field_keyword: Truth = True
+    """Whether its version of C# is 14 or later."""
     class_library: str | None = None
     """The one in the catalogue whose names are nearest to those that it compiles against."""
     has_aspnet: bool = False
@@ -44,8 +58,7 @@ class Compilation(Struct, kw_only=True, eq=False):
     projects: Sequence[Reference] = ()
     passes_references_on: bool = False
     """Whether it sees its projects' own references, as an SDK-style project does."""
-    missing: Sequence[Problem] = ()
-    """References that cannot be had."""
+    missing: Sequence[Missing] = ()
     markup: Mapping[str, str] = {}
     """Razor and XAML files, by the name of the class that each is a part of."""
     generator_projects: Sequence[Path] = ()
@@ -54,5 +67,7 @@ class Compilation(Struct, kw_only=True, eq=False):
     """Something that may write source during the build, for the types that ask for it."""
     unseen_parts: Problem | None = None
     """Why any partial type may have more to it."""
+    unnamed_part: Callable[[str], Problem | None] | None = None
+    """For loose files: finds a part of the type with this simple name in the rest of their project."""
     unseen_changes: Problem | None = None
     """Why any type at all may be other than its source says."""

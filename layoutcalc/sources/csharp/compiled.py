@@ -14,7 +14,9 @@ from layoutcalc.sources.csharp.framework import framework_base, underlying_keywo
 from layoutcalc.sources.csharp.symbols import Access, Bound, MemberKind, Symbol, namespaces_of
 from layoutcalc.syntax.constants import Constant
 
-_ACCESS: tuple[Access, ...] = ("internal", "public", "public", "private", "public", "internal", "internal", "public")
+_ACCESS: tuple[Access, ...] = (
+    "internal", "public", "public", "private", "protected", "internal", "private protected", "protected internal",
+)  # fmt: skip
 _ACCESS_BITS, _PRIVATE, _ABSTRACT, _LITERAL = 7, 1, 0x400, 0x40
 
 
@@ -46,7 +48,7 @@ class CompiledTypes:
 
     @cached_property
     def _namespaces(self) -> set[str]:
-        return namespaces_of(iter(self.assembly.names))
+        return namespaces_of(self.assembly.names)
 
     @cached_property
     def _friends(self) -> set[str]:

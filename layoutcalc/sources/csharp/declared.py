@@ -9,7 +9,9 @@ from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import PRIMITIVES_BY_NAME, Link, Parameter, TypeDef, TypeRef
 from layoutcalc.sources.csharp.binder import Binder
+from layoutcalc.sources.csharp.compilation import BUILD_IT
 from layoutcalc.sources.csharp.files import Part
+from layoutcalc.sources.csharp.lookup import Place
 from layoutcalc.sources.csharp.symbols import Access, Bound, MemberKind, Symbol
 from layoutcalc.sources.csharp.values import Values
 from layoutcalc.syntax.arithmetic import convert
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from layoutcalc.sources.csharp.unit import Unit
 
 _NAMED_MEMBERS = ("property_declaration", "event_declaration", "method_declaration", "enum_member_declaration")
+_NO_INTEGERS = ("string", "float", "single", "double", "decimal", "bool", "boolean", "object")
+_ACCESSES: tuple[Access, ...] = ("protected internal", "private protected", "public", "protected", "internal", "private")
 _VISIBLE = {"public", "protected", "internal"}
 
 
@@ -84,6 +88,27 @@ class DeclaredType(Symbol):
             raise found
         return found
 
+    @property
+    def integer_constants(self) -> Iterator[str]:
+        """The names of its members that may be such."""
+        for name, member in self.members.items():
+            if self.kind == "enum":
+                yield name
+            elif "const" in modifiers(member.declaration) and member.named.parent:
+                written = text_of(field(member.named.parent, "type")).rstrip("?").rpartition(".")[2].lower()
+                yield from [] if written in _NO_INTEGERS else [name]
+
+    def is_static(self, name: str) -> bool | None:
+        """None for a member that it does not declare, or that it declares both ways."""
+        if self.kind == "enum" or name in self._nested_names:
+            return name in self.members or name in self._nested_names
+        named = (each for part in self.parts for each in part.members if each.type == "method_declaration")
+        declarations = [each for each in named if identifier(field(each, "name")) == name]
+        declarations += [self.members[name].declaration] if name in self.members else []
+        answers = {bool(modifiers(each) & {"static", "const"}) for each in declarations}
+        answers |= {False for part in self.parts if part.is_record and name in part.primary}
+        return answers.pop() if len(answers) == 1 else None
+
     def is_private(self, constant: str) -> bool:
         return self.kind in ("class", "struct") and constant in self.members and self.member(constant) == "private"
 
@@ -110,6 +135,8 @@ class DeclaredType(Symbol):
         """Why its declarations cannot be relied on."""
         if found := next((part.flaw for part in self.parts if part.flaw), None):
             return found
+        if any(part.node.type == "union_declaration" for part in self.parts):
+            return Problem("the fields that the compiler gives a union are not modelled", BUILD_IT)
         if len(self.parts) > 1 and not all("partial" in part.modifiers for part in self.parts):
             hint = "name only the files of one assembly" if self.container.compilation.is_loose else "remove one"
             return Problem(f"it is declared again at {self.parts[1].location}", hint)
@@ -143,7 +170,7 @@ class DeclaredType(Symbol):
     def base_list(self, only_first: bool = False) -> Iterator[tuple[Binder, Node]]:
         for part in self.parts:
             if written := child(part.node, "base_list"):
-                binder = Binder(self.container, part.region, part, sees_members=False)
+                binder = Binder(self.container, Place(part.region, part, in_base_list=True))
                 entries = [each for each in written.named_children if each.type != "argument_list"]
                 for node in entries[:1] if only_first else entries:
                     yield binder, node.named_children[0] if node.type == "primary_constructor_base_type" else node
@@ -154,11 +181,8 @@ class DeclaredType(Symbol):
 
     def _access(self) -> Access:
         outer = self.parts[0].outer
-        if "public" in self.modifiers or ("protected" in self.modifiers and "private" not in self.modifiers):
-            return "public"
-        if outer is None or self.modifiers & _VISIBLE:
-            return "internal"
-        return "public" if outer.kind == "interface" and "private" not in self.modifiers else "private"
+        usual: Access = "internal" if outer is None else "public" if outer.kind == "interface" else "private"
+        return next((each for each in _ACCESSES if self.modifiers.issuperset(each.split())), usual)
 
     def _find(self, platform: Platform) -> TypeDef:
         return self.container.definition_of(self)

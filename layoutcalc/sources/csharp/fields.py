@@ -1,6 +1,7 @@
 """The instance fields that the compiler gives a class or a struct, in its order and with its names."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.names import with_arguments
@@ -21,14 +22,13 @@ from layoutcalc.sources.csharp.attributes import known, written_in
 from layoutcalc.sources.csharp.compilation import BUILD_IT
 from layoutcalc.sources.csharp.declared import DeclaredType, declarators
 from layoutcalc.sources.csharp.files import Part
-from layoutcalc.sources.csharp.symbols import MemberKind
-from layoutcalc.sources.csharp.usages import uses
+from layoutcalc.sources.csharp.symbols import Bound, MemberKind
+from layoutcalc.sources.csharp.usages import Word, uses
 from layoutcalc.sources.csharp.values import Values
 from layoutcalc.syntax.nodes import Formal, Node, child, children, field, identifier, modifiers, text_of
 
 _WITHOUT_STORAGE = {"static", "const", "abstract", "extern"}
-_WITH_CODE = ("method_declaration", "property_declaration", "indexer_declaration", "event_declaration")
-_FIELD_KEYWORD_SINCE = 14
+_WITH_CODE = {f"{kind}_declaration" for kind in ("method", "property", "indexer", "event", "destructor", "operator")}
 
 
 class Fields:
@@ -60,14 +60,16 @@ class Fields:
                 type = self._buffer(part, declarator, name, type)
             yield self._field(name, type, [(part, written_in(member.children, *targets))])
 
-    def _buffer(self, part: Part, declarator: Node, name: str, element: TypeRef) -> TypeDef:
+    def _buffer(self, part: Part, declarator: Node, name: str, element: TypeRef) -> TypeRef:
         brackets = child(declarator, "bracketed_argument_list")
         length = brackets and Values(self._unit.binder(part)).of(brackets.named_children[0])
         is_legal = isinstance(element, Primitive) and element in BUFFER_ELEMENTS
         if not (length and length.is_integer and length.value > 0 and isinstance(element, Primitive) and is_legal):
             message = f"the fixed buffer `{name}` needs a primitive type and a length above 0"
             raise InputError.of(message, "", part.file.locate(declarator))
-        return make_buffer(self._definition, name, element, length.value)
+        buffer = make_buffer(self._definition, name, element, length.value)
+        buffer.parameters = self._definition.parameters  # as any type that is nested in a generic has them
+        return Instance(buffer, self._type.as_written.arguments) if buffer.parameters else buffer
 
     def _of_property(self, part: Part, member: Node) -> Iterator[Field]:
         """A partial property's field stands where the half with the bodies does."""
@@ -85,8 +87,19 @@ class Fields:
         yield self._field(f"<{name}>k__BackingField", type, attributes)
 
     def _uses_its_field(self, part: Part, property: Node) -> bool:
-        is_keyword = self._unit.compilation.language >= _FIELD_KEYWORD_SINCE
-        return is_keyword and any(text_of(each) == "field" for each in uses("field", property, part.file))
+        """Before C# 14 the word is a plain name, which must then be declared."""
+        is_keyword = self._unit.compilation.has_field_keyword
+        if is_keyword is False:
+            return False
+        found = uses(Word("field", is_keyword is True), property, part.file)
+        if found and is_keyword is not True and self._may_name("field", part):
+            raise InputError.of(f"what `field` means {is_keyword.message}", is_keyword.hint, part.file.locate(property))
+        return bool(found)
+
+    def _may_name(self, name: str, part: Part) -> bool:
+        around = map(self._unit.type_of, self._unit.binder(part).lookup.enclosing)
+        is_parameter = any(name in each.primary for each in self._type.parts)
+        return is_parameter or bool(self._inherited(name)) or any(name in each.members for each in around)
 
     def _halves(self, name: str) -> list[tuple[Part, Node]]:
         members = ((part, member) for part in self._type.parts for member in part.members)
@@ -122,31 +135,42 @@ class Fields:
             return
         if part.is_record and self._inherited(formal.name) != "concrete":
             name = f"<{formal.name}>k__BackingField"
-        elif not part.is_record and self._is_captured(formal):
+        elif not part.is_record and self._is_captured(part, formal):
             name = f"<{formal.name}>P"
         else:
             return
-        yield self._field(name, self._unit.binder(part).type(formal.type), [(part, written_in(formal.nodes, "field"))])
+        attributes = written_in(formal.nodes, "field") if part.is_record else ()
+        yield self._field(name, self._unit.binder(part).type(formal.type), [(part, attributes)])
 
     def _inherited(self, name: str) -> MemberKind | None:
         found = (base.symbol.member(name) for base in self._type.as_written.lineage() if base.symbol is not self._type)
         return next((kind for kind in found if kind in ("abstract", "concrete")), None)
 
-    def _is_captured(self, formal: Formal) -> bool:
+    def _is_captured(self, part: Part, formal: Formal) -> bool:
         """A member of a base class hides the parameter, as one of the type itself does."""
+        may_be_type = formal.name[0].isupper() or bool(self._unit.binder(part).lookup.simple(formal.name, ()))
+        word = Word(formal.name, may_be_type=may_be_type)
+        found = (use for home, member in self._with_code for use in uses(word, member, home.file))
+        return any(not self._means_its_type(part, formal, use) for use in found) and not self._inherited(formal.name)
+
+    @cached_property
+    def _with_code(self) -> list[tuple[Part, Node]]:
         members = ((part, each) for part in self._type.parts for each in part.members if each.type in _WITH_CODE)
-        found = [
-            use
-            for part, each in members
-            if "static" not in modifiers(each)
-            for use in uses(formal.name, each, part.file)
-        ]
-        if not found or self._inherited(formal.name):
+        return [(part, each) for part, each in members if "static" not in modifiers(each)]
+
+    def _means_its_type(self, part: Part, formal: Formal, use: Node) -> bool:
+        """Given `Color Color`, `Color.Red` is the type's when `Red` is static."""
+        access, written = use.parent, formal.type
+        if not (access and written and access.type == "member_access_expression"):
             return False
-        is_named_as_its_type = formal.type is not None and text_of(formal.type).endswith(formal.name)
-        if is_named_as_its_type and all(use.parent and use.parent.type == "member_access_expression" for use in found):
-            raise InputError.of(f"`{formal.name}` may mean the parameter or its type", BUILD_IT)
-        return True
+        if text_of(written).rstrip("?").rpartition(".")[2] != formal.name:
+            return False
+        meaning, name = self._unit.binder(part).meaning(written), identifier(field(access, "name")).partition("<")[0]
+        symbol = meaning.symbol if isinstance(meaning, Bound) else None
+        is_static = symbol.is_static(name) if isinstance(symbol, DeclaredType) else None
+        if is_static is None:
+            raise InputError.of(f"`{formal.name}.{name}` may mean the parameter or its type", BUILD_IT)
+        return is_static
 
     def _field(self, name: str, type: TypeRef, attributes: Iterable[tuple[Part, Iterable[Node]]]) -> Field:
         made = Field(name, type)

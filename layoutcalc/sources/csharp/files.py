@@ -13,6 +13,9 @@ from layoutcalc.sources.csharp.scanner import scan
 from layoutcalc.syntax.nodes import Formal, Node, child, children, field, formals, identifier, modifiers, parse, text_of
 
 KINDS = {f"{kind}_declaration": kind for kind in ("class", "struct", "interface", "enum", "delegate", "record")}
+KINDS["union_declaration"] = "struct"
+_INVISIBLE = re.compile(rb"(?:\xc2\xad|\xe2\x80[\x8b-\x8f\xaa-\xae]|\xe2\x81[\xa0-\xa4])(?!')")
+"""Soft hyphens, joiners and marks of direction, which the compiler leaves out of a name."""
 
 
 def read_source(path: str) -> bytes:
@@ -27,7 +30,8 @@ def read_source(path: str) -> bytes:
         raise InputError.of(f"is larger than the limit of {limits.SOURCE_BYTES >> 20} MB", "split it", Location(path))
     if text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         text = text.decode("utf-16", errors="replace").encode()
-    return text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text if text.isascii() else _INVISIBLE.sub(b"", text)
 
 
 class Region:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from functools import cache, cached_property
+from typing import NoReturn
 
-from layoutcalc.model.errors import InputError, unknown
+from layoutcalc.model.errors import InputError, Problem, unknown
 from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES
 from layoutcalc.model.names import plain_name
 from layoutcalc.model.platforms import Platform
@@ -25,7 +26,14 @@ ENUMS = {
     "UnmanagedType": UNMANAGED_TYPES,
 }
 """The members of the interop enums. The catalogue has no constants."""
-_PROTECTED_FIELDS = (f"{INTEROP}SafeHandle.handle", f"{INTEROP}CriticalHandle.handle")
+_MEMBERS = {
+    "System.Attribute": "TypeId",
+    "System.EventArgs": "Empty",
+    "System.Exception": "Data HelpLink HResult InnerException Message Source StackTrace TargetSite",
+    f"{INTEROP}SafeHandle": "handle",
+    f"{INTEROP}CriticalHandle": "handle",
+}
+"""Those that may hide a primary constructor's parameter. For the types of `System`, these are all."""
 
 
 class Framework:
@@ -46,7 +54,7 @@ class Framework:
         return self._found[name]
 
     def has_namespace(self, name: str) -> bool:
-        return any(name in _namespaces(listing) for listing in self._listings)
+        return any(_has_namespace(listing, name) for listing in self._listings)
 
     def is_open_to(self, assembly: str) -> bool:
         return False
@@ -58,14 +66,51 @@ class Framework:
         return any(self._library in (None, build.partition("/")[0]) for build in builds)
 
 
+class Unrestored:
+    """Microsoft's packages have the types of ASP.NET Core, so their kinds are known. Their fields go by version."""
+
+    PACKAGES = ("Microsoft.Extensions.", "Microsoft.AspNetCore.")
+
+    def __init__(self, cause: Problem) -> None:
+        self._cause = cause
+        self._names = framework(None, has_aspnet=True)
+        self._found: dict[str, Symbol] = {}
+
+    def top_level(self, namespace: str, name: str) -> Symbol | None:
+        found = self._names.top_level(namespace, name)
+        return found and self._found.setdefault(found.name, self._without_fields(found.name))
+
+    def has_namespace(self, name: str) -> bool:
+        return self._names.has_namespace(name)
+
+    def is_open_to(self, assembly: str) -> bool:
+        return False
+
+    def _without_fields(self, name: str) -> Symbol:
+        symbol = _FrameworkType(name)
+        symbol.link = Link(name, self._refuse, symbol.link.is_reference)
+        return symbol
+
+    def _refuse(self, platform: Platform) -> NoReturn:
+        raise unknown(f"{self._cause.message}; {self._cause.hint}")
+
+
 @cache
 def framework(library: str | None, has_aspnet: bool) -> Framework:
     return Framework(library, has_aspnet)
 
 
 @cache
+def _has_namespace(listing: Listing, namespace: str) -> bool:
+    """One with only internal types, such as `Internal`, is in no reference assembly, and so hides nothing."""
+    if namespace not in _namespaces(listing):
+        return False
+    return any(listing.is_public(name) for name in listing.lines if name.startswith(f"{namespace}."))
+
+
+@cache
 def _namespaces(listing: Listing) -> set[str]:
-    return namespaces_of(iter(listing.lines))
+    return namespaces_of(listing.lines)
 
 
 @cache
@@ -88,9 +133,8 @@ class _FrameworkType(Symbol):
         self.link = Link(name, self._find, self.kind not in ("struct", "enum"))
 
     def nested(self, name: str) -> Symbol | None:
-        return framework(
-            None, has_aspnet=self.name not in catalogue().base.lines and self.name.startswith("Microsoft.")
-        ).named(f"{self.name}+{name}")
+        is_aspnets = self.name not in catalogue().base.lines and self.name.startswith("Microsoft.")
+        return framework(None, is_aspnets).named(f"{self.name}+{name}")
 
     @cached_property
     def bases(self) -> Sequence[Bound]:
@@ -104,9 +148,9 @@ class _FrameworkType(Symbol):
 
     def member(self, name: str) -> MemberKind | None:
         """The framework names what a subclass can see with a capital, and but for a few fields nothing else."""
-        if f"{self.name}.{name}" in _PROTECTED_FIELDS:
+        if name in _MEMBERS.get(self.name, "").split():
             return "concrete"
-        if name[0].isupper():
+        if name[0].isupper() and not (self.name in _MEMBERS and self.name.count(".") == 1):
             raise InputError.of(f"whether {plain_name(self.name)} has a member `{name}` is not known", BUILD_IT)
         return None
 

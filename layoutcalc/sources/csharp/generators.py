@@ -25,6 +25,8 @@ def unseen_part(type: DeclaredType) -> Problem | None:
     if "partial" not in type.modifiers or type.kind == "interface" or "static" in type.modifiers:
         return None
     cause = compilation.unseen_parts or _unimplemented(type) or _unknown_mark(type)
+    if cause is None and compilation.unnamed_part:
+        cause = compilation.unnamed_part(type.parts[0].simple_name)
     if cause is None and (markup := compilation.markup.get(type.parts[0].simple_name)):
         cause = Problem(f"the build makes another part from {markup}", BUILD_IT)
     if cause is None and any(base.symbol.name in _ADDING_FIELDS for base in type.as_written.lineage()):

@@ -1,12 +1,14 @@
 """The declarations of one assembly's files. A file is parsed only when a name that it may declare is asked for."""
 
+import os
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.sources.csharp import mentions
 from layoutcalc.sources.csharp.compilation import Compilation
-from layoutcalc.sources.csharp.files import Part, SourceFile, read_source
+from layoutcalc.sources.csharp.files import KINDS, Part, SourceFile, read_source
 from layoutcalc.sources.csharp.flaws import Flaw, mark_flaws
 from layoutcalc.syntax.nodes import Node
 
@@ -50,12 +52,21 @@ class Index:
             self._namespaces[name] = any(name in self._file(path).namespaces for each in candidates for path in each)
         return self._namespaces[name]
 
-    def mentioning(self, word: bytes) -> Iterator[SourceFile]:
-        return (self._file(path) for path, text in self._texts.items() if word in text)
+    def mentioning(self, words: re.Pattern[bytes]) -> Iterator[SourceFile]:
+        return (self._file(path) for path, text in self._texts.items() if words.search(text))
+
+    def flaw_hiding(self, file: SourceFile, words: re.Pattern[bytes]) -> Problem | None:
+        """A syntax error in the file, or an undecided `#if` around such words or in a member that has them."""
+        members = [each for part in file.parts for each in part.members if each.type not in KINDS]
+        for flaw in self._flaws[file.path]:
+            touched = b" ".join([file.outline.restored(each.text or b"") for each in members if flaw.covers(each)])
+            if flaw.is_error or words.search(flaw.unread + b" " + touched):
+                return flaw.problem
+        return None
 
     def doubt_about(self, file: SourceFile, node: Node) -> Problem | None:
         """For a directive or an attribute, which belongs to no type."""
-        return self._doubt_about_file(file) or next((f.problem for f in self._flaws[file.path] if f.covers(node)), None)
+        return self.doubt_about_file(file) or next((f.problem for f in self._flaws[file.path] if f.covers(node)), None)
 
     def unread(self, word: bytes) -> Problem | None:
         """Why text with this word, in a file that speaks for the assembly, cannot be relied on."""
@@ -95,7 +106,8 @@ class Index:
                 texts[path] = read_source(path)
             except InputError as error:
                 if belongs is True:
-                    self._give_up(error)
+                    hint = f"{self._compilation.path.name} compiles it; is a submodule or a generated file missing?"
+                    self._give_up(error if os.path.lexists(path) else InputError.of("is missing", hint, Location(path)))
         return texts | {f"{self._compilation.path} (generated)": self._compilation.generated.encode()}
 
     @cached_property
@@ -137,10 +149,10 @@ class Index:
         by_name = self._parts[file.path] = {}
         for part in file.parts:
             by_name.setdefault(part.simple_name, []).append(part)
-            if doubt := self._doubt_about_file(file):
+            if doubt := self.doubt_about_file(file):
                 part.flaw = self._hidden[part.simple_name.encode()] = doubt
 
-    def _doubt_about_file(self, file: SourceFile) -> Problem | None:
+    def doubt_about_file(self, file: SourceFile) -> Problem | None:
         belongs = self._compilation.files.get(file.path, True)
         if isinstance(belongs, bool):
             return None

@@ -1,22 +1,26 @@
 """A project for one target framework, or some loose files, as a library."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from layoutcalc.model.errors import InputError, Problem
+from layoutcalc.model.errors import InputError
 from layoutcalc.model.homes import Home
 from layoutcalc.model.methods import Constant, Import, Occasion, Signature
-from layoutcalc.model.names import display_name, is_compiler_made, simple_name
+from layoutcalc.model.names import display_name, is_compiler_made, plain_name, simple_name
 from layoutcalc.model.types import PRIMITIVES, TypeDef, TypeRef
+from layoutcalc.sources.csharp.binder import as_reason
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation
 from layoutcalc.sources.csharp.declared import DeclaredType
 from layoutcalc.sources.csharp.definitions import attributes_of
 from layoutcalc.sources.csharp.mentioned import generics_named_by
 from layoutcalc.sources.csharp.own_code import runs_code
-from layoutcalc.sources.csharp.unit import References, Unit
+from layoutcalc.sources.csharp.unit import Surroundings, Unit
 from layoutcalc.sources.hosting import home_of
 from layoutcalc.sources.library import Library
+
+_MADE_BY_THE_COMPILER = re.compile(r"^async |DisplayClass|AnonymousType|\bd__|>d\b")
 
 
 class _Names(Collection[str]):
@@ -40,10 +44,11 @@ class _Names(Collection[str]):
 
 
 class CSharp(Library):
-    def __init__(self, compilation: Compilation, references: References, report: Callable[[Problem], None]) -> None:
+    def __init__(self, compilation: Compilation, surroundings: Surroundings) -> None:
         self.path, self.name = compilation.path, compilation.evidence.name
-        self.unit = Unit(compilation, references, self, report)
+        self.unit = Unit(compilation, surroundings, self)
         self._names = _Names(self.unit)
+        self._note = surroundings.note
 
     @property
     def names(self) -> Collection[str]:
@@ -81,14 +86,19 @@ class CSharp(Library):
         return self._imports
 
     def constants(self, definition: TypeDef) -> Sequence[Constant] | None:
+        """An enum has all of its members or none. What cannot be evaluated is left out with a note."""
         if (type := self.unit.named(definition.name)) is None:
             return None
-        found = []
-        for name in type.members:
-            with suppress(InputError):
-                if (constant := type.constant(name)) and constant.is_integer:
+        found, unknown = [], []
+        for name in type.integer_constants:
+            try:
+                if (constant := type.constant(name)) and (constant.is_integer or constant.type == "char"):
                     found.append(Constant(name, constant.value, PRIMITIVES[constant.type].size or 4))
-        return found
+            except InputError as error:
+                unknown.append(error.problems[0])
+        if unknown:
+            self._note(f"not all constants of {plain_name(type.name)} are known: {as_reason(unknown[0])}")
+        return None if unknown and type.kind == "enum" else found
 
     def invocation(self, definition: TypeDef) -> Signature | None:
         from layoutcalc.sources.csharp.signatures import invocation_of
@@ -107,9 +117,10 @@ class CSharp(Library):
         return type is not None and any(runs_code(part, occasion) for part in type.parts)
 
     def why_absent(self, pattern: str) -> str:
-        if is_compiler_made(pattern) or pattern.startswith("async ") or "DisplayClass" in pattern or "d__" in pattern:
+        if is_compiler_made(pattern) or _MADE_BY_THE_COMPILER.search(pattern):
             return f"closures and state machines are made by the compiler, so source has none; {BUILD_IT}"
-        return ""
+        markup = self.unit.compilation.markup.get(simple_name(pattern))
+        return f"the build makes it from {markup}; {BUILD_IT}" if markup else ""
 
     def _type(self, name: str) -> DeclaredType:
         if (type := self.unit.named(name)) is None:
@@ -126,7 +137,4 @@ class CSharp(Library):
     def _imports(self) -> list[Import]:
         from layoutcalc.sources.csharp.signatures import imports_of
 
-        files = {file: None for word in (b"extern", b"LibraryImport") for file in self.unit.index.mentioning(word)}
-        for file in files:
-            self.unit.index.report_errors(file)
-        return [each for file in files for part in file.parts for each in imports_of(self.unit, part)]
+        return list(imports_of(self.unit))

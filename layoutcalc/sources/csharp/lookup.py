@@ -1,6 +1,5 @@
 """What a simple name means at one place in the source (C# specification 7.8.1)."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -12,6 +11,7 @@ from layoutcalc.sources.csharp.symbols import Bound, Symbol
 
 if TYPE_CHECKING:
     from layoutcalc.sources.csharp.unit import Unit
+    from layoutcalc.sources.csharp.usings import Usings
 
 _IMPLICIT_USINGS = ("", ".Collections.Generic", ".IO", ".Linq", ".Net.Http", ".Threading", ".Threading.Tasks")
 _USUAL_USINGS = (".Runtime.InteropServices", ".Runtime.CompilerServices", ".Numerics")
@@ -26,32 +26,44 @@ class Namespace(NamedTuple):
 Meaning: TypeAlias = Namespace | Bound | TypeRef
 
 
+class Place(NamedTuple):
+    """Where a name is written."""
+
+    region: Region
+    part: Part | None = None
+    in_base_list: bool = False
+    """There a type's own members are not seen."""
+    in_using: bool = False
+    """There the other usings of the region are not."""
+
+
 class Lookup:
     """`is_lenient` adds the framework types of other versions, and for a loose file the usual namespaces."""
 
-    def __init__(self, unit: "Unit", region: Region, part: Part | None, is_lenient: bool = False) -> None:
+    def __init__(self, unit: "Unit", place: Place, is_lenient: bool = False) -> None:
         self._unit = unit
-        self._region = region
-        self._part = part
+        self._place = place
+        self._region, self._part = place.region, place.part
         self._is_lenient = is_lenient
 
-    def simple(self, name: str, arguments: Arguments, sees_members: bool, sees_usings: bool) -> Meaning | None:
-        """A base list does not see its own type's members, nor a `using` the others beside it."""
+    def simple(self, name: str, arguments: Arguments) -> Meaning | None:
         if doubt := self._unit.index.hidden(name):
             raise InputError(doubt)
         marked = with_arity(name, arguments)
         for part in self.enclosing:
             if marked in part.own_parameters:
                 return Parameter(len(part.parameters) - len(part.own_parameters) + part.own_parameters.index(marked))
-            sees = sees_members or part is not self._part
+            sees = not (self._place.in_base_list and part is self._part)
             if sees and (found := self.in_type(self._unit.type_of(part).as_written, marked, arguments)):
                 return found
-        for namespace, region in self.levels():
-            if member := self.in_namespace(Namespace(namespace), marked, arguments):
-                return member
-            has_usings = sees_usings or region is not self._region
-            if region and has_usings and (imported := self._imported(region, marked, arguments)) is not None:
-                return imported
+        passed: list[Usings] = []
+        for namespace, usings in self.levels:
+            member: Meaning | None = self.in_namespace(Namespace(namespace), marked, arguments)
+            if member is None and usings:
+                member = self._imported(usings, marked, arguments)
+            if member is not None:
+                return self._unless_hidden(member, name, passed)
+            passed += [usings] if usings else []
         return self._as_a_last_resort(marked, arguments) if self._is_lenient else None
 
     def in_namespace(self, namespace: Namespace, marked: str, arguments: Arguments) -> Bound | Namespace | None:
@@ -85,19 +97,35 @@ class Lookup:
             part = part.outer
         return parts
 
-    def levels(self) -> Iterator[tuple[str, Region | None]]:
+    @cached_property
+    def levels(self) -> "list[tuple[str, Usings | None]]":
         """Each namespace around the place, innermost first. `namespace A.B` is two, and its usings are the inner's."""
+        found: list[tuple[str, Usings | None]] = []
         region: Region | None = self._region
         while region:
-            yield region.namespace, region
-            namespace = region.namespace
+            namespace, is_hidden = region.namespace, self._place.in_using and region is self._region
+            found.append((namespace, None if is_hidden else self._unit.usings(region)))
             while region.outer and (namespace := namespace.rpartition(".")[0]) != region.outer.namespace:
-                yield namespace, None
+                found.append((namespace, None))
             region = region.outer
+        return found
+
+    @property
+    def usings(self) -> "list[Usings]":
+        return [usings for _, usings in self.levels if usings]
 
     def unknown_usings(self) -> list[str]:
         """The namespaces that are imported here, and that nothing at hand has."""
-        return [name for _, region in self.levels() if region for name in self._unit.usings(region).unknown]
+        return [name for usings in self.usings for name in usings.unknown]
+
+    def _unless_hidden(self, found: Meaning, name: str, passed: "list[Usings]") -> Meaning:
+        """A `using` inside a namespace comes before all that is outside it, and a missing one may supply any type."""
+        if passed and self._unit.lacks_references and not isinstance(found, Namespace):
+            unknown = [namespace for usings in passed for namespace in usings.unknown]
+            if unknown:
+                cause = self._unit.explain_absence(f"the namespace {unknown[0]}", [])
+                raise InputError.of(f"`{name}` may be one of {unknown[0]}'s types: {cause.message}", cause.hint)
+        return found
 
     def _own_type(self, namespace: str, marked: str) -> Symbol | None:
         file = self._region.file
@@ -110,12 +138,17 @@ class Lookup:
         return next((symbol for symbol in found if symbol and self._can_see(symbol, None)), None)
 
     def _can_see(self, symbol: Symbol, owner: Symbol | None) -> bool:
-        if symbol.access == "private":
-            return owner is not None and self.is_inside(owner)
-        return symbol.access == "public" or symbol.container.is_open_to(self._unit.name)
+        access = symbol.access
+        if access == "public" or (owner and self.is_inside(owner)):
+            return True
+        is_friend = access not in ("private", "protected") and symbol.container.is_open_to(self._unit.name)
+        if "protected" not in access or (is_friend and access == "protected internal"):
+            return is_friend
+        heirs = (self._unit.type_of(part).as_written for part in self.enclosing)
+        is_heir = any(base.symbol is owner for heir in heirs for base in heir.lineage())
+        return is_heir and (is_friend or access != "private protected")
 
-    def _imported(self, region: Region, marked: str, arguments: Arguments) -> Meaning | None:
-        usings = self._unit.usings(region)
+    def _imported(self, usings: "Usings", marked: str, arguments: Arguments) -> Meaning | None:
         if (aliased := usings.alias(marked)) is not None:
             return aliased
         found: dict[Bound, Problem | None] = {}

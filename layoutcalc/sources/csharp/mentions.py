@@ -10,7 +10,7 @@ _WORD = re.compile(rb"[\w\x80-\xff]+")
 # A pattern that starts with fixed text is searched for ten times faster than one that starts with a choice.
 _TYPES = [
     re.compile(rb"%b(?=%b++@?(?:([\w\x80-\xff]++)(?!\\)|[#\\\w]))" % (keyword, _GAP))
-    for keyword in (b"class", b"struct", b"interface", b"enum", b"record")
+    for keyword in (b"class", b"struct", b"interface", b"enum", b"record", b"union")
 ]
 _DELEGATES = re.compile(rb"delegate(?=%b((?:%b|[^;{])*+))" % (_GAP, _GAP))
 _NAMESPACES = re.compile(rb"namespace(?=%b((?:%b|[@.\w\x80-\xff]|#[^\n]*)*+))" % (_GAP, _GAP))

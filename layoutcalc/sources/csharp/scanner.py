@@ -8,7 +8,7 @@ from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.sources.csharp.directives import Symbols, Truth
 
-_MARK = re.compile(rb"""//[^\n]*(?:\n[ \t]*//[^\n]*)*|/\*|"|'(?:[^'\\\n]|\\.)*'|\{|\}|#[^\n]*""")
+_MARK = re.compile(rb"""//[^\n]*(?:\n[ \t]*//[^\n]*)*|/\*|"|'(?:[^'\\\n]|\\.)*'|\{|\}|=>|#[^\n]*""")
 _DIRECTIVE = re.compile(rb"#[ \t]*(\w*)([^\n/]*)[^\n]*")
 _NEXT_DIRECTIVE = re.compile(rb"\n[ \t]*#[ \t]*(if|elif|else|endif)\b[^\n]*")
 _IN_HOLE = re.compile(rb"""'(?:[^'\\\n]|\\.)*'|/\*.*?\*/|//[^\n]*|::|[][(){}":]""")
@@ -26,7 +26,7 @@ class Doubt(Struct, eq=False):
 
 
 Piece = bytes | Doubt
-"""A brace, a string and a character are each a piece of their own."""
+"""A brace, an arrow, a string and a character are each a piece of their own."""
 
 
 def scan(path: str, text: bytes, symbols: Symbols) -> tuple[list[Piece], Problem | None]:
@@ -54,7 +54,7 @@ class _Scanner:
             start, token = mark.start(), mark[0]
             add(text[at:start])
             at = mark.end()
-            if token[0] in b"{}'":
+            if token[0] in b"{}'=":
                 add(token)
             elif token == b'"':
                 at = self._string_end(start, 0)

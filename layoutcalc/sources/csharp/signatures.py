@@ -1,5 +1,6 @@
 """What source declares for calls to and from native code: imports and delegates."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from layoutcalc.model.errors import InputError, Location
@@ -9,47 +10,66 @@ from layoutcalc.sources.csharp.attributes import Attribute, known, written_in
 from layoutcalc.sources.csharp.binder import Binder
 from layoutcalc.sources.csharp.declared import DeclaredType
 from layoutcalc.sources.csharp.definitions import attributes_of
-from layoutcalc.sources.csharp.files import KINDS, Part
+from layoutcalc.sources.csharp.files import KINDS, Part, SourceFile
 from layoutcalc.sources.csharp.unit import Unit
 from layoutcalc.syntax.nodes import Node, field, formals, identifier, parse, text_of
 
 _STRINGS: dict[str | None, Strings] = {"Utf8": "utf8", "Utf16": "utf16", "Custom": "custom"}
+_IMPORTS = re.compile(rb"\bextern\s+(?!alias\b)|LibraryImport")
 
 
-def imports_of(unit: Unit, part: Part) -> Iterator[Import]:
+def imports_of(unit: Unit) -> Iterator[Import]:
     """One that cannot be read is reported as bad input, so that it cannot pass as checked."""
-    binder = unit.binder(part)
-    for method, place in _candidates(part):
-        try:
-            attributes = known(written_in(method.children, "", "method"), binder)
-            if stated := attributes.get("DllImport") or attributes.get("LibraryImport"):
-                if part.flaw:
-                    raise InputError(part.flaw)
-                name = identifier(field(method, "name"))
-                signature = _signature(method, "returns", binder, stated)
-                signature.convention = _listed_convention(attributes.get("UnmanagedCallConv")) or signature.convention
-                found = Import(
-                    part.name,
-                    name,
-                    stated.text() or "",
-                    stated.text("EntryPoint") or name,
-                    signature,
-                    unit.module,
-                    place,
-                )
-                found.is_generated = "LibraryImport" in attributes
-                found.exact_spelling = found.is_generated or stated.flag("ExactSpelling")
-                found.preserves_signature = stated.flag("PreserveSig", default=True)
-                found.strings = _STRINGS.get(stated.member("StringMarshalling", "StringMarshalling"))
-                yield found
-        except InputError as error:
-            unit.index.report(error.at(place).problems[0])
+    for file in unit.index.mentioning(_IMPORTS):
+        if flaw := unit.index.flaw_hiding(file, _IMPORTS):
+            unit.index.report(flaw)
+        for part in file.parts:
+            for method, place in _candidates(part):
+                try:
+                    yield from _import(unit, part, method, place)
+                except InputError as error:
+                    unit.index.report(error.at(place).problems[0])
 
 
 def invocation_of(delegate: DeclaredType) -> Signature:
     part = delegate.parts[0]
-    stated = attributes_of(delegate).get("UnmanagedFunctionPointer")
-    return _signature(part.node, "type", delegate.container.binder(part), stated, convention="")
+    signature = _signature(part.node, "type", delegate.container.binder(part))
+    if stated := attributes_of(delegate).get("UnmanagedFunctionPointer"):
+        signature.convention, signature.charset = _convention(stated, ""), stated.charset() or "ansi"
+    return signature
+
+
+def _import(unit: Unit, part: Part, method: Node, place: Location) -> Iterator[Import]:
+    attributes = known(written_in(method.children, "", "method"), unit.binder(part))
+    if not (stated := attributes.get("DllImport") or attributes.get("LibraryImport")):
+        return
+    if doubt := unit.index.doubt_about_file(part.file):
+        raise InputError(doubt)
+    name, is_generated = identifier(field(method, "name")), "LibraryImport" in attributes
+    signature = _signature(method, "returns", unit.binder(part))
+    signature.convention = _convention(stated, "CallingConvention")
+    if signature.convention == "unmanaged":
+        signature.convention = _listed_convention(attributes.get("UnmanagedCallConv"), part.file)
+    signature.charset = stated.charset() or unit.default_charset or "ansi"
+    yield Import(
+        part.name,
+        name,
+        stated.text() or "",
+        stated.text("EntryPoint") or name,
+        signature,
+        unit.module,
+        place,
+        exact_spelling=is_generated or stated.flag("ExactSpelling"),
+        preserves_signature=stated.flag("PreserveSig", default=True),
+        is_generated=is_generated,
+        strings=_strings(stated),
+    )
+
+
+def _strings(stated: Attribute) -> Strings | None:
+    if "StringMarshallingCustomType" in stated.arguments:
+        return "custom"
+    return _STRINGS.get(stated.member("StringMarshalling", "StringMarshalling"))
 
 
 def _candidates(part: Part) -> Iterator[tuple[Node, Location]]:
@@ -73,9 +93,7 @@ def _local_functions(root: Node) -> Iterator[Node]:
         pending += reversed(node.named_children)
 
 
-def _signature(
-    declaration: Node, result: str, binder: Binder, stated: Attribute | None, convention: str = "CallingConvention"
-) -> Signature:
+def _signature(declaration: Node, result: str, binder: Binder) -> Signature:
     written = formals(declaration)
     parameters = []
     for formal in written:
@@ -85,29 +103,26 @@ def _signature(
             type = ByRef(type) if words & {"ref", "in", "out"} else type
             parameters.append(_argument(formal.name, type, written_in(formal.nodes, "", "param"), binder))
             parameters[-1].is_out |= "out" in words
-    returned = _argument(
-        "", binder.type(field(declaration, result)), written_in(declaration.children, "return"), binder
-    )
-    signature = Signature(parameters, returned, has_arglist=len(parameters) < len(written))
-    if stated:
-        named = (stated.member("CallingConvention", convention) or "").lower()
-        signature.convention = named if named in CONVENTIONS else "unmanaged"
-        inherited = binder.unit.default_charset if convention else None
-        signature.charset = stated.charset() or inherited or "ansi"
-    return signature
+    type = binder.type(field(declaration, result))
+    returned = _argument("", type, written_in(declaration.children, "return"), binder)
+    return Signature(parameters, returned, has_arglist=len(parameters) < len(written))
 
 
 def _argument(name: str, type: TypeRef, written: Iterable[Node], binder: Binder) -> Argument:
     written = list(written)
     attributes = known(written, binder)
     marshal = attributes["MarshalAs"].as_marshal() if "MarshalAs" in attributes else None
-    argument = Argument(name, type, marshal, is_out="Out" in attributes and "In" not in attributes)
+    is_out = isinstance(type, ByRef) and "Out" in attributes and "In" not in attributes
     marshallers = (known([each], binder).get("MarshalUsing") for each in written)
-    argument.has_marshaller = any(each and "" in each.arguments for each in marshallers)
-    return argument
+    return Argument(name, type, marshal, is_out, any(each and "" in each.arguments for each in marshallers))
 
 
-def _listed_convention(attribute: Attribute | None) -> str | None:
+def _convention(stated: Attribute, argument: str) -> str:
+    named = (stated.member("CallingConvention", argument) or "").lower()
+    return named if named in CONVENTIONS else "unmanaged"
+
+
+def _listed_convention(attribute: Attribute | None, file: SourceFile) -> str:
     """From `CallConvs = [typeof(CallConvCdecl)]`."""
-    written = text_of(attribute.node).lower() if attribute else ""
-    return next((each for each in CONVENTIONS if f"callconv{each}" in written), None)
+    written = file.outline.restored(attribute.node.text or b"").lower() if attribute else b""
+    return next((each for each in CONVENTIONS if f"callconv{each}".encode() in written), "unmanaged")

@@ -1,15 +1,14 @@
 """Types as name lookup sees them, whether they come from source, an assembly or the framework."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from layoutcalc.model import limits
 from layoutcalc.model.types import PRIMITIVES_BY_NAME, Arguments, Instance, Link, TypeRef, substitute
 from layoutcalc.syntax.constants import Constant
 
-Access = Literal["public", "internal", "private"]
-"""What is protected counts as public, since a program that compiles names it only where it may."""
+Access = Literal["public", "protected internal", "protected", "internal", "private protected", "private"]
 MemberKind = Literal["private", "abstract", "concrete"]
 
 
@@ -84,7 +83,7 @@ class Bound(NamedTuple):
                     waiting.append(Bound(base.symbol, arguments))
 
 
-def namespaces_of(names: "Iterator[str] | Sequence[str]") -> set[str]:
+def namespaces_of(names: Iterable[str]) -> set[str]:
     """Those that hold some types, and those around them."""
     found: set[str] = set()
     for namespace in {name.rpartition(".")[0] for name in names}:

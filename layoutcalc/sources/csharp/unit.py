@@ -1,48 +1,61 @@
 """One assembly's source as the compiler sees it: its own types, its references, and what holds for all of it."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
+from msgspec import Struct
+
 from layoutcalc.model.errors import InputError, Problem
-from layoutcalc.model.names import simple_name
+from layoutcalc.model.names import simple_name, some_of
 from layoutcalc.model.types import CharSet, Module, TypeDef
 from layoutcalc.sources.csharp.attributes import Attribute, known, last_name
 from layoutcalc.sources.csharp.binder import Binder
-from layoutcalc.sources.csharp.compilation import Compilation
+from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation, Missing
 from layoutcalc.sources.csharp.declared import DeclaredType, Nesting
 from layoutcalc.sources.csharp.definitions import define
 from layoutcalc.sources.csharp.files import Part, Region, joined
-from layoutcalc.sources.csharp.framework import Framework, framework
+from layoutcalc.sources.csharp.framework import Framework, Unrestored, framework
 from layoutcalc.sources.csharp.index import Index
-from layoutcalc.sources.csharp.lookup import Namespace
+from layoutcalc.sources.csharp.lookup import Namespace, Place
 from layoutcalc.sources.csharp.symbols import Container, Symbol
 from layoutcalc.sources.csharp.usings import Usings
 
 if TYPE_CHECKING:
     from layoutcalc.model.methods import Members
 
+_WRITTEN_NAME = re.compile(r"^<.*>F[0-9A-F]*__|`.*")
+"""What the compiler adds to it."""
 _OF_THE_ASSEMBLY = ("DisableRuntimeMarshalling", "DefaultCharSet")
 
 
-class References(Protocol):
-    def visible(self, compilation: Compilation) -> dict[str, list[Container]]:
-        """The projects and assemblies that it can name, by extern alias."""
+class References(Struct):
+    """What a compilation has of its own, and through the projects that it uses."""
 
-    def missing(self, compilation: Compilation) -> Sequence[Problem]: ...
+    by_alias: dict[str, list[Container]] = {}
+    """The projects and assemblies that it can name, by extern alias."""
+    missing: list[Missing] = []
+    has_aspnet: bool = False
+
+
+class Surroundings(Protocol):
+    def references_of(self, compilation: Compilation) -> References: ...
+
+    def report(self, problem: Problem) -> None: ...
+
+    def note(self, text: str) -> None: ...
 
 
 class Unit:
-    def __init__(
-        self, compilation: Compilation, references: References, library: "Members", report: Callable[[Problem], None]
-    ) -> None:
+    def __init__(self, compilation: Compilation, surroundings: Surroundings, library: "Members") -> None:
         self.compilation = compilation
         self.name = compilation.evidence.name
         self.library = library
-        self.index = Index(compilation, report)
+        self.index = Index(compilation, surroundings.report)
         self.nesting = Nesting()
         self.unifies_native_integers = compilation.class_library not in ("net48", "mono", "net5.0", "net6.0")
-        self._references = references
+        self._surroundings = surroundings
         self._types: dict[str, DeclaredType] = {}
         self._definitions: dict[DeclaredType, TypeDef] = {}
         self._binders: dict[Part, Binder] = {}
@@ -52,8 +65,7 @@ class Unit:
     def named(self, name: str) -> DeclaredType | None:
         """By its metadata name."""
         if name not in self._types:
-            simple = simple_name(name).partition("`")[0]
-            parts = self.index.named(simple.partition("__")[2] if simple[:1] == "<" else simple).get(name)
+            parts = self.index.named(_WRITTEN_NAME.sub("", simple_name(name))).get(name)
             if parts is None:
                 return None
             self._types[name] = DeclaredType(self, parts)
@@ -82,14 +94,17 @@ class Unit:
     def references(self, alias: str, is_lenient: bool) -> list[Container]:
         """The framework comes last, so that a package's later copy of one of its types is found first."""
         if (alias, is_lenient) not in self._visible:
-            library = None if is_lenient else self.compilation.class_library
-            shared: list[Container] = [framework(library, self.compilation.has_aspnet)] if alias == "global" else []
-            self._visible[alias, is_lenient] = self._by_alias.get(alias, []) + shared
+            shared = self._frameworks(is_lenient) if alias == "global" else []
+            self._visible[alias, is_lenient] = self._references.by_alias.get(alias, []) + shared
         return self._visible[alias, is_lenient]
 
     @property
     def extern_aliases(self) -> set[str]:
-        return self._by_alias.keys() - {"global"}
+        return self._references.by_alias.keys() - {"global"}
+
+    @property
+    def lacks_references(self) -> bool:
+        return self.compilation.is_loose or bool(self._references.missing)
 
     def knows(self, namespace: Namespace) -> bool:
         return any(each.has_namespace(namespace.name) for each in (*self.references(namespace.alias, True), self))
@@ -102,7 +117,7 @@ class Unit:
         return not isinstance(symbol.container, Framework | Unit)
 
     def binder(self, part: Part) -> Binder:
-        return self._binders.get(part) or self._binders.setdefault(part, Binder(self, part.region, part))
+        return self._binders.get(part) or self._binders.setdefault(part, Binder(self, Place(part.region, part)))
 
     def usings(self, region: Region) -> Usings:
         if region not in self._usings:
@@ -110,24 +125,24 @@ class Unit:
             self._usings[region] = Usings(self, [(region, node) for node in region.usings], shared)
         return self._usings[region]
 
-    def explain_absence(self, name: str, unknown_namespaces: str) -> Problem:
-        message = f"{name} was not found" + (
-            f", nor was the namespace {unknown_namespaces}" if unknown_namespaces else ""
-        )
-        if causes := self._references.missing(self.compilation):
-            words = {word.lower() for word in f"{name}.{unknown_namespaces}".replace(", ", ".").split(".")}
-            cause = max(
-                causes, key=lambda each: len(words.intersection(each.message.lower().replace(".", " ").split()))
-            )
-            others = f" (and {len(causes) - 1} more cannot be had)" if len(causes) > 1 else ""
-            return Problem(f"{message}; {cause.message}{others}", cause.hint)
-        if writer := self.compilation.unseen_parts or self.compilation.generator:
-            return Problem(f"{message}; the build may write it", writer.hint)
-        if self.compilation.is_loose:
-            return Problem(
-                message, "name the project, or add the file that declares it, or its assembly with --reference"
-            )
-        return Problem(message, "supply its assembly with --reference PATH")
+    def explain_absence(self, name: str, unknown_namespaces: Sequence[str]) -> Problem:
+        """The likeliest cause, and its way out."""
+        compilation, absent = self.compilation, f"{name} was not found"
+        if markup := compilation.markup.get(simple_name(name)):
+            return Problem(f"{absent}; the build makes it from {markup}", BUILD_IT)
+        if unreadable := self.index.unreadable:
+            return Problem(f"{absent}; {unreadable.location} {unreadable.message}", unreadable.hint)
+        if missing := self._references.missing:
+            cause = max(missing, key=lambda each: each.likeness_to([name, *unknown_namespaces]))
+            others = f", like {len(missing) - 1} more" if len(missing) > 1 else ""
+            return Problem(f"{absent}; {cause.problem.message}{others}", cause.problem.hint)
+        if unknown_namespaces:
+            absent += f", nor was the namespace {some_of(unknown_namespaces, 3)}"
+        if writer := compilation.unseen_parts or compilation.generator:
+            return Problem(f"{absent}; the build may write it", writer.hint)
+        if compilation.is_loose:
+            return Problem(absent, "name its file too, or the project, or its assembly with --reference PATH")
+        return Problem(absent, "supply its assembly with --reference PATH")
 
     @cached_property
     def module(self) -> Module:
@@ -165,11 +180,20 @@ class Unit:
                 if last_name(node) == name:
                     if doubt := self.index.doubt_about(file, node):
                         raise InputError(doubt)
-                    yield from known([node], Binder(self, file.top, None)).values()
+                    yield from known([node], Binder(self, Place(file.top))).values()
 
     @cached_property
-    def _by_alias(self) -> dict[str, list[Container]]:
-        return self._references.visible(self.compilation)
+    def _references(self) -> References:
+        return self._surroundings.references_of(self.compilation)
+
+    def _frameworks(self, is_lenient: bool) -> list[Container]:
+        references = self._references
+        found: list[Container] = [
+            framework(None if is_lenient else self.compilation.class_library, references.has_aspnet)
+        ]
+        packages = (each for each in references.missing if each.name.startswith(Unrestored.PACKAGES))
+        package = next(packages, None) if is_lenient else None
+        return [*found, Unrestored(package.problem)] if package else found
 
     @cached_property
     def _global_usings(self) -> Usings:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from layoutcalc.model.errors import InputError
 from layoutcalc.sources.csharp.compilation import BUILD_IT
@@ -12,36 +13,48 @@ from layoutcalc.syntax.nodes import Node, child, parse, text_of
 _DECLARING = (
     "variable_declarator", "parameter", "parameter_list", "declaration_expression", "declaration_pattern",
     "var_pattern", "recursive_pattern", "list_pattern", "tuple_pattern", "parenthesized_variable_designation",
-    "catch_declaration", "local_function_statement", "from_clause", "bracketed_parameter_list",
+    "catch_declaration", "local_function_statement", "bracketed_parameter_list",
 )  # fmt: skip
-_QUERY_DECLARING = ("let_clause", "join_clause", "join_into_clause", "query_expression")
+_QUERY_DECLARING = ("from_clause", "let_clause", "join_clause", "join_into_clause", "query_expression")
 _SCOPES = (
     "block", "lambda_expression", "anonymous_method_expression", "arrow_expression_clause", "local_function_statement",
     "for_statement", "foreach_statement", "while_statement", "do_statement", "using_statement", "fixed_statement",
-    "catch_clause", "switch_section", "switch_expression_arm", "query_expression", "method_declaration",
-    "indexer_declaration",
+    "catch_clause", "switch_section", "switch_expression_arm", "method_declaration", "indexer_declaration",
+    "operator_declaration", "select_clause", "where_clause", "let_clause", "order_by_clause", "group_clause",
 )  # fmt: skip
-_NO_VALUE = ("qualified_name", "alias_qualified_name", "generic_name", "type_argument_list", "goto_statement")
+_IN_TYPES = ("qualified_name", "alias_qualified_name", "generic_name", "type_argument_list")
+_WITH_MEMBERS = ("object_creation_expression", "implicit_object_creation_expression", "assignment_expression")
 _WITH_VALUE = ("set", "init", "add", "remove")
 
 
-def uses(name: str, member: Node, file: SourceFile) -> list[Node]:
+class Word(NamedTuple):
+    text: str
+    is_keyword: bool = False
+    """Then it is never written with `@`, and no local hides it."""
+    may_be_type: bool = False
+    """If not, it is a value even where the parser sees a type, as in `(x) - 1`."""
+
+
+def uses(word: Word, member: Node, file: SourceFile) -> list[Node]:
     """In the member's bodies; an initializer runs in a constructor, and is none. Raises InputError."""
-    word, text = name.encode(), member.text or b""
-    if doubt := file.outline.doubt_within(text, word):
+    name, text = word.text.encode(), member.text or b""
+    if doubt := file.outline.doubt_within(text, name):
         raise InputError(doubt.cause)
     text = b"class _{%b}" % file.outline.restored(text)
-    places = [each.span() for each in re.finditer(rb"(?<![\w\x80-\xff])%b(?![\w\x80-\xff])" % re.escape(word), text)]
-    if not places:
+    if name not in text:
         return []
-    root = parse(text)
+    places = [each.span() for each in re.finditer(rb"(?<![\w\x80-\xff])%b(?![\w\x80-\xff])" % re.escape(name), text)]
+    root = parse(text) if places else None
+    if root is None:
+        return []
     if root.has_error:
-        raise InputError.of(
-            f"this member may use `{name}`, and its code cannot be parsed", BUILD_IT, file.locate(member)
-        )
+        message = f"this member may use `{word.text}`, and its code cannot be parsed"
+        raise InputError.of(message, BUILD_IT, file.locate(member))
     named = [node for place in places if (node := _identifier_at(root, *place))]
-    scopes = [_scope_of(node) for node in named if _declares(node)]
-    return [node for node in named if _is_value(node) and _is_in_body(node) and not _is_shadowed(node, scopes)]
+    if word.is_keyword:
+        named = [node for node in named if node.text == name]
+    scopes = [_scope_of(node) for node in named if _declares(node) and not word.is_keyword]
+    return [node for node in named if _is_value(node, word) and _is_in_body(node) and not _is_shadowed(node, scopes)]
 
 
 def _identifier_at(root: Node, start: int, end: int) -> Node | None:
@@ -58,73 +71,86 @@ def _has_role(node: Node, role: str) -> bool:
     return node.parent is not None and node in node.parent.children_by_field_name(role)
 
 
-def _neighbours(node: Node) -> tuple[str, str]:
-    before, after = node.prev_sibling, node.next_sibling
-    return before.type if before else "", after.type if after else ""
-
-
 def _declares(node: Node) -> bool:
-    parent = next(_ancestors(node)).type
-    if parent == "foreach_statement":
+    parent = next(_ancestors(node))
+    if parent.type == "foreach_statement":
         return _has_role(node, "left")
-    if parent in _QUERY_DECLARING:
-        before, after = _neighbours(node)
-        return before in ("let", "into") or after == "in"
-    if parent in ("list_pattern", "recursive_pattern"):  # the designation follows the brackets
-        return node.prev_sibling is not None and node.next_sibling is None
-    return node.type == "implicit_parameter" or (parent in _DECLARING and _has_role(node, "name"))
+    is_named = parent.type in (*_DECLARING, *_QUERY_DECLARING) and _has_role(node, "name")
+    return node.type == "implicit_parameter" or (is_named and not _is_product(parent))
 
 
-def _scope_of(declared: Node) -> Node:
+def _is_product(node: Node) -> bool:
+    """The parser takes the argument `a * b` to declare a pointer, which only `out` can."""
+    is_pointer = node.type == "declaration_expression" and child(node, "pointer_type") is not None
+    return is_pointer and not (node.prev_sibling and node.prev_sibling.type == "out")
+
+
+def _scope_of(declared: Node) -> range:
     """What a statement such as `if` declares in its condition lasts for the rest of the block."""
     ancestors = list(_ancestors(declared))
-    if ancestors[0].type == "foreach_statement":
-        return ancestors[0].children[-1]
+    if ancestors[0].type in _QUERY_DECLARING:
+        return _scope_in_query(declared, ancestors)
+    for node, parent in pairwise([declared, *ancestors]):
+        if parent.type == "foreach_statement" and _has_role(node, "left"):
+            return range(*parent.children[-1].byte_range)
     if ancestors[0].type == "local_function_statement":
         ancestors.pop(0)
     for node, parent in pairwise(ancestors):
-        if node.type == "local_declaration_statement" and parent.type == "switch_section":
-            return parent.parent or parent
+        if node.type.endswith("_statement") and node.type not in _SCOPES and parent.type == "switch_section":
+            return range(*(parent.parent or parent).byte_range)
         is_embedded = node.type.endswith("_statement") and parent.type in ("if_statement", "lock_statement")
         if node.type in _SCOPES or is_embedded:
-            return node
-    return declared
+            return range(*node.byte_range)
+    return range(0)
 
 
-def _is_value(node: Node) -> bool:
-    parent, (_, after) = next(_ancestors(node)), _neighbours(node)
-    if (
-        _declares(node)
-        or parent.type in _NO_VALUE
-        or any(_has_role(node, role) for role in ("name", "type", "returns"))
-    ):
+def _scope_in_query(declared: Node, ancestors: list[Node]) -> range:
+    """From the end of its clause to the next `into`. A join's own variable starts at `equals`."""
+    clause, query = ancestors[0], next(each for each in ancestors if each.type == "query_expression")
+    start = declared.end_byte if clause == query else (child(clause, "equals") or clause).end_byte
+    if clause.type == "join_clause" and (into := child(clause, "join_into_clause")):
+        return range(start, into.start_byte)
+    ends = (each.start_byte for each in query.children_by_field_name("name") if each.start_byte > start)
+    return range(start, next(ends, query.end_byte))
+
+
+def _is_value(node: Node, word: Word) -> bool:
+    parent, after = next(_ancestors(node)), node.next_sibling.type if node.next_sibling else ""
+    if _is_product(parent):
+        return True
+    if _declares(node) or _has_role(node, "name") or parent.type == "goto_statement":
         return False
-    if parent.type in ("as_expression", "is_expression"):
-        return _has_role(node, "left")
+    if parent.type == "generic_name" and _has_role(parent, "name"):
+        return False
+    is_type = parent.type in _IN_TYPES or _has_role(node, "type") or _has_role(node, "returns")
+    if is_type or (parent.type in ("as_expression", "is_expression") and not _has_role(node, "left")):
+        return not word.may_be_type
     if after == ":":
         return parent.type not in ("labeled_statement", "subpattern")
     return after != "=" or not _names_a_member(parent)
 
 
 def _names_a_member(assignment: Node) -> bool:
-    """As `x` does in `new Point { x = 1 }`."""
-    holders = ("initializer_expression", "anonymous_object_creation_expression", "with_initializer")
-    return assignment.type in holders[1:] or next(_ancestors(assignment)).type == holders[0]
+    """As `x` does in `new Point { x = 1 }`, but not in `new[] { x = 1 }`."""
+    if assignment.type in ("anonymous_object_creation_expression", "with_initializer"):
+        return True
+    holder, owner, *_ = _ancestors(assignment)
+    return holder.type == "initializer_expression" and owner.type in _WITH_MEMBERS
 
 
 def _is_in_body(node: Node) -> bool:
     ancestors = list(_ancestors(node))
     for each in ancestors:
         is_nameof = each.type == "invocation_expression" and text_of(each.children[0]) == "nameof"
-        if is_nameof or each.type in ("attribute", "subpattern", "constant_pattern"):
+        if is_nameof or each.type in ("attribute", "subpattern"):
             return False
     member_part = ancestors[-5] if len(ancestors) > 4 else node  # below the member, its class, and the file
     return member_part.type in ("block", "accessor_list", "arrow_expression_clause")
 
 
-def _is_shadowed(node: Node, scopes: list[Node]) -> bool:
-    if text_of(node) == "value":
+def _is_shadowed(node: Node, scopes: list[range]) -> bool:
+    if text_of(node).removeprefix("@") == "value":
         accessors = (each for each in _ancestors(node) if each.type == "accessor_declaration")
         if any(child(accessor, word) for accessor in accessors for word in _WITH_VALUE):
             return True
-    return any(scope.start_byte <= node.start_byte < scope.end_byte for scope in scopes)
+    return any(node.start_byte in scope for scope in scopes)

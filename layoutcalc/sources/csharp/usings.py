@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from layoutcalc.model.errors import InputError, Problem
 from layoutcalc.sources.csharp.binder import Binder
 from layoutcalc.sources.csharp.files import Region, dotted
-from layoutcalc.sources.csharp.lookup import Meaning, Namespace
+from layoutcalc.sources.csharp.lookup import Meaning, Namespace, Place
 from layoutcalc.sources.csharp.symbols import Bound
 from layoutcalc.syntax.nodes import Node, child, identifier
 
@@ -77,4 +77,4 @@ class Usings:
         return target if isinstance(target, Namespace | Bound) else None
 
     def _target(self, region: Region, node: Node) -> Meaning:
-        return Binder(self._unit, region, None, sees_usings=False).meaning(node.named_children[-1])
+        return Binder(self._unit, Place(region, in_using=True)).meaning(node.named_children[-1])

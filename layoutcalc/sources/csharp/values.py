@@ -20,7 +20,7 @@ class Values(ConstantNames):
         try:
             return evaluate(text_of(expression), self)
         except InputError as error:
-            raise error.at(self._binder.region.file.locate(expression)) from None
+            raise error.at(self._binder.file.locate(expression)) from None
 
     def constant(self, name: str) -> Constant:
         owner, _, member = name.rpartition(".")
@@ -46,7 +46,7 @@ class Values(ConstantNames):
         """The types around the place, then those of each `using static`."""
         unit, lookup = self._binder.unit, self._binder.lookup
         types = [unit.type_of(part).as_written for part in lookup.enclosing]
-        imported = (each for _, region in lookup.levels() if region for each in unit.usings(region).imported)
+        imported = (each for usings in lookup.usings for each in usings.imported)
         return types + [source for source, doubt in imported if isinstance(source, Bound) and not doubt]
 
     def _type(self, name: str) -> Bound:

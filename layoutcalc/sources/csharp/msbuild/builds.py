@@ -1,26 +1,33 @@
 """The builds of each project: one for each target framework, with the properties that the user or a solution gives."""
 
-from collections.abc import Callable
+import posixpath
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation, Reference
+from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.msbuild import paths
 from layoutcalc.sources.csharp.msbuild.documents import read_xml, shown
 from layoutcalc.sources.csharp.msbuild.doubts import doubt_in
 from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation
+from layoutcalc.sources.csharp.msbuild.expansion import unescaped
 from layoutcalc.sources.csharp.msbuild.frameworks import Framework
 from layoutcalc.sources.csharp.msbuild.packages import may_generate
 from layoutcalc.sources.csharp.msbuild.project import Project
 from layoutcalc.sources.settings import Settings
 
 Properties = tuple[tuple[str, str], ...]
+_PROPERTY_SWITCH = re.compile(r"(?im)^[^#\n]*?(?<!\S)(?:--?|/)p(?:roperty)?:(\S+)")
 _WITHOUT_CODE = ("microsoft.build.notargets", "microsoft.build.traversal")
 
 
 class Builds:
-    def __init__(self, settings: Settings, note: Callable[[str], None], has_read: Callable[[list[Path]], None]) -> None:
+    def __init__(
+        self, settings: Settings, note: Callable[[str], None], has_read: Callable[[Iterable[Path]], None]
+    ) -> None:
         self._is_chosen = "configuration" in settings.global_properties
         self._given = settings.global_properties | {"configuration": settings.configuration_or_default}
         self._note = note
@@ -36,6 +43,7 @@ class Builds:
 
         found = read_solution(_full(solution), self._given["configuration"], self._given.get("platform", ""))
         for path, properties in found.items():
+            self._has_read([Path(unescaped(properties["SolutionPath"]))])
             self._by_solution.setdefault(path, {name.lower(): value for name, value in properties.items()})
             if not path.lower().endswith((".csproj", ".shproj")):
                 self._note(f"{shown(path)} is not a C# project, and is left out; name its .dll")
@@ -58,11 +66,20 @@ class Builds:
 
     def _evaluated(self, path: str, own: Properties, is_input: bool = False) -> list[Project]:
         if (path, own) not in self._projects:
-            given = self._given | self._by_solution.get(path, {})
+            given = self._responses(path) | self._given | self._by_solution.get(path, {})
             if not is_input:
                 given.pop("targetframework", None)  # a reference is built for whichever of its own suits its user
             self._projects[path, own] = self._evaluate(path, given | {name.lower(): value for name, value in own})
         return self._projects[path, own]
+
+    def _responses(self, project: str) -> dict[str, str]:
+        """MSBuild adds the nearest Directory.Build.rsp to its command line."""
+        if not (path := paths.file_above(posixpath.dirname(project), "Directory.Build.rsp")):
+            return {}
+        self._has_read([Path(path)])
+        lines = _PROPERTY_SWITCH.findall(read_source(path).decode(errors="replace").replace('"', ""))
+        pairs = (each.partition("=") for line in lines for each in line.split(";"))
+        return {name.strip().lower(): value.strip() for name, _, value in pairs}
 
     def _evaluate(self, path: str, given: dict[str, str]) -> list[Project]:
         outer = Evaluation(path, given, self._read)
@@ -89,12 +106,8 @@ class Builds:
                 known.append(name)
             else:
                 doubt = doubt_in(name)
-                cause = (
-                    f"a target framework that {doubt.message}"
-                    if doubt
-                    else f"its target framework {name}, which is not known,"
-                )
-                self._note(f"{shown(outer.path)}: {cause} is left out")
+                cause = f"one that {doubt.message}" if doubt else f"{name}, which is not known"
+                self._note(f"{shown(outer.path)}: a target framework is left out: {cause}")
         if not known:
             hint = "give one with --property TargetFramework=net10.0"
             raise InputError.of("none of its target frameworks is known", hint, Location(shown(outer.path)))
@@ -105,17 +118,19 @@ class Builds:
             others = [each.framework.name for each in builds if each is not project]
             made = self._compilations[project] = project.compilation(others)
             self._frameworks[made] = project.framework
-            made.unseen_parts = made.unseen_parts or next(
-                filter(None, map(self._generator, made.generator_projects)), None
-            )
+            generators = filter(None, map(self._generator, made.generator_projects))
+            made.unseen_parts = made.unseen_parts or next(generators, None)
+            self._has_read(project.files_read)
+            if any(each.endswith(".razor") for each in made.markup.values()):
+                self._note(f"the build makes the classes of .razor files, so source lacks them; {BUILD_IT}")
         return self._compilations[project]
 
     def _generator(self, path: Path) -> Problem | None:
         """A generator that is written for a project may add to any of its partial types."""
         try:
-            is_generator = any(
-                may_generate(file) for each in self._evaluated(_full(path), ())[:1] for file in each.files
-            )
+            files = [Path(file) for each in self._evaluated(_full(path), ())[:1] for file in each.files]
+            self._has_read(files)
+            is_generator = any(map(may_generate, files))
         except InputError:
             is_generator = True
         return Problem(f"the source generator in {path.name} may add to it", BUILD_IT) if is_generator else None

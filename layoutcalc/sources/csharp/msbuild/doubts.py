@@ -15,6 +15,10 @@ def depending_on(cause: str) -> Problem:
     return Problem(f"depends on {cause}", _HINT)
 
 
+def about(subject: str, doubt: Problem) -> Problem:
+    return Problem(f"{subject} {doubt.message}", doubt.hint)
+
+
 def unknown_text(doubt: Problem, words: str = _ANYTHING) -> str:
     """`words` are the items of a list that the text may hold, if only some can be there."""
     return f"\0{doubt.message.replace(';', ',')}\1{words}\2"

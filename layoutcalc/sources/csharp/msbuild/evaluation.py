@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -14,14 +15,25 @@ from layoutcalc.sources.csharp.msbuild import paths
 from layoutcalc.sources.csharp.msbuild.conditions import holds
 from layoutcalc.sources.csharp.msbuild.documents import shown
 from layoutcalc.sources.csharp.msbuild.doubts import depending_on, doubt_in, one_or_other, unknown_text
-from layoutcalc.sources.csharp.msbuild.expansion import Expander, unescaped
+from layoutcalc.sources.csharp.msbuild.expansion import Expander, escaped, unescaped
 
 _HERE = Path(__file__).parent.as_posix()
 _TOOLS = "/(msbuild)"
 """Stands for the folders of MSBuild itself, whose files are not read even where they are installed."""
 _STAND_INS = {"microsoft.common.props": "common.props", "microsoft.csharp.targets": "common.targets"}
 _TOOL_FOLDERS = ("toolspath", "binpath", "extensionspath", "extensionspath32", "extensionspath64", "sdkspath")
-_OF_THE_INSTALLATION = ("NETCoreSdkVersion", "NETCoreSdkRuntimeIdentifier", "MSBuildVersion", "NetCoreRoot")
+_OF_THE_INSTALLATION = (
+    "BundledNETCoreAppTargetFramework BundledNETCoreAppTargetFrameworkVersion MSBuildAssemblyVersion MSBuildVersion "
+    "NETCoreAppMaximumVersion NetCoreRoot NETCoreSdkPortableRuntimeIdentifier NETCoreSdkRuntimeIdentifier "
+    "NETCoreSdkVersion SdkAnalysisLevel VisualStudioVersion"
+)
+_AFTER_COMPILING = re.compile(
+    r"after:(build|rebuild|compile|corecompile|copyfilestooutputdirectory)"
+    r"|.*:(afterbuild|postbuildevent|(core)?clean|pack|generatenuspec|_getpackagefiles|(preparefor)?publish|vstest)"
+)
+_IDLE_TASKS = ("message", "warning", "error", "makedir")
+_MAY_ADD_TO_TYPES = re.compile(r"partial|global\s+using|DisableRuntimeMarshalling|DefaultCharSet|[@%]\(")
+_WITH_RAZOR = ("sdk.web", "sdk.blazorwebassembly")
 _PLAIN_SDKS = ("microsoft.net.sdk", "msbuild.sdk.extras", "microsoft.build.")
 
 
@@ -43,18 +55,23 @@ class Evaluation:
         self.unseen: list[Problem] = []
         """Imports and SDKs that cannot be read, and that may define anything."""
         self.writes_source: Problem | None = None
+        self.runs_tasks: Problem | None = None
+        """A target that may run before the compiler, and may write any file."""
+        self.plain_files: set[str] = set()
+        """Those that a target writes, and that add to no type."""
         self._read = read
         self._imported: set[str] = set()
         self._targets: list[Group] = []
         self._fixed = {name.lower() for name in given}
         stem, extension = posixpath.splitext(file)
         own = {"directory": self.folder, "file": file, "fullpath": path, "name": stem, "extension": extension}
-        self.properties = _environment() | {f"msbuildproject{name}": value for name, value in own.items()}
+        self.properties = _environment() | {f"msbuildproject{name}": escaped(value) for name, value in own.items()}
         self.properties |= {name.lower(): value for name, value in given.items()}
         self._fixed -= set(read(path).get("TreatAsLocalProperty", "").lower().replace(" ", "").split(";"))
         self._file(path, True, 0)
-        for target in self._targets:
-            self._target(target)
+        self._late = dict(self.properties)
+        """As targets may leave them."""
+        self._follow_targets()
 
     def __getitem__(self, name: str) -> str:
         """May hold doubts."""
@@ -90,6 +107,8 @@ class Evaluation:
         if name not in self.sdks:
             self.sdks.append(name)
             self.properties |= {"usingmicrosoftnetsdk": "true", f"using{name.replace('.', '').lower()}": "true"}
+            if name.lower().endswith(_WITH_RAZOR):
+                self.properties["usingmicrosoftnetsdkrazor"] = "true"
             if not name.lower().startswith(_PLAIN_SDKS):
                 self.unseen.append(depending_on(f"the SDK {name}, which is not read"))
 
@@ -114,14 +133,16 @@ class Evaluation:
                 self._children(branch, expander, chosen, depth)
             is_taken = either(is_taken, truth)
 
-    def _properties(self, group: Element, expander: Expander, applies: Truth) -> None:
+    def _properties(self, group: Element, expander: Expander, applies: Truth, in_target: bool = False) -> None:
+        """A target may change even a global property, but only for the compiler: evaluation is over by then."""
+        properties, fixed = (self._late, set()) if in_target else (self.properties, self._fixed)
         applies = both(applies, self._holds(group, expander))
         for element in group if applies is not False else ():
-            truth = element.tag not in self._fixed and both(applies, self._holds(element, expander))
+            truth = element.tag not in fixed and both(applies, self._holds(element, expander))
             if truth is not False:
                 value = expander.expand(element.text or "")
-                earlier = self.properties.get(element.tag, "")
-                self.properties[element.tag] = value if truth is True else one_or_other(earlier, value, truth)
+                earlier = properties.get(element.tag, "")
+                properties[element.tag] = value if truth is True else one_or_other(earlier, value, truth)
 
     def _import(self, element: Element, expander: Expander, applies: Truth, depth: int) -> None:
         written = expander.expand(element.get("Project", ""))
@@ -129,7 +150,7 @@ class Evaluation:
             self._use_sdk(sdk)
             written = f"{_HERE}/{written.lower()}" if written.lower() in ("sdk.props", "sdk.targets") else ""
         if doubt := doubt_in(written):
-            self.unseen.append(doubt)
+            self.unseen += [] if _TOOLS in written else [doubt]
             return
         for pattern in filter(str.strip, written.split(";")):
             for path in self._files_named(paths.absolute(unescaped(pattern), expander.folder), expander):
@@ -146,31 +167,58 @@ class Evaluation:
         self.unseen.append(depending_on(f"{name}, which {expander.name} imports and which is missing"))
         return []
 
-    def _target(self, target: Group) -> None:
-        """What a target does to the files or the symbols may or may not happen, as none is run."""
-        element, expander, applies = target
-        name = f"the target {element.get('Name')} in {expander.name}"
-        doubt = depending_on(f"{name}, which is not run")
-        if both(applies, self._holds(element, expander)) is False:
+    def _follow_targets(self) -> None:
+        """What a target does to the files or the symbols may or may not happen, as none is run.
+
+        The second round lets one target's condition see what a later one sets.
+        """
+        targets = [each for each in self._targets if not _runs_after_compiling(each.element)]
+        for is_last_round in (False, True):
+            for element, expander, applies in targets:
+                self._target(element, Expander(self._late, expander.file), applies, is_last_round)
+        self.properties["defineconstants"] = self._late.get("defineconstants", "")
+
+    def _target(self, target: Element, expander: Expander, applies: Truth, takes_items: bool) -> None:
+        doubt = depending_on(f"the target {target.get('Name')} in {expander.name}, which is not run")
+        if both(applies, self._holds(target, expander)) is False:
             return
-        for step in element:
-            if step.tag == "propertygroup" and step.find("defineconstants") is not None:
-                self._properties(step, expander, doubt)
+        for step in target:
+            if step.tag == "propertygroup":
+                self._properties(step, expander, doubt, in_target=True)
             elif step.tag == "itemgroup":
-                self.groups.append(Group(step, expander, doubt))
-        for output in element.iter("output"):
-            if output.get("PropertyName", "").lower() == "defineconstants":
-                self.properties["defineconstants"] = f"{self['DefineConstants']};{unknown_text(doubt)}"
-            elif output.get("ItemName", "").lower() == "compile":
-                self.writes_source = doubt
+                self.groups += [Group(step, expander, doubt)] if takes_items else []
+            elif _writes_no_parts(step, expander):
+                self.plain_files.add(unescaped(expander.expand(step.get("File", step.get("OutputFile", "")))))
+                continue
+            elif step.tag not in _IDLE_TASKS:
+                self.runs_tasks = doubt
+            for output in step.iter("output"):
+                if name := output.get("PropertyName", "").lower():
+                    self._late[name] = unknown_text(doubt)
+                elif output.get("ItemName", "").lower() == "compile":
+                    self.writes_source = doubt
+
+
+def _writes_no_parts(task: Element, expander: Expander) -> bool:
+    """Whether it writes only attributes, or text that is at hand and that adds to no type."""
+    lines = expander.expand(task.get("Lines", ""))
+    is_plain = task.tag == "writelinestofile" and not (doubt_in(lines) or _MAY_ADD_TO_TYPES.search(lines))
+    return is_plain or task.tag == "writecodefragment"
+
+
+def _runs_after_compiling(target: Element) -> bool:
+    named = (
+        (when, each.strip()) for when in ("Before", "After") for each in target.get(f"{when}Targets", "").split(";")
+    )
+    hooks = [f"{when}:{name}".lower() for when, name in named if name]
+    return bool(hooks) and all(map(_AFTER_COMPILING.fullmatch, hooks))
 
 
 def _environment() -> dict[str, str]:
     """What MSBuild starts with: the environment's variables, and its own properties."""
     found = {name.lower(): value for name, value in os.environ.items()}
     found |= {f"msbuild{name}": f"{_TOOLS}/" for name in _TOOL_FOLDERS}
-    found |= {
-        name.lower(): unknown_text(depending_on(f"$({name}), of the installed SDK")) for name in _OF_THE_INSTALLATION
-    }
+    for name in _OF_THE_INSTALLATION.split():
+        found[name.lower()] = unknown_text(depending_on(f"$({name}), of the installed SDK"))
     own = {"msbuildruntimetype": "Core", "msbuildtoolsversion": "Current"}
     return {"os": "Windows_NT" if os.name == "nt" else "Unix"} | found | own

@@ -19,6 +19,11 @@ def unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "%" in text else text
 
 
+def escaped(text: str) -> str:
+    """So that a folder such as `My%20Game` or `a;b` stays what it is."""
+    return text.replace("%", "%25").replace(";", "%3B")
+
+
 def bracketed(text: str, opening: int, depth: int = 0) -> tuple[list[str], int]:
     """What stands between a bracket and its partner, cut at its commas, and where that ends. Raises ValueError."""
     if depth > limits.TYPE_NAME_NESTING:
@@ -47,7 +52,7 @@ class Expander:
         self._properties = properties
         stem, extension = posixpath.splitext(self.name)
         own = {"": self.name, "directory": f"{self.folder}/", "fullpath": file, "name": stem, "extension": extension}
-        self._own = {f"msbuildthisfile{name}": value for name, value in own.items()}
+        self._own = {f"msbuildthisfile{name}": escaped(value) for name, value in own.items()}
 
     def expand(self, text: str) -> str:
         pieces, at, length = [], 0, 0
@@ -74,15 +79,18 @@ class Expander:
             return unknown_text(doubt.args[0])
         except (ValueError, TypeError, LookupError, AttributeError):
             return self.unknown(f"$({body})")
-        return ";".join(value) if isinstance(value, list) else str(value)
+        return value
 
-    def _evaluated(self, body: str) -> object:
+    def _evaluated(self, body: str) -> str:
         if not (start := _START.match(body)):
             raise ValueError(body)
         value: object
         if start[3]:
             name, at = start[3].lower(), start.end()
             value = self._own.get(name) or self._properties.get(name, "")
+            if not body[at:].strip():
+                return value
+            value = _certain(value)
         else:
             arguments, at = self._arguments(body, start.end())
             value = self._functions[f"{start[1]}::{start[2]}".lower()](*arguments)
@@ -90,9 +98,13 @@ class Expander:
             if not (step := _NEXT.match(body, at)) or len(str(value)) > limits.PROPERTY_CHARACTERS:
                 raise ValueError(body)
             arguments, at = self._arguments(body, step.end())
-            subject = value if isinstance(value, list) else _certain(str(value))
+            subject = value if isinstance(value, list) else str(value)
             value = OF_TEXT[step[1].lower()](subject, *arguments) if step[1] else subject[int(step[2])]
-        return value
+        if isinstance(value, list):
+            return ";".join(map(escaped, value))
+        # A list, such as DefineConstants with one symbol replaced, must stay a list for its doubts to be told apart.
+        is_list = start[3] or start[2].lower() == "unescape"
+        return str(value).replace("%", "%25") if is_list else escaped(str(value))
 
     def _arguments(self, body: str, at: int) -> tuple[list[str], int]:
         if body[at : at + 1] != "(":
@@ -103,7 +115,7 @@ class Expander:
 
     @cached_property
     def _functions(self) -> Functions:
-        return static_functions(self._properties["msbuildprojectdirectory"], self.folder)
+        return static_functions(unescaped(self._properties["msbuildprojectdirectory"]), self.folder)
 
 
 class _InDoubt(Exception):

@@ -4,14 +4,18 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from layoutcalc.model.errors import Problem
 from layoutcalc.model.runtimes import nearest_runtime
-from layoutcalc.sources.csharp.compilation import LATEST_LANGUAGE
 from layoutcalc.sources.csharp.directives import Truth
 from layoutcalc.sources.csharp.msbuild.doubts import depending_on
 
 CORE, STANDARD, CLASSIC = ".NETCoreApp", ".NETStandard", ".NETFramework"
 Version = tuple[int, ...]
 
+SDK_SYMBOL = re.compile(r"DEBUG|RELEASE|TRACE|NET(?:FRAMEWORK|COREAPP|STANDARD)?(?:\d[\d_]*)?(?:OR_GREATER)?")
+"""Those that the configuration and the target framework decide."""
+
+_FIELD_KEYWORD_SINCE, _ITS_FIRST_FRAMEWORK = 14, (10,)
 _SHORT = re.compile(r"(netcoreapp|netstandard|net)(\d{1,3}(?:\.\d{1,3})*)(?:-([a-z]+)([\d.]*))?")
 _LONG = re.compile(r"\.(netcoreapp|netstandard|netframework),\s*version=v([\d.]+).*")
 _RELEASES = {
@@ -72,11 +76,6 @@ class Framework(NamedTuple):
         return self.family == CORE and self.version >= (5,)
 
     @property
-    def language(self) -> int:
-        """The version of C# that it compiles with by default."""
-        return min(self.version[0] + 4, LATEST_LANGUAGE) if self.is_modern else 8
-
-    @property
     def class_library(self) -> str:
         if self.family == STANDARD:
             return "mono" if self.version >= (2, 1) else "net48"
@@ -115,3 +114,14 @@ class Framework(NamedTuple):
     @property
     def _symbol(self) -> str:
         return self.name.upper().replace(".", "_")
+
+
+def has_field_keyword(language: str, framework: Framework) -> Truth:
+    """Takes a LangVersion. What `latest` means goes by the SDK, which is at least as new as the framework."""
+    is_new = framework.is_modern and framework.version >= _ITS_FIRST_FRAMEWORK
+    major = language.lower().partition(".")[0]
+    if major.isdecimal():
+        return int(major) >= _FIELD_KEYWORD_SINCE
+    if is_new or not major or major.startswith("iso"):
+        return is_new
+    return Problem("depends on the version of C#", "state it with --property LangVersion=14")

@@ -3,6 +3,7 @@
 import operator
 import os
 import posixpath
+import re
 import sys
 from collections.abc import Callable
 
@@ -13,6 +14,7 @@ Functions = dict[str, Callable[..., object]]
 """By lower-case name. Arguments are text; one that does not suit raises ValueError or TypeError."""
 
 _SYSTEM = {"win32": "windows", "darwin": "osx"}.get(sys.platform, "linux")
+_MOST_REPEATS = 4
 _ORDERS = {"equals": "eq", "notequals": "ne", "greaterthan": "gt", "lessthan": "lt"}
 _ORDERS |= {"greaterthanorequals": "ge", "lessthanorequals": "le"}
 
@@ -42,6 +44,25 @@ def _by_version(order: str) -> Callable[[str, str], object]:
     return lambda one, other: getattr(operator, order)(version_of(one), version_of(other))
 
 
+def _regex(pattern: str) -> re.Pattern[str]:
+    """Only what .NET and Python read alike, and what cannot take long: no repeated groups, and few repeats."""
+    if re.search(r"\(\?[^:=!]|\\[^dswb\W]|\)[*+{]|-\[", pattern) or len(re.findall(r"[*+{?]", pattern)) > _MOST_REPEATS:
+        raise ValueError(pattern)
+    try:
+        return re.compile(pattern)
+    except re.error:
+        raise ValueError(pattern) from None
+
+
+def _first_match(text: str, pattern: str) -> str:
+    found = _regex(pattern).search(text)
+    return found[0] if found else ""
+
+
+def _replaced(text: str, pattern: str, replacement: str) -> str:
+    return _regex(pattern).sub(lambda found: re.sub(r"\$(\d)", lambda it: found[int(it[1])] or "", replacement), text)
+
+
 def _with_slash(path: str) -> str:
     return f"{path}/" if path and not path.endswith(("/", "\\")) else path
 
@@ -61,6 +82,7 @@ OF_TEXT: Functions = {
     "trimend": lambda text, *marks: text.rstrip("".join(marks) or None),
     "length": len,
     "tostring": str,
+    "value": str,
     **dict.fromkeys(("tolower", "tolowerinvariant"), str.lower),
     **dict.fromkeys(("toupper", "toupperinvariant"), str.upper),
 }
@@ -89,13 +111,17 @@ def static_functions(project_folder: str, this_folder: str) -> Functions:
         "msbuild::makerelative": lambda base, path: (
             posixpath.relpath(full(path), full(base)) + "/" * path.endswith("/")
         ),
-        "msbuild::escape": lambda text: text.replace(";", "%3B"),
+        "msbuild::escape": str,
         "msbuild::unescape": str,
         "msbuild::add": lambda one, other: int(one) + int(other),
         "msbuild::subtract": lambda one, other: int(one) - int(other),
         "msbuild::multiply": lambda one, other: int(one) * int(other),
         **{f"msbuild::version{name}": _by_version(order) for name, order in _ORDERS.items()},
         "system.string::copy": str,
+        "system.string::equals": OF_TEXT["equals"],
+        "system.text.regularexpressions.regex::ismatch": lambda text, pattern: bool(_regex(pattern).search(text)),
+        "system.text.regularexpressions.regex::match": _first_match,
+        "system.text.regularexpressions.regex::replace": _replaced,
         "system.string::new": str,
         "system.string::concat": lambda *texts: "".join(texts),
         "system.string::isnullorempty": operator.not_,

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -17,7 +18,7 @@ from layoutcalc.sources.csharp.msbuild import paths
 from layoutcalc.sources.csharp.msbuild.conditions import holds
 from layoutcalc.sources.csharp.msbuild.doubts import doubt_in
 from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation, Group
-from layoutcalc.sources.csharp.msbuild.expansion import unescaped
+from layoutcalc.sources.csharp.msbuild.expansion import escaped, unescaped
 
 _ITEM_LIST = re.compile(r"@\(\s*([\w-]+)\s*(?:->\s*'([^']*)'\s*)?\)")
 _METADATA = re.compile(r"%\((\w+)\)")
@@ -66,6 +67,9 @@ class Items:
     def path_of(self, name: str) -> str:
         return paths.absolute(name, self._evaluation.folder)
 
+    def on_disk(self, name: str) -> Path:
+        return Path(paths.as_on_disk(self.path_of(name)))
+
     def _apply(self, step: _Step, items: list[Item]) -> None:
         element, expand = step.element, partial(self._expand, step)
         applies = both(step.group.applies, self._holds(step.group.element, step))
@@ -74,17 +78,13 @@ class Items:
         metadata = {key.lower(): unescaped(expand(value)).strip() for key, value in self._metadata(step)}
         try:
             if "Include" in element.attrib:
-                included = self._included(
-                    _listed(expand(element.attrib["Include"])), expand(element.get("Exclude", ""))
-                )
+                names = _listed(expand(element.attrib["Include"]))
+                included = self._included(names, expand(element.get("Exclude", "")))
                 items += [Item(name, metadata, both(applies, belongs)) for name, belongs in included]
             elif "Remove" in element.attrib:
                 matches = self._matcher(expand(element.attrib["Remove"]))
-                kept = (
-                    replace(each, belongs=both(each.belongs, negation(both(applies, matches(each.name)))))
-                    for each in items
-                )
-                items[:] = [each for each in kept if each.belongs is not False]
+                stays = (both(each.belongs, negation(both(applies, matches(each.name)))) for each in items)
+                items[:] = [replace(each, belongs=truth) for each, truth in zip(items, stays) if truth is not False]
             elif "Update" in element.attrib and applies is True and element.tag != "compile":
                 matches = self._matcher(expand(element.attrib["Update"]))
                 items[:] = [
@@ -133,7 +133,8 @@ class Items:
     def _well_known(self, item: Item, found: re.Match[str]) -> str:
         stem, extension = posixpath.splitext(posixpath.basename(paths.slashed(item.name)))
         known = {"identity": item.name, "fullpath": self.path_of(item.name), "filename": stem, "extension": extension}
-        return (item.metadata | known).get(found[1].lower(), found[0])
+        value = (item.metadata | known).get(found[1].lower())
+        return found[0] if value is None else escaped(value)
 
 
 def _listed(text: str) -> list[str]:

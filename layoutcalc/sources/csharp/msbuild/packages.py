@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from layoutcalc.model.errors import InputError, Problem
-from layoutcalc.sources.csharp.compilation import BUILD_IT, Reference
+from layoutcalc.sources.csharp.compilation import BUILD_IT, Missing, Reference
 from layoutcalc.sources.csharp.msbuild.documents import read_bytes
 from layoutcalc.sources.csharp.msbuild.frameworks import Framework, version_of
 from layoutcalc.sources.csharp.msbuild.items import Item
@@ -17,21 +17,17 @@ from layoutcalc.sources.csharp.msbuild.items import Item
 _ONLY_TOOLS = re.compile(
     r"microsoft\.(sourcelink\..*|net\.illink\.tasks|netframework\.referenceassemblies.*|dotnet\.ilcompiler)"
     r"|.*analy[sz]ers?|minver|nerdbank\.gitversioning|gitversion\..*|dotnet\.reproduciblebuilds.*|coverlet\..*"
+    r"|netstandard\.library|microsoft\.net\.test\.sdk|xunit\.runner\..*|nunit3testadapter|fody"
 )
 _WITHOUT_GENERATORS = re.compile(
     r"(system|microsoft\.(bcl|extensions|aspnetcore|net|codeanalysis)|xunit|nunit\w*|mstest|newtonsoft|jetbrains)(\..*)?"
     r"|netstandard\.library|microsoft\.csharp|polysharp|polyfill|nullable|isexternalinit"
 )
 """Or with only those that the SDK has too, or that write types of their own."""
-_WEAVERS_OF_CODE = (
-    "fody",
-    "inlineil.fody",
-    "inlinemethod.fody",
-    "configureawait.fody",
-    "costura.fody",
-    "nullguard.fody",
-)
-GENERATOR_MARKS = (b"IIncrementalGenerator", b"ISourceGenerator")
+_WEAVERS = re.compile(r"(?!(inlineil|inlinemethod|configureawait|costura|nullguard)\.).*\.fody|(postsharp|metalama).*")
+"""But for those that change only code."""
+_RESTORE = "run `dotnet restore`"
+_GENERATOR_MARKS = (b"IIncrementalGenerator", b"ISourceGenerator")
 
 
 class _Contents(Struct):
@@ -54,18 +50,18 @@ class _Assets(Struct, rename="camel"):
 class Packages:
     def __init__(self, wanted: list[Item], assets_file: str, framework: Framework) -> None:
         self.assemblies: list[Reference] = []
-        self.missing: list[Problem] = []
+        self.missing: list[Missing] = []
         self.generator: Problem | None = None
         self.weaver: Problem | None = None
         self._wanted = {each.name.lower(): each for each in wanted}
         restored = set(self._read(assets_file, framework))
         for key, item in self._wanted.items():
             if key not in restored and not _ONLY_TOOLS.fullmatch(key):
-                self.missing.append(Problem(f"the package {item.name} is not restored", "run `dotnet restore`"))
+                self.missing.append(Missing(item.name, Problem(f"the package {item.name} is not restored", _RESTORE)))
                 if not _WITHOUT_GENERATORS.fullmatch(key):
                     message = f"the package {item.name}, which is not restored, may have a source generator"
-                    self.generator = self.generator or Problem(message, "run `dotnet restore`")
-            if (key.endswith(".fody") and key not in _WEAVERS_OF_CODE) or key.startswith(("postsharp", "metalama")):
+                    self.generator = self.generator or Problem(message, _RESTORE)
+            if _WEAVERS.fullmatch(key):
                 self.weaver = Problem(f"the package {item.name} rewrites types during the build", BUILD_IT)
 
     def _read(self, assets_file: str, framework: Framework) -> Iterator[str]:
@@ -117,4 +113,4 @@ def may_generate(path: Path | str) -> bool:
         data = read_bytes(str(path))
     except InputError:
         return True
-    return any(mark in data for mark in GENERATOR_MARKS)
+    return any(mark in data for mark in _GENERATOR_MARKS)

@@ -7,24 +7,23 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from layoutcalc.model.errors import InputError, Location, Problem
-from layoutcalc.sources.csharp.compilation import BUILD_IT, LATEST_LANGUAGE, Compilation, Reference
+from layoutcalc.sources.csharp.compilation import Compilation, Missing
 from layoutcalc.sources.csharp.directives import Symbols, Truth, either
+from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.msbuild import paths
 from layoutcalc.sources.csharp.msbuild.documents import shown
-from layoutcalc.sources.csharp.msbuild.doubts import doubt_in, possible_words
+from layoutcalc.sources.csharp.msbuild.doubts import about, doubt_in, possible_words
 from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation
-from layoutcalc.sources.csharp.msbuild.frameworks import Framework
+from layoutcalc.sources.csharp.msbuild.frameworks import CLASSIC, SDK_SYMBOL, Framework, has_field_keyword
 from layoutcalc.sources.csharp.msbuild.items import Item, Items
-from layoutcalc.sources.csharp.msbuild.packages import Packages, aliases_of, may_generate
-from layoutcalc.sources.framework.catalogue import catalogue
+from layoutcalc.sources.csharp.msbuild.packages import Packages
+from layoutcalc.sources.csharp.msbuild.references import References
 from layoutcalc.sources.hosting import Evidence
 
 _PROCESSORS = ("x86", "x64", "arm", "arm64")
-_OF_THE_SDK = re.compile(r"DEBUG|RELEASE|TRACE|NET(?:FRAMEWORK|COREAPP|STANDARD)?[\d_]*(?:OR_GREATER)?")
 _MARKUP = (".razor", ".xaml", ".axaml")
+_MARKUP_CLASS = re.compile(rb"""x:Class\s*=\s*["'](?:[^"']*\.)?([^"'.]+)""")
 _SIMPLE_ATTRIBUTES = ("DisableRuntimeMarshalling", "InternalsVisibleTo")
 
 
@@ -35,7 +34,7 @@ class Project:
         self._evaluation = evaluation
         self._items = Items(evaluation)
         self._place = Location(shown(evaluation.path))
-        self._missing: list[Problem] = []
+        self._assets = f"{evaluation['MSBuildProjectExtensionsPath']}project.assets.json"
 
     @cached_property
     def framework(self) -> Framework:
@@ -46,90 +45,101 @@ class Project:
             return found
         family, version = evaluation["TargetFrameworkIdentifier"], evaluation["TargetFrameworkVersion"]
         if not evaluation.sdks:
-            family, version = family or ".NETFramework", version or "v4.0"
+            family, version = family or CLASSIC, version or "v4.0"
         if found := Framework.parse(f"{family},Version={version}"):
             return found
         name = name or ("" if evaluation.sdks else family)
         message = f"its target framework, {name}, is not known" if name else "names no target framework"
         raise InputError.of(message, "give one with --property TargetFramework=net10.0", self._place)
 
+    @cached_property
+    def files(self) -> dict[str, Truth]:
+        """In the compiler's order. One that is missing is in doubt if a target may write it."""
+        files: dict[str, Truth] = {}
+        here, writer = f"{Path.cwd().as_posix().rstrip('/')}/", self._evaluation.runs_tasks
+        for item in self._compiled:
+            if not doubt_in(item.name):
+                full = paths.as_on_disk(self._items.path_of(item.name))
+                belongs = writer if writer and not os.path.lexists(full) else item.belongs
+                path = full.removeprefix(here).replace("/", os.sep)
+                files[path] = either(files.get(path, False), belongs)
+        return files
+
+    @property
+    def files_read(self) -> list[Path]:
+        """But for its source and its imports."""
+        return [Path(self._assets), *map(Path, self._markup.values())]
+
     def compilation(self, other_builds: list[str]) -> Compilation:
         """Raises InputError."""
-        evaluation, framework = self._evaluation, self.framework
-        packages = Packages(
-            self._packages(), f"{evaluation['MSBuildProjectExtensionsPath']}project.assets.json", framework
-        )
-        files, unseen_files = self._sources
-        language = evaluation["LangVersion"].partition(".")[0].lower() or "default"
+        evaluation, framework, references = self._evaluation, self.framework, self._references
+        packages = Packages(references.packages, self._assets, framework)
         shared = {each.name.lower() for each in self._items.of("FrameworkReference")}
+        unseen = [Missing("", about("what it refers to", each)) for each in evaluation.unseen]
         return Compilation(
             path=Path(self._place.file),
             evidence=self._evidence(other_builds),
-            files=files,
+            files=self.files,
             symbols=self._symbols(),
             generated="".join(self._generated()),
-            language=int(language)
-            if language.isdecimal()
-            else LATEST_LANGUAGE
-            if evaluation["LangVersion"]
-            else framework.language,
+            has_field_keyword=has_field_keyword(evaluation["LangVersion"], framework),
             class_library=framework.class_library,
             has_aspnet="microsoft.aspnetcore.app" in shared,
-            assemblies=[*self._assemblies(), *packages.assemblies],
-            projects=list(self._projects()),
+            assemblies=[*references.assemblies, *packages.assemblies],
+            projects=references.projects,
             passes_references_on=bool(evaluation.sdks),
-            missing=[
-                *self._missing,
-                *packages.missing,
-                *(_about("its references", each) for each in evaluation.unseen),
-            ],
-            markup=self._markup(),
+            missing=[*references.missing, *packages.missing, *unseen],
+            markup=self._markup,
             generator=packages.generator or self._build_writes_source(),
-            generator_projects=[self._path(each) for each in self._items.of("ProjectReference") if _is_analyzer(each)],
-            unseen_parts=unseen_files or self._analyzer(),
+            generator_projects=references.analyzer_projects,
+            unseen_parts=self._unseen_files() or references.generator,
             unseen_changes=packages.weaver or self._doubt_about_generated(),
         )
 
-    def _settled(self, property: str) -> str:
-        if doubt := doubt_in(self._evaluation[property]):
-            raise InputError.of(
-                f"its {property} {doubt.message}", f"give it with --property {property}=VALUE", self._place
-            )
-        return self._evaluation[property]
-
-    def _path(self, item: Item) -> Path:
-        return Path(paths.as_on_disk(self._items.path_of(item.name)))
-
-    @property
-    def files(self) -> list[str]:
-        return list(self._sources[0])
+    @cached_property
+    def _compiled(self) -> list[Item]:
+        return [each for each in self._items.of("Compile") if each.name not in self._evaluation.plain_files]
 
     @cached_property
-    def _sources(self) -> tuple[dict[str, Truth], Problem | None]:
-        files: dict[str, Truth] = {}
-        unseen, here = None, f"{Path.cwd().as_posix().rstrip('/')}/"
-        for item in self._items.of("Compile"):
-            if doubt := doubt_in(item.name):
-                unseen = unseen or (_about("which files are compiled", doubt) if item.belongs is True else None)
-            else:
-                path = paths.as_on_disk(self._items.path_of(item.name)).removeprefix(here).replace("/", os.sep)
-                files[path] = either(files.get(path, False), item.belongs)
-        return files, unseen
+    def _references(self) -> References:
+        return References(self._items)
+
+    def _settled(self, property: str) -> str:
+        if doubt := doubt_in(self._evaluation[property]):
+            hint = f"give it with --property {property}=VALUE"
+            raise InputError.of(f"its {property} {doubt.message}", hint, self._place)
+        return self._evaluation[property]
+
+    def _unseen_files(self) -> Problem | None:
+        """Files that the project surely compiles, but that cannot be named, or that only the build writes."""
+        certain = [each.name for each in self._compiled if each.belongs is True]
+        doubt = next(filter(None, map(doubt_in, certain)), None)
+        if not doubt and (writer := self._evaluation.runs_tasks):
+            doubt = None if all(os.path.lexists(self._items.on_disk(each)) for each in certain) else writer
+        return doubt and about("which files are compiled", doubt)
+
+    def _build_writes_source(self) -> Problem | None:
+        doubts = [self._evaluation.writes_source, *self._evaluation.unseen]
+        for item in self._compiled:
+            if isinstance(item.belongs, Problem) and (
+                doubt_in(item.name) or not self._items.on_disk(item.name).exists()
+            ):
+                doubts.append(item.belongs)
+        doubt = next(filter(None, doubts), None)
+        return doubt and about("what the build adds to it", doubt)
 
     def _symbols(self) -> Symbols:
         evaluation, framework = self._evaluation, self.framework
         certain, doubtful, anything = possible_words(evaluation["DefineConstants"])
         has_implicit = bool(evaluation.sdks) and not evaluation.is_true("DisableImplicitFrameworkDefines")
-        stated: dict[str, Truth] = {
-            **doubtful,
-            **dict.fromkeys([*certain, *(framework.symbols() if has_implicit else ())], True),
-        }
+        stated: dict[str, Truth] = dict(doubtful)
+        stated |= dict.fromkeys([*certain, *(framework.symbols() if has_implicit else ())], True)
         if evaluation.is_true("DisableDiagnosticTracing"):
             stated["TRACE"] = False
         unseen = anything or next(iter(evaluation.unseen), None)
 
         def others(symbol: str) -> Truth:
-            if has_implicit and _OF_THE_SDK.fullmatch(symbol):
+            if has_implicit and SDK_SYMBOL.fullmatch(symbol):
                 return False
             return either(has_implicit and framework.defines_by_platform(symbol), unseen or False)
 
@@ -147,9 +157,9 @@ class Project:
                 friends.append(item["_Parameter1"])
             else:
                 yield "[assembly: System.Runtime.CompilerServices.DisableRuntimeMarshalling]\n"
-        for friend in friends:
-            if re.fullmatch(r"[\w., =-]+", friend):
-                yield f'[assembly: System.Runtime.CompilerServices.InternalsVisibleTo("{friend}")]\n'
+        for name in (each.partition(",")[0].strip() for each in friends):
+            if re.fullmatch(r"[\w. -]+", name):
+                yield f'[assembly: System.Runtime.CompilerServices.InternalsVisibleTo("{name}")]\n'
 
     def _assembly_attributes(self) -> list[Item]:
         is_written = self._evaluation["GenerateAssemblyInfo"].lower() != "false"
@@ -159,114 +169,47 @@ class Project:
     def _doubt_about_generated(self) -> Problem | None:
         items = [each for each in self._assembly_attributes() if "InternalsVisibleTo" not in each.name]
         items += [each for each in self._items.of("Using") if each["Alias"]]
-        doubts = (_about(f"`{each.name}`", each.belongs) for each in items if isinstance(each.belongs, Problem))
+        doubts = (about(f"`{each.name}`", each.belongs) for each in items if isinstance(each.belongs, Problem))
         return next(doubts, None)
 
-    def _packages(self) -> list[Item]:
-        central = {each.name.lower(): each["Version"] for each in self._items.of("PackageVersion")}
-        items = [*self._items.of("PackageReference"), *self._items.of("GlobalPackageReference")]
-        versions = (each["VersionOverride"] or each["Version"] or central.get(each.name.lower(), "") for each in items)
-        named = zip(items, versions)
-        return [
-            replace(each, metadata=each.metadata | {"version": version})
-            for each, version in named
-            if not doubt_in(each.name)
-        ]
-
-    def _assemblies(self) -> Iterator[Reference]:
-        for item in self._items.of("Reference"):
-            name = item.name.partition(",")[0].strip()
-            written = item["HintPath"] or (item.name if item.name.lower().endswith((".dll", ".exe")) else "")
-            if doubt := (doubt_in(item.name + written) or (item.belongs if item.belongs is not True else None)):
-                self._missing.append(_about("a reference", doubt))
-            elif name != "netstandard" and not catalogue().is_framework_assembly(_stem(name)):
-                path = Path(paths.as_on_disk(self._items.path_of(written)))
-                if written and os.path.isfile(path):  # noqa: PTH113
-                    yield Reference(path, aliases_of(item))
-                else:
-                    where = f"is not at {written}" if written else "has no HintPath"
-                    self._missing.append(
-                        Problem(f"the assembly {_stem(name)} {where}", "supply it with --reference PATH")
-                    )
-
-    def _projects(self) -> Iterator[Reference]:
-        for item in self._items.of("ProjectReference"):
-            if doubt := (doubt_in(item.name) or (item.belongs if item.belongs is not True else None)):
-                self._missing.append(_about("a reference to a project", doubt))
-            elif item["ReferenceOutputAssembly"].lower() != "false":
-                stated = ";".join(
-                    item[key]
-                    for key in (
-                        "SetTargetFramework",
-                        "SetConfiguration",
-                        "SetPlatform",
-                        "Properties",
-                        "AdditionalProperties",
-                    )
-                )
-                properties = tuple(
-                    (key.strip(), value.strip()) for key, value in re.findall(r"([^;=]+)=([^;]*)", stated)
-                )
-                is_private = bool(re.search("all|compile", item["PrivateAssets"].lower()))
-                yield Reference(self._path(item), aliases_of(item), properties, is_private)
-
-    def _analyzer(self) -> Problem | None:
-        for item in self._items.of("Analyzer"):
-            name = _stem(item.name)
-            if not (doubt_in(item.name) or re.match("Unity|Microsoft|.*Analyzers?$", name)) and may_generate(
-                self._path(item)
-            ):
-                return Problem(f"the source generator {name} may add to it", BUILD_IT)
-        return None
-
-    def _build_writes_source(self) -> Problem | None:
-        written = (
-            each.belongs
-            for each in self._items.of("Compile")
-            if isinstance(each.belongs, Problem) and (doubt_in(each.name) or not self._path(each).exists())
-        )
-        doubt = self._evaluation.writes_source or next(written, None) or next(iter(self._evaluation.unseen), None)
-        return doubt and _about("what the build adds to it", doubt)
-
+    @cached_property
     def _markup(self) -> dict[str, str]:
-        """The files that are compiled into a part of the class that has their name."""
-        is_plain = self._evaluation.sdks == ["Microsoft.NET.Sdk"] and not self._packages()
-        if is_plain and not any(self._evaluation.is_true(f"Use{name}") for name in ("WPF", "Maui", "WinUI")):
+        """The files that are compiled into a class, by its name."""
+        evaluation, folder = self._evaluation, self._evaluation.folder
+        is_plain = evaluation.sdks == ["Microsoft.NET.Sdk"] and not self._references.packages
+        if is_plain and not any(evaluation.is_true(f"Use{name}") for name in ("WPF", "Maui", "WinUI")):
             return {}
-        folder = self._evaluation.folder
-        found = paths.expand(
-            f"{folder}/**/*.*a??*", [f"{folder}/{name}/**" for name in ("bin", "obj", "**/.*", "Library")]
-        )
-        return {posixpath.basename(path).partition(".")[0]: shown(path) for path in found if path.endswith(_MARKUP)}
+        if evaluation.sdks:
+            found = paths.expand(f"{folder}/**/*", [f"{folder}/{name}/**" for name in ("bin", "obj", "**/.*")])
+        else:
+            named = (*self._items.of("Page"), *self._items.of("ApplicationDefinition"))
+            found = [self._items.on_disk(each.name).as_posix() for each in named]
+        return {_class_of(path): shown(path) for path in found if path.endswith(_MARKUP)}
 
     def _evidence(self, other_builds: list[str]) -> Evidence:
         evaluation, framework = self._evaluation, self.framework
-        references = [_stem(each.name.partition(",")[0]) for each in (*self._items.of("Reference"), *self._packages())]
-        processor = evaluation["PlatformTarget"].lower()
-        is_program = evaluation["OutputType"].lower().endswith("exe") and framework.family == ".NETFramework"
-        prefers_32_bit = (
-            evaluation["Prefer32Bit"].lower() or str(not evaluation.sdks and framework.version >= (4, 5)).lower()
-        )
+        processor = self._settled("PlatformTarget").lower()
+        is_program = evaluation["OutputType"].lower().endswith("exe") and framework.family == CLASSIC
+        by_default = not evaluation["Prefer32Bit"] and framework.version >= (4, 5)
         return Evidence(
             name=self._settled("AssemblyName") or evaluation["MSBuildProjectName"],
             framework=framework.name,
             target_platform=framework.platform + framework.platform_version,
-            references=[*references, *evaluation.sdks],
+            references=[*self._references.names, *evaluation.sdks],
             processor=processor if processor in _PROCESSORS else None,
-            prefers_32_bit=is_program and prefers_32_bit == "true" and processor not in _PROCESSORS,
+            prefers_32_bit=is_program
+            and processor not in _PROCESSORS
+            and (by_default or evaluation.is_true("Prefer32Bit")),
             runtime_identifier=self._settled("RuntimeIdentifier") or None,
             is_aot=self._settled("PublishAot").lower() == "true",
             other_builds=other_builds,
         )
 
 
-def _about(subject: str, doubt: Problem) -> Problem:
-    return Problem(f"{subject} {doubt.message}", doubt.hint)
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"(?i)\.(dll|exe)$", "", posixpath.basename(paths.slashed(name)))
-
-
-def _is_analyzer(reference: Item) -> bool:
-    return reference["OutputItemType"].lower() == "analyzer" and not doubt_in(reference.name)
+def _class_of(markup: str) -> str:
+    """XAML names it, and Razor takes the file's name."""
+    try:
+        stated = None if markup.endswith(".razor") else _MARKUP_CLASS.search(read_source(markup))
+    except InputError:
+        stated = None
+    return stated[1].decode(errors="replace") if stated else posixpath.basename(markup).partition(".")[0]

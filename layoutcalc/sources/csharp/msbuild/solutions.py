@@ -9,6 +9,7 @@ from layoutcalc.model.errors import InputError, Location
 from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.msbuild import paths
 from layoutcalc.sources.csharp.msbuild.documents import read_xml, shown
+from layoutcalc.sources.csharp.msbuild.expansion import escaped
 
 Projects = dict[str, dict[str, str]]
 """The global properties of each, by its full path."""
@@ -35,9 +36,9 @@ def read_solution(path: str, configuration: str, platform: str) -> Projects:
         return _filtered(path, configuration, platform)
     read = _xml if suffix.lower() == ".slnx" else _text
     shared = {"SolutionDir": f"{folder}/", "SolutionPath": path, "SolutionName": stem, "SolutionFileName": file}
-    return {
-        _full(name, folder): shared | own for name, own in read(path, configuration.lower(), platform.lower()).items()
-    }
+    shared = {name: escaped(value) for name, value in shared.items()}
+    projects = read(path, configuration.lower(), platform.lower())
+    return {_full(name, folder): shared | own for name, own in projects.items()}
 
 
 def _full(name: str, folder: str) -> str:
