@@ -23,7 +23,14 @@ if TYPE_CHECKING:
 
 _NAMED_MEMBERS = ("property_declaration", "event_declaration", "method_declaration", "enum_member_declaration")
 _NO_INTEGERS = ("string", "float", "single", "double", "decimal", "bool", "boolean", "object")
-_ACCESSES: tuple[Access, ...] = ("protected internal", "private protected", "public", "protected", "internal", "private")
+_ACCESSES: tuple[Access, ...] = (
+    "protected internal",
+    "private protected",
+    "public",
+    "protected",
+    "internal",
+    "private",
+)
 _VISIBLE = {"public", "protected", "internal"}
 
 

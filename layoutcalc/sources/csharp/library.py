@@ -10,6 +10,8 @@ from layoutcalc.model.homes import Home
 from layoutcalc.model.methods import Constant, Import, Occasion, Signature
 from layoutcalc.model.names import display_name, is_compiler_made, plain_name, simple_name
 from layoutcalc.model.types import PRIMITIVES, TypeDef, TypeRef
+from layoutcalc.model.written import Written
+from layoutcalc.sources.csharp import wording
 from layoutcalc.sources.csharp.binder import as_reason
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation
 from layoutcalc.sources.csharp.declared import DeclaredType
@@ -115,6 +117,14 @@ class CSharp(Library):
     def runs_code(self, definition: TypeDef, occasion: Occasion) -> bool:
         type = self.unit.named(definition.name)
         return type is not None and any(runs_code(part, occasion) for part in type.parts)
+
+    def written(self, definition: TypeDef) -> Written:
+        type = self.unit.named(definition.name)
+        return wording.written(type) if type and not definition.unknown_because else Written()
+
+    def generator_of(self, definition: TypeDef) -> str | None:
+        type = self.unit.named(definition.name)
+        return wording.generator_of(type) if type else None
 
     def why_absent(self, pattern: str) -> str:
         if is_compiler_made(pattern) or _MADE_BY_THE_COMPILER.search(pattern):

@@ -1,0 +1,67 @@
+"""How a type and its fields are worded, so that advice can be pasted in their place."""
+
+import re
+from collections.abc import Iterator
+
+from layoutcalc.model.errors import InputError
+from layoutcalc.model.written import Wording, Written
+from layoutcalc.sources.csharp.attributes import Attribute, last_name, written_in
+from layoutcalc.sources.csharp.declared import DeclaredType, declarators
+from layoutcalc.sources.csharp.files import Part
+from layoutcalc.syntax.constants import TOKEN
+from layoutcalc.syntax.nodes import Node, child, children, field, identifier, text_of
+
+_LINE_BREAK = re.compile(rf"\s*\n\s*|{TOKEN.pattern}")
+_GENERATED_FILE = re.compile(rb"(?i)\A\s*(?:(?://|#)[^\n]*\n\s*)*?(?://|/\*)[^\n]*<auto-?generated")
+
+
+def written(type: DeclaredType) -> Written:
+    first = type.parts[0]
+    words = dict.fromkeys(word for part in type.parts for word in _modifiers(part.node) if word != "ref")
+    modifiers = sorted(words, key=lambda word: word == "partial") + ["record"] * first.is_record
+    parameters = tuple(name for part in type.parts for name in part.primary)
+    fields = {name: wording for part in type.parts for name, wording in _wordings(part)}
+    return Written(" ".join(modifiers) or type.access, parameters, fields)
+
+
+def generator_of(type: DeclaredType) -> str | None:
+    """From GeneratedCode on it or on a struct around it, or from the comment that marks a file as generated."""
+    for part in type.parts:
+        for node in written_in(part.node.children, "", "type"):
+            if last_name(node) == "GeneratedCode":
+                try:
+                    return Attribute(node, type.container.binder(part)).text() or "a tool"
+                except InputError:
+                    return "a tool"
+    if all(_GENERATED_FILE.match(part.file.text[:2000]) for part in type.parts):
+        return "a tool"
+    outer = type.parts[0].outer
+    return generator_of(type.container.type_of(outer)) if outer and outer.kind == "struct" else None
+
+
+def _wordings(part: Part) -> Iterator[tuple[str, Wording]]:
+    for member in part.members:
+        words = _modifiers(member) + ["event"] * (member.type == "event_field_declaration")
+        modifiers = " ".join(word for word in words if word != "fixed") or "private"
+        for declarator in declarators(member):
+            yield identifier(field(declarator, "name")), Wording(modifiers, "", _initializer(part, declarator))
+        if member.type == "property_declaration":
+            accessors = member.child_by_field_name("accessors")
+            body = _code(part, accessors) if accessors else f"{{ get {_code(part, field(member, 'value'))}; }}"
+            name = f"<{identifier(field(member, 'name'))}>k__BackingField"
+            yield name, Wording(modifiers, body, _initializer(part, member))
+
+
+def _modifiers(declaration: Node) -> list[str]:
+    return [text_of(each) for each in children(declaration, "modifier")]
+
+
+def _initializer(part: Part, declaration: Node) -> str:
+    equals = child(declaration, "=")
+    return f"= {_code(part, equals.next_sibling)}" if equals and equals.next_sibling else ""
+
+
+def _code(part: Part, node: Node) -> str:
+    """On one line, but for the line breaks inside a string."""
+    text = part.file.outline.restored(node.text or b"").decode(errors="replace")
+    return _LINE_BREAK.sub(lambda found: " " if found[0].isspace() else found[0], text)
