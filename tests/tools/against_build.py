@@ -31,7 +31,7 @@ class Verdicts(NamedTuple):
     wrong: dict[str, str]
 
     def __str__(self):
-        lines = [f"{verdict}: {it}: {why}" for verdict in ("refused", "wrong") for it, why in getattr(self, verdict).items()]
+        lines = [f"{kind}: {it}: {why}" for kind in ("refused", "wrong") for it, why in getattr(self, kind).items()]
         return "\n".join([*lines, f"{len(self.agreed)} agree, {len(self.refused)} refused, {len(self.wrong)} wrong"])
 
 
@@ -134,7 +134,7 @@ def compare(source, built):
         failure = isinstance(layout, Failure) and layout.kind == "unknown" and layout.reason
         if cause := definition.unknown_because or (one != two and next(filter(None, gaps), None)):
             verdicts.refused[name] = cause
-        elif one != two and one | {"constants": two["constants"]} == two and set(one["constants"]) < set(two["constants"]):
+        elif set(one["constants"]) < set(two["constants"]) and one | {"constants": two["constants"]} == two:
             verdicts.refused[name] = "a constant is not known"
         elif one != two:
             differing = (key for key in one if one[key] != two[key])

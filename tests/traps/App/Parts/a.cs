@@ -1,0 +1,3 @@
+namespace Traps;
+
+partial struct Ordered { byte fromParts_a; }

@@ -1,0 +1,9 @@
+using System.Runtime.InteropServices;
+
+[module: DefaultCharSet(CharSet.Unicode)]
+
+namespace Traps.Legacy
+{
+    // Before C# 14, `field` is a name like any other.
+    public partial struct Listed { char field; public char Value { get => field; } }
+}

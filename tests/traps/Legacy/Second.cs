@@ -1,0 +1,4 @@
+namespace Traps.Legacy
+{
+    public partial struct Listed { long listedFirst; }
+}
