@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from layoutcalc.analysis.declarations import declaration_of
 from layoutcalc.layout.calculator import passes_managed_bytes
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout
-from layoutcalc.model.names import field_name, without_conventions
+from layoutcalc.model.names import field_name, stable_name, without_conventions
 from layoutcalc.model.types import OBJECT, STRING, Array, Kind, TypeDef
 
 _FIGURES = ("kind", "size", "alignment", "heap_size", "native_size", "blittable", "runtime_marshalling")
@@ -91,11 +91,12 @@ def _fields(
         taken[name] = taken.get(name, 0) + 1
         name += f"#{taken[name]}" if taken[name] > 1 else ""
         offset, native_offset = origin + slot.offset, native_origin + (twin.offset if twin else 0)
+        type_name = stable_name(slot.type_name)
         if twin:
             figures = (slot.size, native_offset, twin.size, _native_type(twin, managed), _marshal(twin, managed))
-            yield FieldSnapshot(name, slot.type_name, offset, *figures, is_detail)
+            yield FieldSnapshot(name, type_name, offset, *figures, is_detail)
         else:
-            yield FieldSnapshot(name, slot.type_name, offset, slot.size, is_framework_detail=is_detail)
+            yield FieldSnapshot(name, type_name, offset, slot.size, is_framework_detail=is_detail)
         inner = slot.inner
         if inner and not inner.definition.buffer_length and (framework_details or not _is_plain_framework_type(inner)):
             yield from _fields(
@@ -140,6 +141,7 @@ def changes(old: Snapshot, new: Snapshot, with_marshaling: bool = True) -> list[
         return [Change(None, "loads", old.loads, new.loads)]
     if not with_marshaling:
         new = replace(new, fields=tuple(replace(each, type=without_conventions(each.type)) for each in new.fields))
+        old = replace(old, fields=tuple(replace(each, type=stable_name(each.type)) for each in old.fields))
     found = [Change(None, what, getattr(old, what), getattr(new, what)) for what in _FIGURES]
     both_marshal = old.native_size is not None and new.native_size is not None
     before, after = _by_name(old.fields), _by_name(new.fields)
