@@ -1,5 +1,6 @@
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Runtime.Versioning;
 using Layout = System.Runtime.InteropServices.StructLayoutAttribute;
 
 namespace Traps;
@@ -16,6 +17,7 @@ struct Record
 [return: MarshalAs(UnmanagedType.I1)]
 delegate bool Callback(string text, out int count);
 
+[UnsupportedOSPlatform("osx")]
 static unsafe partial class Native
 {
     public const uint Mask = ~0u >> 4;
@@ -31,7 +33,7 @@ static unsafe partial class Native
     [return: MarshalAs(UnmanagedType.Bool)]
     private static partial bool Put(string text, out int written);
 
-    [LibraryImport("c")]
+    [LibraryImport("c"), SupportedOSPlatform("windows10.0"), SupportedOSPlatform("linux")]
     private static partial int Plain(int* values);
 
     static int Wrapped()
