@@ -25,8 +25,12 @@ _SIGNATURE_COLUMNS = {
     Table.TypeSpec: 0,
     Table.MethodSpec: 1,
 }
-_LIKE_A_TYPE_INDEX = re.compile(rb"[\x11\x12](?=([\x00-\x7f]|[\x80-\xbf].|[\xc0-\xdf]...))", re.DOTALL)
-"""Finds every type that a signature names, and now and then a number that only looks like one."""
+_INDEX = rb"(?:[\x00-\x7f]|[\x80-\xbf].|[\xc0-\xdf]...)"
+# Each of these sieves lets through all that it should, and now and then a number that only looks like what it seeks.
+_TYPE_INDEX = re.compile(rb"[\x11\x12](?=(%s))" % _INDEX, re.DOTALL)
+_PARAMETER = re.compile(rb"[\x13\x1e]")
+_MAY_BE_CLOSED = re.compile(rb"\x15[\x11\x12]%s.[^\x13\x1e]" % _INDEX, re.DOTALL)
+"""A generic whose first argument is no parameter."""
 
 
 class MethodName(NamedTuple):
@@ -50,15 +54,13 @@ class Uses:
         metadata = self._metadata
         for table, column in _SIGNATURE_COLUMNS.items():
             blobs = metadata.blobs(metadata.column(table, column))
-            for blob in [at for at, data in blobs.items() if _GENERIC_INSTANCE in data and self._may_name_own(data)]:
-                yield from self._generics_in(table, blob, _ANY_ARITY)
-        for number, method in enumerate(metadata.column(Table.MethodSpec, 0), 1):
-            if self._is_followed(method):
+            for blob, found in zip(blobs, map(_MAY_BE_CLOSED.search, blobs.values())):
+                # Most close the framework's generics over the framework's types, and are not worth reading.
+                if found and any(map(self._may_be_own, _TYPE_INDEX.findall(found.string, found.start()))):
+                    yield from self._generics_in(table, blob, _ANY_ARITY)
+        for number, (method, blob) in enumerate(metadata.rows(Table.MethodSpec), 1):
+            if self._is_followed(method) and not _PARAMETER.match(metadata.blob(blob), 2):
                 yield self._call(number, _ANY_ARITY)
-
-    def _may_name_own(self, signature: bytes) -> bool:
-        """Most signatures close the framework's generics over the framework's types, and are not worth reading."""
-        return any(map(self._may_be_own, _LIKE_A_TYPE_INDEX.findall(signature, signature.find(_GENERIC_INSTANCE))))
 
     def _may_be_own_type(self, encoded: bytes) -> bool:
         return not self._assembly.names_framework_type(compressed(encoded, 0)[0])
@@ -79,7 +81,7 @@ class Uses:
         assembly, arity = self._assembly, self._arity(row)
         yield from filter(None, [assembly.definition_at(row).base])
         for _, _, blob in self._metadata.rows(Table.Field, *assembly.field_range(row)):
-            yield from self._generics_in(Table.Field, blob, arity)
+            yield from self._open_generics_in(Table.Field, blob, arity)
         yield from self._in_methods(row, (each for each in self._methods(row) if each not in self._generic_methods))
 
     def _in_methods(self, row: int, methods: Iterable[int]) -> Iterator[Use]:
@@ -87,7 +89,7 @@ class Uses:
         with self._assembly.open_file() as file:
             for method in methods:
                 address, code_kind, _, _, signature, _ = self._metadata.row(Table.MethodDef, method)
-                yield from self._generics_in(Table.MethodDef, signature, arity)
+                yield from self._open_generics_in(Table.MethodDef, signature, arity)
                 if address and not code_kind & _CODE_KIND:
                     tokens.update(tokens_in(file, address))
         for token in sorted(tokens):
@@ -97,17 +99,20 @@ class Uses:
         if table == Table.MethodSpec:
             method, blob = self._metadata.row(Table.MethodSpec, number)
             is_followed = self._is_followed(method)
-            return [self._call(number, arity)] if is_followed else self._generics_in(Table.MethodSpec, blob, arity)
+            return [self._call(number, arity)] if is_followed else self._open_generics_in(Table.MethodSpec, blob, arity)
         if table == Table.MemberRef:
             parent = self._metadata.row(Table.MemberRef, number)[0]
             return self._named_by(Table.TypeSpec, parent >> 3, arity) if parent & 7 == _IN_TYPE_SPEC else ()
         if table in (Table.TypeSpec, Table.StandAloneSig):
-            return self._generics_in(Table(table), self._metadata.row(Table(table), number)[0], arity)
+            return self._open_generics_in(Table(table), self._metadata.row(Table(table), number)[0], arity)
         return ()
 
+    def _open_generics_in(self, table: Table, blob: int, arity: int) -> Sequence[TypeRef]:
+        """A signature that names no parameter has nothing that `anywhere` lacks."""
+        data = self._metadata.blob(blob)
+        return self._generics_in(table, blob, arity) if _GENERIC_INSTANCE in data and _PARAMETER.search(data) else ()
+
     def _generics_in(self, table: Table, blob: int, arity: int) -> Sequence[TypeRef]:
-        if _GENERIC_INSTANCE not in self._metadata.blob(blob):
-            return ()
         reader = self._assembly.signature(blob, arity).in_method()
         return [type for type in ([reader.type()] if table == Table.TypeSpec else reader.types()) if parts(type)]
 
