@@ -308,6 +308,11 @@ typedef struct { unsigned first; int a;
 #endif
 } unsized;
 typedef struct { int a; short late; long long b; int c; short last; } grown;
+typedef struct tagICON { int cbSize, a, b, c, d; } ICON;
+#define ICON_V1_SIZE FIELD_OFFSET(ICON, b)
+#define ICON_V2_SIZE CCSIZEOF_STRUCT(ICON, c)
+#define OTHER_V1_SIZE FIELD_OFFSET(OTHER, c)
+void ShowWindow(int, int);
 typedef struct { int a, b, c; } CHAIN;
 typedef struct { int x, y; } SPOT;
 typedef enum { InfoOne, InfoMax, InfoTwo, MaxInfo } info;
@@ -319,6 +324,10 @@ OF_THE_SYSTEM = [
     accepts("older_version", "void @(sized *);", "void @(ref S@ s)", "public struct S@ { int cbSize, a; }"),
     rejects("older_version", "void @(sized *);", "void @(ref S@ s)", beside="public struct S@ { int cbSize, a, b; }", by="nothing_left_out"),
     rejects("older_version", "void @(unsized *);", "void @(ref S@ s)", beside="public struct S@ { int first, a; }", by="nothing_left_out"),
+    accepts("older_version", "void @(ICON *, ICON *);", "void @(ref S@ s, ref T@ t)", "public struct S@ { int cbSize, a; } public struct T@ { int cbSize, a, b, c; }"),
+    rejects("older_version", "void @(ICON *);", "void @(ref S@ s)", beside="public struct S@ { int cbSize, a, b; }", by="nothing_left_out"),
+    accepts("stands_for_something", "", "", "class O@ { struct SPOT { int x, y, own; } }"),
+    accepts("declared", "", "", 'class O@ { [DllImport("carbon")] static extern void ShowWindow(); [DllImport("carbon")] static extern void B(); [DllImport("carbon")] static extern void C(); }'),
     accepts("newer_member", "void @(grown *);", "void @(ref S@ s)", "public struct S@ { int a; long b; int c; short last; }"),
     rejects("newer_member", "void @(grown *);", "void @(ref S@ s)", "C's `last`", beside="public struct S@ { int a; short late; long b; int c; }", by="nothing_left_out"),
     accepts("system_count", "void @(info);", "void @(E@ e)", "public enum E@ { InfoOne, MaxInfo }"),

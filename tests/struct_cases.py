@@ -107,6 +107,8 @@ PLACES = [
     rejects("same_total", PACKED % (2, "int32_t a; uint8_t b;"), "[FieldOffset(0)] int a; [FieldOffset(4)] byte b", "set Pack = 2", beside=EXPLICIT),
     rejects("same_total", "int a;", "int a; int reserved", "remove the fields past C's end"),
     rejects("same_total", "int a;\n#ifdef _WIN32\nint reserved;\n#endif\n", "int a; int reserved", "its size is 8 on win-x64", on=UNIX),
+    accepts("fills_a_gap", "int a; double d;", "int a; int _1; double d"),
+    accepts("same_place", "union { int status; struct { int p, q; } both; }; int n;", "Two status; int n"),
     accepts("fills_a_gap", "double d; int a;", "double d; int a; int padding"),
     rejects("fills_a_gap", "double d; int a;", "double d; int a; int gamepad", "fills a gap", by=EXTRA),
     accepts("holds_bits", "unsigned a:3, b:20; float at[2];", "uint Flags; float X; float Y"),

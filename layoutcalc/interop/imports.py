@@ -1,9 +1,9 @@
 """Finds the C function that each import calls, and decides which libraries the headers speak for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from layoutcalc.interop.c.header import Header
-from layoutcalc.interop.c.platform_files import windows_exports
+from layoutcalc.interop.c.platform_files import is_system_library, windows_exports
 from layoutcalc.interop.entry_points import (
     RULED_OUT,
     is_called,
@@ -30,6 +30,7 @@ def find_functions(
     """Each import with its function, or else its verdict."""
     yield from (ImportVerdict(each, skipped_because=RULED_OUT) for each in imports if not is_called(each, platform))
     found = {each: _function(each, header, platform) for each in imports if is_called(each, platform)}
+    found |= dict.fromkeys(_chance_namesakes(found, platform.target))
     declared = {each: function for each, function in found.items() if function}
     mentioned = {library_key(each.library) for each in declared}
     # A library's own header brings in some of libc by the way. That makes it no account of all of libc.
@@ -47,11 +48,23 @@ def find_functions(
             yield ImportVerdict(imported, skipped_because="imported by an ordinal or a C++ symbol, not by a C name")
         elif name in header.unreadable:
             yield ImportVerdict(imported, skipped_because="overloaded in C++")
-        elif _is_in_another_system_header(imported, header, platform):
+        elif _is_in_another_system_header(imported, platform):
             reason = f"{imported.library} has it, but the header that declares it was not given"
             yield ImportVerdict(imported, skipped_because=reason)
         else:
             yield ImportVerdict(imported, None, (), *_why_undeclared(imported, header))
+
+
+def _chance_namesakes(found: Mapping[Import, Function | None], target: Target) -> Iterator[Import]:
+    """Carbon has a `ShowWindow` too. The system's headers speak for no other library of which they declare little."""
+    by_library: dict[str, list[Import]] = {}
+    for imported in found:
+        by_library.setdefault(library_key(imported.library), []).append(imported)
+    for library, imports in by_library.items():
+        functions = list(filter(None, map(found.get, imports)))
+        is_little = 2 * len(functions) < len(imports) and all(each.is_system for each in functions)
+        if functions and is_little and not is_system_library(library, target):
+            yield from imports
 
 
 def _function(imported: Import, header: Header, platform: Platform) -> Function | None:
@@ -59,7 +72,7 @@ def _function(imported: Import, header: Header, platform: Platform) -> Function 
     return min(candidates, key=lambda each: each.is_static, default=None)
 
 
-def _is_in_another_system_header(imported: Import, header: Header, platform: Platform) -> bool:
+def _is_in_another_system_header(imported: Import, platform: Platform) -> bool:
     """A DLL of Windows is spread over many headers, of which `windows.h` brings in only some."""
     exported = windows_exports(library_key(imported.library)) if platform.target.is_windows else frozenset()
     return not exported.isdisjoint(spellings(imported, platform))

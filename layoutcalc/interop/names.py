@@ -33,7 +33,8 @@ def loose_type(name: str) -> str:
 
 def mentions_filler(name: str) -> bool:
     """Whether a word of the name says that the field only takes up room. `gamepad` has no such word."""
-    return any(word in _NEVER_READ or word in _PADDING for word in words(name))
+    is_nameless = name.startswith("_") and all(map(str.isdecimal, words(name)))
+    return is_nameless or any(word in _NEVER_READ or word in _PADDING for word in words(name))
 
 
 def is_only_filler(name: str) -> bool:

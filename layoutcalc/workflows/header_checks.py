@@ -11,7 +11,7 @@ from layoutcalc.interop.comparison import Comparison
 from layoutcalc.interop.constants import compare_constants
 from layoutcalc.interop.foreign import Type
 from layoutcalc.interop.reach import reached_types
-from layoutcalc.interop.rules.outcomes import Fault, Pairing
+from layoutcalc.interop.rules.outcomes import Fault, Pairing, has_fault
 from layoutcalc.interop.verdicts import ConstantVerdict, RecordVerdict
 from layoutcalc.layout.calculator import as_c_sees_it
 from layoutcalc.model.errors import Failure, did_you_mean
@@ -121,9 +121,13 @@ class HeaderCheck:
             return None
         if any((result.definition.module, each.record) in self._paired_by_signature for each in candidates):
             return "the imports pass another type for its namesake"
+        if isinstance(result.native, Layout) and any(each.marshal for each in result.definition.fields):
+            marshaled = self._comparison.view.memory.record(result.native, is_marshaled=True)
+            if marshaled.layout and not has_fault(self._comparison.trial(marshaled, candidates)):
+                return "right only when marshaled, as by COM, and no import passes it"
         is_the_systems = all(each.record and each.record.is_system for each in candidates)
-        if is_the_systems and faults and all(map(_is_past_our_end, faults)):
-            return "only the start of the system's struct, and no import that was compared passes it"
+        if is_the_systems and faults and all(map(_is_past_an_end, faults)):
+            return "shorter or longer than the system's struct, and no import that was compared passes it"
         return None
 
     def _may_be_bound(self, result: TypeLayout) -> bool:
@@ -198,8 +202,10 @@ class HeaderCheck:
             self._binding.gate.coverage.skipped(item, self.platform, _AGAINST, skipped_because)
 
 
-def _is_past_our_end(fault: Fault) -> bool:
-    return fault.field is None and fault.member is not None and fault.member.offset >= fault.pair.ours.size
+def _is_past_an_end(fault: Fault) -> bool:
+    if fault.field:
+        return fault.member is None and fault.field.offset >= fault.pair.theirs.size
+    return fault.member is not None and fault.member.offset >= fault.pair.ours.size
 
 
 def constant_item(verdict: ConstantVerdict) -> Item:

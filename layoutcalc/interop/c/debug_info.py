@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
-from itertools import pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from layoutcalc.interop.c.versions import older_ends, states_the_size
 from layoutcalc.interop.foreign import Enumeration, Kind, Member, Record, Signature, Type
 
 Node = dict[str, str]
@@ -28,8 +28,6 @@ _CONVENTIONS = {
     "DW_CC_LLVM_Win64": "ms_abi",
     "DW_CC_LLVM_X86_64SysV": "sysv_abi",
 }
-_STATES_THE_SIZE = re.compile(r"cb|cbStruct|\w*(Size|Length)")
-_NEEDS_A_VERSION = re.compile(rb"\s*#\s*if.*(NTDDI_VERSION|_WIN32_WINNT|WINVER|_WIN32_IE|_HAS_\w+_FIELDS)")
 _VOID = Type(kind="void", name="void", aliases=("void",))
 
 
@@ -50,7 +48,6 @@ class DebugInfo:
         self._is_system = is_system
         self._doubt = doubt
         self._types: dict[str, Type] = {}
-        self._lines: dict[Path, list[bytes]] = {}
 
     @cached_property
     def named_types(self) -> list[tuple[str, str]]:
@@ -175,18 +172,13 @@ class DebugInfo:
         record.unknown_because = self._doubt(self.qualified_name(reference)) or self._doubt_within(members)
         if any("DIFlagVirtual" in each.get("flags", "") for each in children if _takes_room(each)):
             record.unknown_because = f"{spelled} has a virtual base class, whose place the compiler does not state"
-        if record.is_system and members and _STATES_THE_SIZE.fullmatch(members[0].name):
-            record.older_ends = list(self._older_ends([each for each in children if "line" in each]))
+        if record.is_system and members and states_the_size(members[0]):
+            record.older_ends = self._older_ends(name, [each for each in children if "line" in each])
         return Type(kind="record", name=spelled, size=record.size, aliases=(name,), record=record)
 
-    def _older_ends(self, members: list[Node]) -> Iterator[int]:
-        """Windows puts the members that a version added under an `#if`."""
-        path = self._path(members[0]["file"])
-        if path not in self._lines:
-            self._lines[path] = path.read_bytes().splitlines() if path.is_file() else []
-        for before, member in pairwise(members):
-            if any(map(_NEEDS_A_VERSION.match, self._lines[path][int(before["line"]) : int(member["line"])])):
-                yield self._member(before).end
+    def _older_ends(self, name: str, nodes: list[Node]) -> list[int]:
+        members = [(self._member(each), int(each["line"])) for each in nodes]
+        return list(older_ends(name, members, self._path(nodes[0]["file"])))
 
     def _doubt_within(self, members: list[Member]) -> str | None:
         for held in (each.type.innermost for each in members):

@@ -1,10 +1,11 @@
-"""Tells the platform's own headers from those of libraries that are installed among them."""
+"""Tells the platform's own headers and libraries from the others that are installed among them."""
 
 import re
 from functools import lru_cache
 from pathlib import Path
 
 from layoutcalc.interop.c.clang import bundle
+from layoutcalc.model.platforms import Target
 
 _INSTALLED = re.compile(r"(?<!\.sdk)/usr/(?:local/)?include/(?:\w+-linux-\w+/)?([\w+-]+)")
 _OF_LIBC_AND_THE_KERNEL = """
@@ -17,6 +18,7 @@ _OF_LIBC_AND_THE_KERNEL = """
     uchar ucontext ulimit unistd utime utmp utmpx values wait wchar wctype wordexp
 """
 _PLATFORM = frozenset(_OF_LIBC_AND_THE_KERNEL.split())
+_SYSTEM_LIBRARY = re.compile(r"c|m|dl|rt|pthread|util|system(\.b)?|__internal|msvcrt|ucrtbase|api-ms-.*|\w+32")
 _THIS_MACHINES = re.compile(r"/usr/include(/\w+-linux-\w+)?")
 
 
@@ -32,6 +34,10 @@ def is_this_machines_libc(path: str) -> bool:
 
 def holds_this_machines_libc(folder: Path) -> bool:
     return _THIS_MACHINES.fullmatch(folder.resolve().as_posix()) is not None
+
+
+def is_system_library(key: str, target: Target) -> bool:
+    return bool(_SYSTEM_LIBRARY.fullmatch(key) or (target.is_windows and windows_exports(key)))
 
 
 @lru_cache

@@ -121,10 +121,12 @@ class _Matcher:
         claimed = {each for field in self._fields for each in own.of(field.name)}
         spelled_out = (each for each in self._named if each.offset not in kept_whole and each not in claimed)
         nested = Namesakes((inner.name, inner) for each in spelled_out for inner in _inside(each))
-        anchors = {}
+        anchors, anonymous = {}, [each for each in self._record.members if not each.name]
         for field, following in zip_longest(self._fields, self._fields[1:]):
             namesakes = [] if is_for_alignment(field.name) else own.of(field.name) or nested.of(field.name)
             namesakes = [each for each in namesakes if not _starts_to_spell_out(field, following, each)]
+            if any(_is_named_after_a_part(field, each, namesakes) for each in anonymous):
+                continue
             if is_only_filler(field.name):  # which may be numbered and cut up otherwise, unless it is really data
                 namesakes = [each for each in namesakes if each.name == "padding" and each.type.kind == "float"]
             if namesakes:
@@ -240,6 +242,12 @@ def _starts_to_spell_out(field: Member, following: Member | None, array: Member)
     is_first = array.type.kind == "array" and field.offset == array.offset and field.size == array.type.innermost.size
     goes_on = following is not None and words(following.name)[:1] == words(field.name)[:1] and array.holds(following)
     return is_first and goes_on
+
+
+def _is_named_after_a_part(field: Member, anonymous: Member, namesakes: Sequence[Member]) -> bool:
+    """C# has no anonymous unions, so a binding gives one the name of one of its members."""
+    is_whole = field.type.record is not None and (field.offset, field.size) == (anonymous.offset, anonymous.size)
+    return is_whole and any(anonymous.holds(each) and each.size < field.size for each in namesakes)
 
 
 def _uncovered(members: Sequence[Member], explained: set[tuple[str, int]], fields: places.Members) -> Iterator[Member]:
