@@ -182,6 +182,7 @@ POINTERS = [
     accepts("opaque_struct", "void @(session *, pt *, session *, struct { int unused; } *);", "void @(Nothing* a, Nothing* b, ref Big c, Big* d)"),
     rejects("opaque_struct", "void @(session **);", "void @(Nothing* a)", by="same_depth"),
     rejects("opaque_struct", "void @(session *);", "void @(string a)", "C has no text here", "use nint, or a pointer to", by="character_width"),
+    rejects("opaque_struct", "void @(pt *);", "void @(out S@ a)", beside="public struct S@ { }", by="nothing_left_out"),
     accepts("struct_as_bytes", "void @(named *, char *);", "void @(byte[] a, Big* b)"),
     rejects("struct_as_bytes", "void @(named *);", "void @(out byte a)", by="same_size"),
     accepts("value_as_bytes", "void @(const uint8_t *, size_t, char *, int *);", "void @(in double a, nuint n, out int b, ref int m)"),
@@ -205,6 +206,8 @@ POINTERS = [
     rejects("same_depth", "void @(pt **);", "void @(ref Pt a)", "C points to a further pointer", "add a level"),
     rejects("same_depth", "void @(pt **);", "void @(ref double a)"),
     rejects("same_depth", "void @(session *);", "void @(ref Owned a)", "it points to a further pointer", "take a level away"),
+    rejects("same_depth", "void @(const char *);", "void @(ref string a)", "pass the string itself"),
+    accepts("same_count", "struct w@ { void (*f)(struct w@); }; void @(struct w@);", "void @(D@ f)", f"{CDECL} void D@(D@ again);"),
     rejects("same_depth", "void @(pt *);", "void @(out PtClass a)"),
     accepts("character_width", "void @(const char *, char *, const uint16_t *, char *);", "void @(string a, StringBuilder b, [MarshalAs(UnmanagedType.LPWStr)] string c, char[] d)"),
     accepts("character_width", "void @(const TCHAR *);", "(CharSet = CharSet.Auto) void @(string a)"),
@@ -317,6 +320,7 @@ typedef struct { int a, b, c; } CHAIN;
 typedef struct { int x, y; } SPOT;
 typedef enum { InfoOne, InfoMax, InfoTwo, MaxInfo } info;
 typedef enum { KindOne, KindTwo } kind;
+#define DELETE 9
 #define E_FIRST 1
 #define E_SECOND 2
 """
@@ -335,6 +339,10 @@ OF_THE_SYSTEM = [
     rejects("system_count", "void @(kind);", "void @(E@ e)", beside="public enum E@ { KindTwo }", by="same_value"),
     rejects("system_count", "enum e@ { A_@, MAX_@ }; void @(enum e@);", "void @(E@ e)", beside="public enum E@ { MAX_@ }", by="same_value"),
     accepts("by_exact_name", "", "", "enum Portable@ { E_FIRST = 1, E_SECOND = 7 }"),
+    accepts("by_exact_name", "void @(int);", "void @(Key@ k)", "enum Key@ { INSERT, DELETE }"),
+    rejects("by_exact_name", "", "", beside="class K@ { const int DELETE = 1; }", by="same_value"),
+    rejects("by_exact_name", "", "", beside="class K@ { const int E_FIRST = 2, OWN = 1; }", by="same_value"),
+    accepts("whole_buffer", "struct s@ { uint16_t text[4]; };", "", "unsafe struct S@ { fixed char text[4]; }"),
     accepts("nothing_left_out", "", "", "class O@ { struct CHAIN { int a, b; } struct Spot { float x, y; } }"),
     rejects("same_kind", "", "", beside="class O@ { struct CHAIN { int a; float b; } }", by="same_kind nothing_left_out"),
 ]  # fmt: skip

@@ -192,6 +192,26 @@ def test_windows(assembly):
     assert list(skipped(report)) == ["Native.K32EnumProcesses"]
 
 
+def test_with_runtime_marshalling_disabled(dotnet, write):
+    code = """[assembly: DisableRuntimeMarshalling]
+    struct Passed { [MarshalAs(UnmanagedType.Bool)] bool on; }
+    struct ForCom { [MarshalAs(UnmanagedType.Bool)] bool on; }
+    struct Text { string name; }
+    [StructLayout(LayoutKind.Auto)] struct Loose { int a; }
+    static class Native {
+        [DllImport("a")] static extern bool plain(char a, Passed b);
+        [DllImport("a")] static extern void by_ref(ref int a);
+        [DllImport("a")] static extern void text(string a);
+        [DllImport("a")] static extern void loose(Loose a);
+    }"""
+    header = """struct passed { int on; }; struct for_com { int on; }; struct text { char *name; };
+    _Bool plain(short, struct passed); void by_ref(int *); void text(char *); void loose(struct { int a; });"""
+    report = check_json(compile_with_generators(dotnet, ".", code), "--header", write(header, "a.h"))
+    assert by_function(report) == dict.fromkeys(("by_ref", "text", "loose"), "can_be_marshaled")
+    assert {each["type"] for each in report["failures"]} == {None, "Passed"}
+    assert skipped(report, "types") == {"ForCom": "right only when marshaled; no import passes it"}
+
+
 def test_cpp(assembly, write):
     header = """namespace n {
       enum class Colour { Red };

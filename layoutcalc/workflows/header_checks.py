@@ -121,13 +121,21 @@ class HeaderCheck:
             return None
         if any((result.definition.module, each.record) in self._paired_by_signature for each in candidates):
             return "the imports pass another type for its namesake"
-        if isinstance(result.native, Layout) and any(each.marshal for each in result.definition.fields):
-            marshaled = self._comparison.view.memory.record(result.native, is_marshaled=True)
-            if marshaled.layout and not has_fault(self._comparison.trial(marshaled, candidates)):
-                return "right only when marshaled, as by COM, and no import passes it"
+        other = self._view_it_is_written_for(result, faults)
+        if other and other.layout and not has_fault(self._comparison.trial(other, candidates)):
+            return f"right only {'when marshaled' if other.is_marshaled else 'behind a pointer'}; no import passes it"
         is_the_systems = all(each.record and each.record.is_system for each in candidates)
         if is_the_systems and faults and all(map(_is_past_an_end, faults)):
             return "shorter or longer than the system's struct, and no import that was compared passes it"
+        return None
+
+    def _view_it_is_written_for(self, result: TypeLayout, faults: Sequence[Fault]) -> Bound | None:
+        """A `fixed char` speaks of pointers, and a MarshalAs of the marshaler, which COM uses in any assembly."""
+        memory = self._comparison.view.memory
+        if any(each.rule == "whole_buffer" for each in faults):
+            return memory.managed(result.type, result.definition.module)
+        if isinstance(result.native, Layout) and any(each.marshal for each in result.definition.fields):
+            return memory.record(result.native, is_marshaled=True)
         return None
 
     def _may_be_bound(self, result: TypeLayout) -> bool:

@@ -189,7 +189,7 @@ def _convention(fault: Fault, everywhere: Everywhere) -> str:
 def _depth(fault: Fault, everywhere: Everywhere) -> str:
     if fault.pair.theirs.kind == "pointer":
         return "add a level: `out nint`, or a pointer to a pointer"
-    return "take a level away: pass the nint or the handle itself"
+    return f"take a level away: pass the {fault.pair.ours.name} itself"
 
 
 def _lent(fault: Fault, everywhere: Everywhere) -> str:

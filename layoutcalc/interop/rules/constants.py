@@ -74,9 +74,15 @@ class LooseConstants:
         An enum that only borrows the system's names, as a portable list of error codes does, is left alone.
         """
         named = [each for each in members if each.name in self._numbers and _looks_like_c(each.name)]
+        if 2 * len(named) <= len(members):  # among other names, `DELETE` need not be the system's
+            named = [each for each in named if not self._is_a_chance_namesake(each)]
         found = {each.name: (each.name, self._numbers[each.name]) for each in named}
         is_borrowed = is_enum and not is_bound and all(number.is_system for _, number in found.values())
         return {} if is_borrowed and 2 * _agreeing(named, found) <= len(named) else found
+
+    def _is_a_chance_namesake(self, member: Constant) -> bool:
+        number = self._numbers[member.name]
+        return number.is_system and "_" not in member.name and not same_value(member, number)
 
     def by_loose_name(self, members: Sequence[Constant], is_bound: bool) -> Counterparts:
         """`MaxJobs` stands for `MAX_JOBS`, also after the prefix of the library's functions."""

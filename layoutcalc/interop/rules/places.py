@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from layoutcalc.interop.bound import type_of
 from layoutcalc.interop.foreign import Member, Record, scalars
-from layoutcalc.interop.names import is_for_alignment, is_never_read, mentions_filler
+from layoutcalc.interop.names import is_for_alignment, is_never_read, is_only_filler, mentions_filler
 from layoutcalc.interop.rules.numbers import is_made_of
 
 
@@ -16,8 +16,12 @@ class Place(Struct):
     field: Member
     touched: Sequence[Member]
     """The numbers, pointers, bit fields and arrays of C's that share a byte with it."""
-    is_overlay: bool
-    """Whether another of our fields shares a byte with it."""
+    overlaid: Sequence[Member] = ()
+    """Our other fields that share a byte with it."""
+
+    @property
+    def is_overlay(self) -> bool:
+        return bool(self.overlaid)
 
     @property
     def is_integers(self) -> bool:
@@ -40,7 +44,8 @@ def covers_members(place: Place) -> bool:
     field = place.field
     is_cover = field.type.kind == "array" or place.is_overlay or mentions_filler(field.name)
     is_whole = all(each.type.kind == "array" or field.holds(each) for each in place.touched)
-    return bool(place.touched) and is_cover and is_whole and place.is_integers and not _mistakes_floats(place)
+    is_plain = place.is_integers or (field.type.kind == "pointer" and is_only_filler(field.name))
+    return bool(place.touched) and is_cover and is_whole and is_plain and not _mistakes_floats(place)
 
 
 def _mistakes_floats(place: Place) -> bool:
@@ -65,12 +70,19 @@ def part_of_an_array(place: Place) -> bool:
     return False
 
 
+def part_of_an_integer(place: Place) -> bool:
+    """An overlay may be a part of a wider integer field, as `Low` and `High` are of a `long`."""
+    field = place.field
+    wider = (each for each in place.overlaid if each.type.kind == "integer" and each.size > field.size)
+    return field.type.kind == "integer" and any(each.holds(field) for each in wider)
+
+
 def only_aligns(place: Place) -> bool:
     """An overlay with a private name such as `__align` is there only to align the struct."""
     return place.is_overlay and is_for_alignment(place.field.name)
 
 
-ALLOWANCES = (fills_a_gap, holds_bits, covers_members, part_of_an_array, only_aligns)
+ALLOWANCES = (fills_a_gap, holds_bits, covers_members, part_of_an_array, part_of_an_integer, only_aligns)
 
 
 class Members:

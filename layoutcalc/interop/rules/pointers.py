@@ -50,7 +50,8 @@ def windows_buffer(pointer: Bound, to: Pair) -> bool:
 
 def opaque_struct(pointer: Bound, to: Pair) -> bool:
     """A struct that either side leaves undefined may stand for any data, though not for a further pointer."""
-    if to.ours.is_empty or (pointer.role == "com" and "SAFEARRAY" in to.theirs.aliases):
+    is_filled_in = pointer.is_out or pointer.role == "array"  # so it needs the room
+    if (to.ours.is_empty and not is_filled_in) or (pointer.role == "com" and "SAFEARRAY" in to.theirs.aliases):
         return to.theirs.kind != "pointer"
     return is_handle(to.theirs) and not (_is_address(to.ours) or to.ours.kind == "function" or pointer.role == "string")
 
@@ -115,7 +116,8 @@ def same_depth(pointer: Bound, to: Pair) -> Fault | None:
     ours, theirs = sole_scalar(to.ours), sole_scalar(to.theirs)
     if to.theirs.kind == "pointer" and not (ours and ours.kind != "float" and ours.size == to.theirs.size):
         return Fault("same_depth", "C points to a further pointer", to)
-    if _is_address(to.ours) and (theirs is None or is_handle(to.theirs)) and not _is_a_union_of(to):
+    is_plain_data = theirs is None or is_handle(to.theirs) or (to.ours.role == "string" and theirs.kind != "pointer")
+    if _is_address(to.ours) and is_plain_data and not _is_a_union_of(to):
         return Fault("same_depth", "it points to a further pointer, and C's does not", to)
     return None
 

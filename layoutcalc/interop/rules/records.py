@@ -144,7 +144,7 @@ class _Matcher:
         self._shift(bool(misplaced) or (has_fault(outcomes) and field.size != member.size))
 
     def _values(self, field: Member, member: Member) -> list[Outcome]:
-        if member.is_bits and places.holds_bits(places.Place(field, [member], False)):
+        if member.is_bits and places.holds_bits(places.Place(field, [member])):
             return []
         outcomes = list(compare_values(self._pair.then(member.name, type_of(field), member.type, "stored")))
         if self._is_explicit and field.size < member.size and Pairing(type_of(field), member.type) in outcomes:
@@ -208,11 +208,11 @@ class _Matcher:
         if not self._is_explicit and any((each.name, each.offset) in self._anchored for each in twins):
             return None  # another field has its name
         fitting = [outcomes for outcomes in (self._values(field, each) for each in twins) if not has_fault(outcomes)]
-        is_overlay = self._is_explicit and any(each is not field and each.overlaps(field) for each in self._fields)
-        place = places.Place(field, [each for each in around if each.type.kind != "record"], is_overlay)
+        overlaid = [it for it in self._fields if it is not field and it.overlaps(field)] if self._is_explicit else []
+        place = places.Place(field, [each for each in around if each.type.kind != "record"], overlaid)
         if fitting:
             # A union with spare bytes has room for members that only other platforms or versions declare.
-            otherwise = [] if is_overlay and places.part_of_an_array(place) else fitting[-1]
+            otherwise = [] if overlaid and places.part_of_an_array(place) else fitting[-1]
             doubtful = fitting[:-1] if otherwise else fitting
             return next((each for each in doubtful if self._holds_within(each)), otherwise)
         if type_of(field).loses_elements:

@@ -21,9 +21,14 @@ from layoutcalc.interop.rules.outcomes import (
     is_by_fields,
 )
 
+_DEEPEST = 32
+"""A callback may take itself as a parameter, and by this depth the walk only repeats itself."""
+
 
 def compare_values(pair: Pair) -> Iterator[Outcome]:
     ours, theirs = pair.ours, pair.theirs
+    if len(pair.steps) > _DEEPEST:
+        return
     if ours.definition:
         yield Pairing(ours, theirs, "value")
     if fault := _first(values.PRECONDITIONS, pair):
