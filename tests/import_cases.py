@@ -182,7 +182,7 @@ POINTERS = [
     accepts("opaque_struct", "void @(session *, pt *, session *, struct { int unused; } *);", "void @(Nothing* a, Nothing* b, ref Big c, Big* d)"),
     rejects("opaque_struct", "void @(session **);", "void @(Nothing* a)", by="same_depth"),
     rejects("opaque_struct", "void @(session *);", "void @(string a)", "C has no text here", "use nint, or a pointer to", by="character_width"),
-    rejects("opaque_struct", "void @(pt *);", "void @(out S@ a)", beside="public struct S@ { }", by="nothing_left_out"),
+    rejects("opaque_struct", "void @(pt *);", "void @(out S@ a)", beside="public struct S@ { }", by="same_total"),
     accepts("struct_as_bytes", "void @(named *, char *);", "void @(byte[] a, Big* b)"),
     rejects("struct_as_bytes", "void @(named *);", "void @(out byte a)", by="same_size"),
     accepts("value_as_bytes", "void @(const uint8_t *, size_t, char *, int *);", "void @(in double a, nuint n, out int b, ref int m)"),

@@ -19,6 +19,8 @@ from layoutcalc.workflows.header_checks import HeaderCheck, constant_item
 Subjects = Mapping[Platform, Pair]
 
 _SAID_BY_THE_TWO_FIELDS = ("same_place", "same_kind", "same_width", "same_size")
+_MOST_CURES = 50
+"""For one struct. Each takes a look at all of its fields."""
 
 
 def header_findings(checks: Sequence[HeaderCheck]) -> Iterator[Finding]:
@@ -65,13 +67,13 @@ def _cure(fault: Fault, platform: Platform, subjects: Subjects) -> str:
 def _of_record(check: HeaderCheck, verdict: RecordVerdict, subjects: Subjects) -> Iterator[Finding]:
     ours, theirs = verdict.pair.ours, verdict.pair.theirs
     assert ours.layout
-    for fault in verdict.faults:
+    for number, fault in enumerate(verdict.faults):
         field, member = fault.field, fault.member
         finding = about(
             check.result_of(ours.layout.type),
             "header",
             _field_message(fault),
-            _cure(fault, check.platform, subjects),
+            _cure(fault, check.platform, subjects) if number < _MOST_CURES else "",
             _how_paired(verdict) if fault is verdict.faults[-1] else "",
             field=field.name if field else member.name if member else None,
             expected=str(member) if member else "none" if field else str(theirs.size),

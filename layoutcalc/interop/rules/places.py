@@ -1,13 +1,13 @@
 """Whether a field that has no namesake in C may lie where it does. A rule is given the field's surroundings."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 
 from msgspec import Struct
 
 from layoutcalc.interop.bound import type_of
-from layoutcalc.interop.foreign import Member, Record, scalars
+from layoutcalc.interop.foreign import Member, scalars
 from layoutcalc.interop.names import is_for_alignment, is_never_read, is_only_filler, mentions_filler
 from layoutcalc.interop.rules.numbers import is_made_of
 
@@ -86,17 +86,24 @@ ALLOWANCES = (fills_a_gap, holds_bits, covers_members, part_of_an_array, part_of
 
 
 class Members:
-    """The members of a C record, at every depth, by the bytes that they take."""
+    """The members of a record, at every depth, by the bytes that they take."""
 
-    def __init__(self, record: Record) -> None:
-        self._members = record.members
-        self._starts = [each.offset for each in record.members]
-        self._ends = list(accumulate((_reach(each) for each in record.members), max))
+    def __init__(self, members: Iterable[Member]) -> None:
+        self._members = sorted(members, key=lambda each: each.offset)
+        self._starts = [each.offset for each in self._members]
+        self._ends = list(accumulate(map(_reach, self._members), max))
+
+    def overlapping(self, field: Member) -> list[Member]:
+        """The other outermost ones that share a byte with the field."""
+        return [each for each in self._near(field) if each is not field and each.overlaps(field)]
 
     def around(self, field: Member) -> Iterator[Member]:
         """Those that share a byte with the field, outermost first. Of an array, the element that it starts in."""
-        for member in self._members[bisect_right(self._ends, field.offset) : bisect_left(self._starts, field.end)]:
+        for member in self._near(field):
             yield from _around(member, field)
+
+    def _near(self, field: Member) -> list[Member]:
+        return self._members[bisect_right(self._ends, field.offset) : bisect_left(self._starts, field.end)]
 
 
 def _reach(member: Member) -> float:

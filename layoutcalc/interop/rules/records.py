@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from layoutcalc.interop.bound import type_of
-from layoutcalc.interop.foreign import Member, Record
+from layoutcalc.interop.foreign import Member
 from layoutcalc.interop.names import Namesakes, is_for_alignment, is_never_read, is_only_filler, words
 from layoutcalc.interop.rules import extents, places
 from layoutcalc.interop.rules.outcomes import (
@@ -81,7 +81,7 @@ class _Matcher:
         self._pair, self._fields, self._record = pair, pair.ours.record.members, pair.theirs.record
         self._is_explicit = pair.ours.layout.strategy == "explicit"
         self._may_leave_out = self._is_explicit or self._record.is_union or bool(pair.ours.layout.definition.size)
-        self._by_place = places.Members(self._record)
+        self._by_place, self._own_by_place = places.Members(self._record.members), places.Members(self._fields)
         self._named = self._record.named_members()
         self._anchors = self._find_anchors()
         self._anchored = {(each.name, each.offset) for each in self._anchors.values()}
@@ -208,7 +208,7 @@ class _Matcher:
         if not self._is_explicit and any((each.name, each.offset) in self._anchored for each in twins):
             return None  # another field has its name
         fitting = [outcomes for outcomes in (self._values(field, each) for each in twins) if not has_fault(outcomes)]
-        overlaid = [it for it in self._fields if it is not field and it.overlaps(field)] if self._is_explicit else []
+        overlaid = self._own_by_place.overlapping(field) if self._is_explicit else []
         place = places.Place(field, [each for each in around if each.type.kind != "record"], overlaid)
         if fitting:
             # A union with spare bytes has room for members that only other platforms or versions declare.
@@ -233,7 +233,7 @@ class _Matcher:
 
     def _left_out(self) -> Iterator[Member]:
         explained = {(each.name, each.offset) for each in self._explained if not each.is_bits or self._was_shifted}
-        loose = Record("", 0, [each for each in self._fields if not self._was_shifted or each not in self._anchors])
+        loose = (each for each in self._fields if not self._was_shifted or each not in self._anchors)
         return _uncovered(self._record.members, explained, places.Members(loose))
 
 
