@@ -5,7 +5,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from layoutcalc.analysis.ordering import Order
+from layoutcalc.analysis.ordering import Order, Orders
 from layoutcalc.analysis.restraints import Restraints
 from layoutcalc.analysis.tightening import Edit, Population, Tightened, Tightener
 from layoutcalc.layout.calculator import Calculator
@@ -90,11 +90,15 @@ class Review(Struct):
 class Adviser:
     """For one platform. Only the given libraries' own declarations are ever changed."""
 
-    def __init__(self, calculator: Calculator, libraries: Sequence[Library]) -> None:
+    def __init__(self, calculator: Calculator, libraries: Sequence[Library], beside: "Adviser | None" = None) -> None:
+        """An adviser `beside` another, for any platform, does not work out again what holds for both."""
+        managed = calculator.managed
         self.calculator = calculator
-        self.restraints = Restraints(libraries, calculator.managed)
-        self.reordering = Tightener(calculator.managed, self._may_reorder)
-        self.narrowing = Tightener(calculator.managed, self._may_reorder, cache(self.restraints.narrower))
+        self.restraints: Restraints = Restraints(libraries, managed, beside.restraints if beside else None)
+        self._orders: dict[str, Orders] = beside._orders if beside else {}
+        orders = self._orders.setdefault(managed.rules, Orders(managed))
+        self.reordering = Tightener(managed, orders, self._may_reorder)
+        self.narrowing = Tightener(managed, orders, self._may_reorder, cache(self.restraints.narrower))
 
     def advice(self, result: TypeLayout) -> Advice | None:
         """None when reordering saves nothing."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 
 from msgspec import Struct
 
@@ -9,10 +10,11 @@ from layoutcalc.analysis.heap_types import HeapTypes, is_all_framework
 from layoutcalc.analysis.tightening import Population
 from layoutcalc.heap.sizes import HeapSizes, Refused
 from layoutcalc.layout.calculator import Calculator
+from layoutcalc.layout.shapes import Shape
 from layoutcalc.model.errors import NoLayout
-from layoutcalc.model.identity import identity_of
 from layoutcalc.model.layouts import TypeLayout
-from layoutcalc.model.types import Array, Instance, Link, Pointer, TypeDef, TypeRef, head, resolve
+from layoutcalc.model.names import full_name
+from layoutcalc.model.types import Array, Instance, Link, Parameter, Pointer, TypeDef, TypeRef, head, parts
 from layoutcalc.sources.histogram import Histogram, Tally
 from layoutcalc.sources.library import Library
 from layoutcalc.sources.runtime_names import parse_runtime_name
@@ -24,8 +26,10 @@ class Resident(Struct, eq=False):
     """All the objects of one type."""
 
     type: TypeRef
+    shape: Shape
+    """Its own or, for an array, its element's."""
     result: TypeLayout | None
-    """The type's own or, for an array of structs or enums, its element's."""
+    """Likewise. An array of references or pointers has none."""
     assembly: str
     count: int = 0
     bytes: int = 0
@@ -43,8 +47,10 @@ class Census:
         self.histogram = histogram
         self.framework: list[Tally] = []
         self.unmatched: list[tuple[Tally, str]] = []
-        self._libraries: set[object] = set(libraries)
+        self._libraries: dict[object, Library] = {each: each for each in libraries}
         self._calculator, self._platform, self._sizes = calculator, calculator.platform, HeapSizes(calculator)
+        self._definition, self._key = cache(self._look_up), cache(self._identify)
+        self._holds_arguments = cache(self._has_argument_in_place)
         self._listed = {self._key(each.type): each for each in results}
         self._residents: dict[object, Resident] = {}
         in_use = [each.type for each in results if isinstance(each.type, Instance)]
@@ -102,71 +108,82 @@ class Census:
 
     def _add(self, type: TypeRef, tally: Tally) -> None:
         key = self._key(type)
-        resident = self._residents.get(key)
-        if resident is None:
-            if not (self._key(_innermost(type)) in self._listed or self._is_of_interest(type)):
+        if key not in self._residents:
+            if not self._is_of_interest(_innermost(type)):
                 self.framework.append(tally)
                 return
             try:
-                resident = self._residents[key] = Resident(type, self._result(type), self._assembly(type))
+                self._residents[key] = self._resident(type)
             except Refused as refusal:
                 self.unmatched.append((tally, str(refusal)))
                 return
+        resident = self._residents[key]
         resident.count += tally.count
         resident.bytes += tally.bytes
 
-    def _result(self, type: TypeRef) -> TypeLayout | None:
+    def _resident(self, type: TypeRef) -> Resident:
         """Raises Refused if it has no layout."""
-        if isinstance(type, Array):
-            type = type.element
-            if self._sizes.value(type).layout is None:
-                return None
-        self._sizes.shape(type)
-        assert isinstance(type, Link | TypeDef | Instance)
-        return self._listed.get(self._key(type)) or self._calculator.lay_out(type)
+        held, shape = type.element if isinstance(type, Array) else type, _shape_of(type, self._sizes)
+        result = None
+        if shape.layout and isinstance(held, Link | TypeDef | Instance):
+            result = self._listed.get(self._key(held)) or self._calculator.lay_out(held)
+        return Resident(type, shape, result, self._assembly(type))
 
     def _count(self, resident: Resident) -> None:
-        type, count, total, sizes = resident.type, resident.count, resident.bytes, self._sizes
-        is_array = isinstance(type, Array)
-        resident.is_estimated = is_array and self.histogram.is_from_gcdump
-        if not _fits(type, count, total, sizes):
-            resident.contradiction = _contradiction(resident, sizes)
-        elif not isinstance(type, Array):
-            resident.population = Population(sizes.shape(type), objects=count)
-        elif resident.result:
-            shape = sizes.value(type.element)
-            resident.population = Population(shape, elements=_data_bytes(type, count, total, sizes) // shape.size)
+        type, shape = resident.type, resident.shape
+        resident.is_estimated = isinstance(type, Array) and self.histogram.is_from_gcdump
+        population = _population(type, shape, resident.count, resident.bytes, self._sizes)
+        if population is None:
+            resident.contradiction = _contradiction(resident, self._sizes)
+        elif shape.layout:
+            resident.population = population
 
     def _is_of_interest(self, type: TypeRef) -> bool:
-        """One of the inputs' types, or another's generic over something of theirs that it may hold in place."""
-        type = _innermost(type)
-        definition = self._definition(type)
-        if definition is None or definition.library in self._libraries:
-            return definition is not None
-        return (
-            definition.kind != "delegate" and isinstance(type, Instance) and any(map(self._may_shrink, type.arguments))
-        )
+        """A row of the report, one of the inputs' types, or another's generic that holds one of theirs in place."""
+        definition = self._definition(head(type))
+        if definition is None:
+            return False
+        library = self._libraries.get(definition.library)
+        if library and not (definition.parameters and library.is_framework_type(definition.name)):
+            return True
+        arguments = type.arguments if isinstance(type, Instance) else ()
+        is_holder = any(map(self._may_shrink, arguments)) and self._holds_arguments(definition)
+        return is_holder or self._key(type) in self._listed
 
     def _may_shrink(self, argument: TypeRef) -> bool:
         """What is not known may be a struct of the user's, in an assembly that was not given."""
-        definition = self._definition(argument)
+        definition = self._definition(head(argument))
         if definition is None:
             return isinstance(argument, Link) and not argument.name.startswith("System.")
         inner = argument.arguments if isinstance(argument, Instance) else ()
         return definition.is_value_type and (definition.library in self._libraries or any(map(self._may_shrink, inner)))
 
-    def _definition(self, type: TypeRef) -> TypeDef | None:
+    def _has_argument_in_place(self, generic: TypeDef) -> bool:
+        """Errs towards yes. A `List<T>` has only a reference to its items, and a delegate has nothing of them."""
+        instances = [field.type for field in generic.fields if isinstance(field.type, Instance)]
+        return (
+            bool(generic.unknown_because)
+            or isinstance(generic.base, Instance)
+            or any(isinstance(field.type, Parameter) for field in generic.fields)
+            or any(held is None or held.is_value_type for held in map(self._definition, map(head, instances)))
+        )
+
+    def _look_up(self, named: TypeRef) -> TypeDef | None:
         with suppress(NoLayout):
-            resolved = resolve(type, self._platform)
-            return resolved and resolved.definition
+            return named.find(self._platform) if isinstance(named, Link | TypeDef) else None
         return None
 
     def _assembly(self, type: TypeRef) -> str:
         definition = self._definition(head(_innermost(type)))
         return definition.module.name if definition else ""
 
-    def _key(self, type: TypeRef) -> object:
-        return type if isinstance(type, TypeDef) else identity_of(type, self._platform)
+    def _identify(self, type: TypeRef) -> object:
+        """Each assembly has its own links to a type, and they all lead to one definition."""
+        if isinstance(type, Instance):
+            return tuple(map(self._key, parts(type)))
+        if isinstance(type, Array):
+            return type.rank, self._key(type.element)
+        return self._definition(type) or full_name(type)
 
 
 def _innermost(type: TypeRef) -> TypeRef:
@@ -175,23 +192,28 @@ def _innermost(type: TypeRef) -> TypeRef:
     return type
 
 
-def _data_bytes(array: Array, count: int, total: int, sizes: HeapSizes) -> int:
-    """The tools leave an array's rounding out, so all but the headers is elements."""
-    return total - count * sizes.array_overhead(array.rank)
+def _shape_of(type: TypeRef, sizes: HeapSizes) -> Shape:
+    return sizes.value(type.element) if isinstance(type, Array) else sizes.shape(type)
+
+
+def _population(type: TypeRef, shape: Shape, count: int, total: int, sizes: HeapSizes) -> Population | None:
+    """None if so many objects cannot take so many bytes. Only Mono's tools count an array's rounding."""
+    if not isinstance(type, Array):
+        return Population(shape, count) if total == count * sizes.calculator.managed.heap_size(shape.size) else None
+    elements, left_over = divmod(total - count * sizes.array_overhead(type.rank), shape.size)
+    is_whole = not left_over or sizes.platform.runtime.engine == "mono"
+    return Population(shape, elements=elements) if elements >= 0 and is_whole else None
 
 
 def _fits(type: TypeRef, count: int, total: int, sizes: HeapSizes) -> bool:
     try:
-        if not isinstance(type, Array):
-            return total == count * sizes.calculator.managed.heap_size(sizes.shape(type).size)
-        data = _data_bytes(type, count, total, sizes)
-        return data >= 0 and (data % sizes.value(type.element).size == 0 or sizes.platform.runtime.engine == "mono")
+        return _population(type, _shape_of(type, sizes), count, total, sizes) is not None
     except Refused:
         return False
 
 
 def _contradiction(resident: Resident, sizes: HeapSizes) -> str:
     if isinstance(resident.type, Array):
-        return f"the histogram's bytes are no whole number of {sizes.value(resident.type.element).size}-byte elements"
+        return f"the histogram's bytes are no whole number of {resident.shape.size}-byte elements"
     theirs = f"{resident.bytes / max(resident.count, 1):.0f}"
     return f"the histogram has {theirs} bytes for each, not {sizes.instance(resident.type).each}"

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice, product
 
 from layoutcalc.model.errors import unknown
-from layoutcalc.model.names import display_name, without_arity
+from layoutcalc.model.names import display_name, simple_name, without_arity
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
     OBJECT,
@@ -20,6 +20,7 @@ from layoutcalc.model.types import (
     parts,
 )
 from layoutcalc.sources.framework.catalogue import catalogue
+from layoutcalc.sources.framework.listing import Listing
 from layoutcalc.sources.histogram import Tally
 from layoutcalc.sources.library import Library
 from layoutcalc.sources.runtime_names import RuntimeName
@@ -27,7 +28,7 @@ from layoutcalc.sources.runtime_names import RuntimeName
 Named = Link | TypeDef
 
 _MOST_READINGS = 32
-_WORD = re.compile(r"[\w.]+")
+_WORD = re.compile(r"[^\W\d][\w.]*+")
 _ARITY = re.compile(r"`(\d{1,4})")
 _NOT_THE_FRAMEWORKS = r"(?!System\.|Interop\+|Internal\.|Microsoft\.(?:Win32|AspNetCore|Extensions)\.)[\w<]"
 _FOREIGN_HEAD = re.compile(_NOT_THE_FRAMEWORKS)
@@ -58,16 +59,15 @@ class HeapTypes:
         self._platform = platform
         self._lacks_outer_names = lacks_outer_names
         self._declared: dict[str, list[tuple[Library, str]]] = {}
-        self._words: set[str] = set()
         for library in libraries:
             for name in library.names:
-                plain = without_arity(name) if "`" in name else name
-                for spelling in self._spellings(plain):
+                for spelling in self._spellings(name):
                     self._declared.setdefault(spelling, []).append((library, name))
-                    self._words.update(_WORD.findall(spelling)[-1:])
-                self._words.update(_WORD.findall(plain.partition("+")[0])[-1:])
+        outermost = (name.partition("+")[0] for library in libraries for name in library.names)
+        self._words = set(_WORD.findall(" ".join([*outermost, *(self._declared if lacks_outer_names else ())])))
         self._in_use = in_use
         self._found: dict[tuple[str, int, bool], list[Named]] = {}
+        self._as_argument = cache(partial(self.readings, is_whole=False))
 
     def may_name_an_input(self, text: str) -> bool:
         """A quick test, which spares most rows from being parsed."""
@@ -78,7 +78,7 @@ class HeapTypes:
         layout that needs it.
         """
         if name.marks:
-            elements = self.readings(name._replace(marks=()), is_whole)
+            elements = self.readings(RuntimeName(name.name, name.arguments), is_whole)
             return [_marked(each, name.marks) for each in elements]
         if name.name in _BUILT_IN:
             return [_BUILT_IN[name.name]]
@@ -87,7 +87,7 @@ class HeapTypes:
             return [_unknown(name.name)]
         if not name.arguments:
             return list(named)
-        arguments = product(*[self.readings(each, is_whole=False) for each in name.arguments])
+        arguments = product(*map(self._as_argument, name.arguments))
         return [Instance(generic, closed) for closed in islice(arguments, _MOST_READINGS) for generic in named]
 
     def _named(self, name: str, arity: int, is_whole: bool) -> list[Named]:
@@ -98,24 +98,20 @@ class HeapTypes:
 
     def _search(self, dotted: str, arity: int, may_be_nested: bool) -> list[Named]:
         def fits(full: str) -> bool:
-            is_named = may_be_nested or display_name(without_arity(full)) == dotted
-            return is_named and sum(map(int, _ARITY.findall(full))) == arity
+            is_named = may_be_nested or "." in dotted or "+" not in full
+            return is_named and (sum(map(int, _ARITY.findall(full))) if "`" in full else 0) == arity
 
-        declared = [library.definition(full) for library, full in self._declared.get(dotted, ()) if fits(full)]
-        found: dict[str, list[Named]] = {}
-        for each in declared:
-            found.setdefault(each.name, []).append(each)
-        if found and not (may_be_nested and "." not in dotted):
-            return [each for namesakes in found.values() for each in namesakes]
-        for link in self._linked.get(dotted, ()):
-            if fits(link.name):
-                found.setdefault(link.name, [link])
-        for full in filter(fits, self._catalogued.get(dotted, ())):
-            if catalogue().definition(full, self._platform) and isinstance(known := catalogue().find(full), Link):
-                found.setdefault(full, [known])
-        return [each for namesakes in found.values() for each in namesakes]
+        declared: list[Named] = [each.definition(full) for each, full in self._declared.get(dotted, ()) if fits(full)]
+        is_bare = may_be_nested and "." not in dotted
+        if declared and not is_bare:
+            return declared
+        others: dict[str, Named] = {each.name: each for each in self._catalogued(dotted, is_bare)}
+        others |= {each.name: each for each in self._linked.get(dotted, ())}
+        own_names = {each.name for each in declared}
+        return declared + [each for full, each in others.items() if fits(full) and full not in own_names]
 
-    def _spellings(self, plain: str) -> list[str]:
+    def _spellings(self, name: str) -> list[str]:
+        plain = without_arity(name) if "`" in name else name
         if "+" not in plain:
             return [plain]
         return [display_name(plain), plain.rpartition("+")[2]] if self._lacks_outer_names else [display_name(plain)]
@@ -124,17 +120,25 @@ class HeapTypes:
     def _linked(self) -> dict[str, list[Named]]:
         found: dict[str, list[Named]] = {}
         for named in {each.name: each for type in self._in_use for each in _named_parts(type)}.values():
-            for spelling in self._spellings(without_arity(named.name)):
+            for spelling in self._spellings(named.name):
                 found.setdefault(spelling, []).append(named)
         return found
 
-    @cached_property
-    def _catalogued(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for name in (*catalogue().base.lines, *catalogue().aspnet.lines):
-            for spelling in self._spellings(without_arity(name) if "`" in name else name):
-                found.setdefault(spelling, []).append(name)
-        return found
+    def _catalogued(self, dotted: str, is_bare: bool) -> Iterator[Link]:
+        listings = [catalogue().base, *[catalogue().aspnet] * (is_bare or dotted.startswith("Microsoft."))]
+        for listing in listings:
+            for full in _by_last_word(listing).get(simple_name(dotted), ()):
+                link = catalogue().find(full) if dotted in self._spellings(full) else None
+                if isinstance(link, Link) and catalogue().definition(full, self._platform):
+                    yield link
+
+
+@cache
+def _by_last_word(listing: Listing) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name in listing.lines:
+        found.setdefault(simple_name(name).partition("`")[0], []).append(name)
+    return found
 
 
 def _named_parts(type: TypeRef) -> Iterator[Named]:

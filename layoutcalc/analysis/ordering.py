@@ -20,7 +20,34 @@ class Order(NamedTuple):
     """Whether the type must change to Auto layout too."""
 
 
-def smallest_order(shape: Shape, calculator: ManagedCalculator) -> Order | None:
+class Orders:
+    """Remembers what it finds. One serves all the platforms that have the same placement rules."""
+
+    def __init__(self, calculator: ManagedCalculator) -> None:
+        self._calculator = calculator
+        self._smallest: dict[Shape, Order | None] = {}
+        self._has_slack: dict[Shape, bool] = {}
+
+    def smallest(self, shape: Shape) -> Order | None:
+        if shape not in self._smallest:
+            self._smallest[shape] = _smallest_order(shape, self._calculator)
+        return self._smallest[shape]
+
+    def has_slack(self, shape: Shape) -> bool:
+        """Whether the type, or any in it, has a smaller order. Few do."""
+        found = self._has_slack.get(shape)
+        if found is None:
+            found = self._has_slack[shape] = bool(self.smallest(shape)) or any(map(self.has_slack, held_in(shape)))
+        return found
+
+
+def held_in(shape: Shape) -> list[Shape]:
+    """Its base, and the structs and enums among its own fields."""
+    held = [member for member in shape.members if member.layout]
+    return [shape.request.base, *held] if shape.request and shape.request.base else held
+
+
+def _smallest_order(shape: Shape, calculator: ManagedCalculator) -> Order | None:
     """None when no order is smaller than the declared one."""
     managed = shape.layout
     if managed is None or managed.strategy == "explicit" or len(managed.definition.fields) < 2:

@@ -29,10 +29,14 @@ _UNDERLYING = [PRIMITIVES[keyword] for keyword in ("byte", "sbyte", "short", "us
 
 
 class Restraints:
-    def __init__(self, libraries: Sequence[Library], calculator: ManagedCalculator) -> None:
+    def __init__(
+        self, libraries: Sequence[Library], calculator: ManagedCalculator, beside: "Restraints | None" = None
+    ) -> None:
         self._libraries = libraries
         self._own: dict[object, Library] = {each: each for each in _changeable(libraries)}
         self._calculator = calculator
+        self._reasons: dict[Layout, str | None] = beside._reasons if beside else {}
+        """Those that hold on any platform."""
 
     def owner(self, definition: TypeDef) -> Library | None:
         """The input that declares a type, if the user can change it."""
@@ -40,14 +44,9 @@ class Restraints:
 
     def why_fixed(self, layout: Layout) -> str | None:
         """None for a type whose fields may be reordered."""
-        if reason := self._why_untouchable(layout.definition):
-            return reason
-        if layout.strategy == "explicit" or layout.definition.extended == "cunion":
-            return "its offsets are explicit"
-        if slot := spacing_in(layout):
-            return f"`{field_name(slot.name)}` keeps fields a cache line apart"
-        is_apart = any(matches(table.pattern, layout.definition.name) for table in self._apart_tables)
-        return "an [expect] table holds its fields apart" if is_apart else None
+        if layout not in self._reasons:
+            self._reasons[layout] = self._why_not_written(layout.definition) or self._why_placed(layout)
+        return self._contract(layout.definition) or self._reasons[layout]
 
     def narrower(self, enum: TypeDef) -> Primitive | None:
         """The smallest underlying type that holds every member. With fewer than two, an enum is a typed number."""
@@ -55,25 +54,39 @@ class Restraints:
         if library is None or not isinstance(present, Primitive):
             return None
         values = [each.value for each in library.constants(enum) or ()]
-        if len(values) < 2 or self._why_untouchable(enum):
+        if len(values) < 2 or self._contract(enum) or self._why_not_written(enum):
             return None
         least, most = min(values), max(values)
         smaller = (each for each in _UNDERLYING if (each.size or 0) < (present.size or 0))
         return next((each for each in smaller if least in RANGES[each.keyword] and most in RANGES[each.keyword]), None)
 
-    def _why_untouchable(self, definition: TypeDef) -> str | None:
+    def _why_placed(self, layout: Layout) -> str | None:
+        if layout.strategy == "explicit" or layout.definition.extended == "cunion":
+            return "its offsets are explicit"
+        if slot := spacing_in(layout):
+            return f"`{field_name(slot.name)}` keeps fields a cache line apart"
+        is_apart = any(matches(table.pattern, layout.definition.name) for table in self._apart_tables)
+        return "an [expect] table holds its fields apart" if is_apart else None
+
+    def _why_not_written(self, definition: TypeDef) -> str | None:
+        """Why the user has no declaration of the type to edit."""
         library = self.owner(definition)
         if library is None:
             return "it is not yours to declare"
         if is_compiler_made(definition.name):
             return "the compiler declares it"
-        is_opaque_to_c = definition.kind == "class" and definition.layout == "auto"
-        if not is_opaque_to_c and (contract := self._contracts.get(definition)):
-            return contract
-        if not is_opaque_to_c and _NAMED_FOR_C.search(definition.name) and self._imports:
-            return "its name says that it mirrors a C type, which an import may take as `void*`"
         generator = library.generator_of(definition)
         return generator and f"{generator} generates it"
+
+    def _contract(self, definition: TypeDef) -> str | None:
+        """Native code never sees the fields of an auto class."""
+        if (definition.kind == "class" and definition.layout == "auto") or self.owner(definition) is None:
+            return None
+        if contract := self._contracts.get(definition):
+            return contract
+        if self._imports and _NAMED_FOR_C.search(definition.name):
+            return "its name says that it mirrors a C type, which an import may take as `void*`"
+        return None
 
     def _tables_with(self, key: str) -> list[Expectation]:
         tables = (table for library in self._libraries for table in library.rules.expectations)

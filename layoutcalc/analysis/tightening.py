@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from layoutcalc.analysis.ordering import Order, smallest_order
+from layoutcalc.analysis.ordering import Order, Orders, held_in
 from layoutcalc.layout.managed import ManagedCalculator
 from layoutcalc.layout.shapes import Shape
 from layoutcalc.model.layouts import Layout
@@ -34,19 +34,24 @@ class Tightener:
     def __init__(
         self,
         calculator: ManagedCalculator,
+        orders: Orders,
         may_reorder: Callable[[Layout], bool],
-        narrower: Callable[[TypeDef], Primitive | None] = lambda _: None,
+        narrower: Callable[[TypeDef], Primitive | None] | None = None,
         decided: Mapping[TypeDef, Edit | None] | None = None,
     ) -> None:
         """A declaration that is not `decided` gets what suits each of its instantiations alone."""
         self._calculator = calculator
+        self._orders = orders
         self._may_reorder = may_reorder
         self._narrower = narrower
         self._decided = decided or {}
+        self._needs_slack = narrower is None and not any(self._decided.values())
         self._done: dict[Shape, Tightened | None] = {}
 
     def tightened(self, shape: Shape) -> Tightened | None:
         """None when neither the type nor anything in it changes."""
+        if self._needs_slack and not self._orders.has_slack(shape):
+            return None
         if shape not in self._done:
             self._done[shape] = self._work_out(shape)
         return self._done[shape]
@@ -79,13 +84,24 @@ class Tightener:
 
     def pruned(self, populations: Sequence[Population]) -> "Tightener":
         """Without any edit that the saving can do without, such as one that the holder's rounding swallows."""
-        edited = dict.fromkeys(layout.definition for layout, _ in self._edits(populations))
+        holders: dict[TypeDef, list[Population]] = {}
+        for each in populations:
+            for definition in dict.fromkeys(layout.definition for layout, _ in self._edits([each])):
+                holders.setdefault(definition, []).append(each)
         best = self
-        for definition, holders in _holders(edited, populations).items():
+        for definition, affected in holders.items():
+            if best._is_plainly_needed(definition, affected):
+                continue
             without = best._deciding({definition: None})
-            if without.total_saved(holders) >= best.total_saved(holders):
+            if without.total_saved(affected) >= best.total_saved(affected):
                 best = without
         return best
+
+    def _is_plainly_needed(self, definition: TypeDef, affected: Sequence[Population]) -> bool:
+        """It is the only edit somewhere, and saves there, while nothing that it is part of grows."""
+        saved = [self.bytes_saved(each) for each in affected]
+        edits = ([it.definition for it, _ in self._edits([each])] for each, gain in zip(affected, saved) if gain)
+        return min(saved) >= 0 and [definition] in edits
 
     def _edits(self, populations: Sequence[Population]) -> Iterator[tuple[Layout, Edit]]:
         for after in filter(None, [self.tightened(each.shape) for each in populations]):
@@ -94,7 +110,7 @@ class Tightener:
     def _deciding(self, edits: Mapping[TypeDef, Edit | None]) -> "Tightener":
         if not edits:
             return self
-        return Tightener(self._calculator, self._may_reorder, self._narrower, {**self._decided, **edits})
+        return Tightener(self._calculator, self._orders, self._may_reorder, self._narrower, {**self._decided, **edits})
 
     def _work_out(self, shape: Shape) -> Tightened | None:
         layout = shape.layout
@@ -103,7 +119,7 @@ class Tightener:
             return self._narrowed(shape, layout.definition)
         current: Shape | None = shape
         edits: dict[Shape, Edit] = {}
-        if inner := {part: after for part in _parts(shape) if (after := self.tightened(part))}:
+        if inner := {part: after for part in held_in(shape) if (after := self.tightened(part))}:
             current = self._around(shape, inner)
             edits = {held: edit for after in inner.values() for held, edit in after.edits.items()}
         if current is None:
@@ -116,11 +132,11 @@ class Tightener:
         if layout.definition in self._decided:
             decided = self._decided[layout.definition]
             return decided if isinstance(decided, Order) else None
-        order = smallest_order(current, self._calculator)
+        order = self._orders.smallest(current)
         return order if order and self._may_reorder(layout) else None
 
     def _narrowed(self, shape: Shape, enum: TypeDef) -> Tightened | None:
-        underlying = None if enum in self._decided else self._narrower(enum)
+        underlying = self._narrower(enum) if self._narrower and enum not in self._decided else None
         after = underlying and self._declared(shape, fields=(replace(enum.fields[0], type=underlying),))
         return Tightened(after, {shape: underlying}) if after and underlying else None
 
@@ -161,13 +177,8 @@ def layouts_within(shape: Shape) -> Iterator[Layout]:
         current = waiting.pop()
         assert current.layout
         yield current.layout
-        waiting += (unseen := [part for part in dict.fromkeys(_parts(current)) if part not in seen])
+        waiting += (unseen := [part for part in dict.fromkeys(held_in(current)) if part not in seen])
         seen.update(unseen)
-
-
-def _parts(shape: Shape) -> list[Shape]:
-    held = [member for member in shape.members if member.layout]
-    return [shape.request.base, *held] if shape.request and shape.request.base else held
 
 
 def _type_of(shape: Shape) -> TypeRef:

@@ -1,8 +1,10 @@
 """Weights types by a real process's heap: how many there are of each, and what reordering them would save in all."""
 
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from layoutcalc.analysis.advice import Adviser, Redeclaration
 from layoutcalc.analysis.census import Census, Resident
@@ -10,8 +12,10 @@ from layoutcalc.analysis.ranking import HeapRow, Ranked, row_name, row_of
 from layoutcalc.analysis.tightening import Population, Tightener
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.names import full_name, short_name
-from layoutcalc.model.types import Array, Pointer, TypeRef
+from layoutcalc.model.types import Array, Pointer, TypeDef, TypeRef
 from layoutcalc.sources.histogram import Tally
+
+_ROWS_FOR_ENUMS = 100
 
 
 class Weighing(Struct):
@@ -32,29 +36,47 @@ class Weighing(Struct):
 
 def weigh(census: Census, results: Sequence[TypeLayout], adviser: Adviser) -> tuple[list[Ranked], Weighing]:
     """A row for each of the results, and for each type that only the histogram names."""
-    populations = [each.population for each in census.residents if each.population]
+    residents, histogram = census.residents, census.histogram
+    populations = [each.population for each in residents if each.population]
     by_order = adviser.reordering.settled(populations).pruned(populations)
-    by_result = {each.result: each for each in census.residents if not isinstance(each.type, Array)}
-    named = dict.fromkeys([*results, *filter(None, by_result)])
-    ranked = [_weighted(row_of(result, adviser, HeapRow), by_result.get(result), by_order, adviser) for result in named]
-    for resident in (each for each in census.residents if isinstance(each.type, Array)):
-        ranked.append(_weighted(_array_row(resident, adviser), resident, by_order, adviser))
-
-    with_enums = adviser.narrowing.settled(populations).pruned(populations)
-    further = with_enums.total_saved(populations) - by_order.total_saved(populations)
-    known = {(it.definition, *(slot.name for slot in it.order)) for each in ranked for it in each.changes}
-    changes = {it.definition: it for it in _changes(with_enums, populations if further > 0 else (), adviser)}
-    new = [it for it in changes.values() if (it.definition, *(slot.name for slot in it.order)) not in known]
-    histogram = census.histogram
-    return ranked, Weighing(
+    ranked = _unweighted(results, residents, adviser)
+    for row, resident in ranked:
+        _add_weight(row, resident, by_order, adviser)
+    rows = [row for row, _ in ranked]
+    further, enum_changes = _with_enums(residents, by_order, adviser)
+    known = {(it.definition, *(slot.name for slot in it.order)) for each in rows for it in each.changes}
+    return rows, Weighing(
         histogram.bytes,
         census.framework,
         census.unmatched,
         census.contradicted,
         histogram.is_from_gcdump,
-        max(further, 0),
-        new,
+        further,
+        [it for it in enum_changes if (it.definition, *(slot.name for slot in it.order)) not in known],
     )
+
+
+def _unweighted(
+    results: Sequence[TypeLayout], residents: Sequence[Resident], adviser: Adviser
+) -> list[tuple[Ranked, Resident | None]]:
+    arrays = [each for each in residents if isinstance(each.type, Array)]
+    objects = {each.result: each for each in residents if each.result and not isinstance(each.type, Array)}
+    rows = {result: row_of(result, adviser, HeapRow) for result in dict.fromkeys([*results, *objects])}
+    of_arrays = [(_array_row(each, rows.get(each.result) if each.result else None, adviser), each) for each in arrays]
+    return [*[(row, objects.get(result)) for result, row in rows.items()], *of_arrays]
+
+
+def _with_enums(
+    residents: Sequence[Resident], by_order: Tightener, adviser: Adviser
+) -> tuple[int, list[Redeclaration]]:
+    """Nearly every type holds an enum, so only those that take most of the heap are laid out again."""
+    largest = nlargest(_ROWS_FOR_ENUMS, [each for each in residents if each.population], key=lambda each: each.bytes)
+    populations = [each.population for each in largest if each.population]
+    tightener = adviser.narrowing.settled(populations).pruned(populations)
+    further = tightener.total_saved(populations) - by_order.total_saved(populations)
+    if further <= 0:
+        return 0, []
+    return further, list({each.definition: each for each in _changes(tightener, populations, adviser)}.values())
 
 
 def _changes(tightener: Tightener, populations: Sequence[Population], adviser: Adviser) -> Iterator[Redeclaration]:
@@ -63,36 +85,37 @@ def _changes(tightener: Tightener, populations: Sequence[Population], adviser: A
             yield from adviser.described(each.shape, after).changes
 
 
-def _weighted(ranked: Ranked, resident: Resident | None, tightener: Tightener, adviser: Adviser) -> Ranked:
+def _add_weight(ranked: Ranked, resident: Resident | None, tightener: Tightener, adviser: Adviser) -> None:
     """The changes become those that this heap calls for."""
-    row = ranked.row
+    row, ranked.changes = ranked.row, ()
     assert isinstance(row, HeapRow)
-    populations = [resident.population] if resident and resident.population else []
-    if resident:
-        row.count, row.heap_bytes, row.estimated = resident.count, resident.bytes, resident.is_estimated
-        row.heap_savings = tightener.total_saved(populations)
-        row.problem = resident.contradiction or row.problem
-    ranked.changes = list(_changes(tightener, populations, adviser)) if row.heap_savings else ()
-    if ranked.changes:
+    if resident is None:
+        return
+    row.count, row.heap_bytes, row.estimated = resident.count, resident.bytes, resident.is_estimated
+    row.problem = resident.contradiction or row.problem
+    if resident.population and (saved := tightener.bytes_saved(resident.population)):
+        row.heap_savings, ranked.changes = saved, list(_changes(tightener, [resident.population], adviser))
         row.describe(ranked.changes)
-    return ranked
 
 
-def _array_row(resident: Resident, adviser: Adviser) -> Ranked:
+def _array_row(resident: Resident, of_element: Ranked | None, adviser: Adviser) -> Ranked:
     """Its size, padding and savings are those of one element."""
     assert isinstance(resident.type, Array)
-    platform, element = adviser.calculator.platform, resident.result
-    row = HeapRow("", "", "array", platform.target.name, platform.runtime.name, platform.is_measured)
-    if element:
-        row = row_of(element, adviser, HeapRow).row  # type: ignore[assignment]
-        row.kind, row.heap_size, row.native_size, row.blittable = "array", None, None, None
-    else:
-        row.size, row.padding, row.savings = platform.target.pointer, 0, 0
-    row.name, row.assembly = _array_name(resident.type), resident.assembly
-    return Ranked(row, element)
+    name, platform = _array_name(resident.type), adviser.calculator.platform
+    if resident.result is None:
+        where = (platform.target.name, platform.runtime.name, platform.is_measured)
+        return Ranked(
+            HeapRow(name, resident.assembly, "array", *where, resident.shape.size, padding=0, savings=0), None
+        )
+    row = (of_element or row_of(resident.result, adviser, HeapRow)).row
+    return Ranked(
+        replace(row, name=name, kind="array", heap_size=None, native_size=None, blittable=None), resident.result
+    )
 
 
 def _array_name(array: Array) -> str:
+    if isinstance(array.element, TypeDef):
+        return f"{array.element.name}[{',' * (array.rank - 1)}]"
     innermost: TypeRef = array
     while isinstance(innermost, Array | Pointer):
         innermost = innermost.element

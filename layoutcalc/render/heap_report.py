@@ -25,7 +25,7 @@ def heap_summary(heap: Weighing, totals: HeapTotals) -> Iterator[str]:
     yield f"the heap holds {_amount(heap.bytes)}"
     yield f"reordering fields would save {'about ' * heap.is_estimated}{_amount(totals.heap_savings)}{share}"
     if heap.enum_savings:
-        yield f"narrower enums would save a further {_amount(heap.enum_savings)}"
+        yield f"narrower enums would save at least a further {_amount(heap.enum_savings)}"
     if heap.framework:
         fixed = sum([each.bytes for each in heap.framework])
         yield f"strings and the framework's other types, which cannot shrink, take {_briefly(fixed)}"

@@ -23,6 +23,10 @@ def made_for(library: Library, pattern: str) -> list[TypeDef]:
     wanted = f".{without_arity(display_name(pattern.removeprefix(ASYNC).strip()))}"
     names = [name for name in library.names if "<" in name or "@" in name]
     found = [name for name in names if f".{without_arity(method_of(library, name) or '')}".endswith(wanted)]
+    owner, _, method = wanted[1:].rpartition(".")
+    if not found and owner and library.ending_in(owner):
+        # F# puts what it makes for a class's methods in the module or the file, and not in the class.
+        found = [name for name in names if "@" in name and method_named_by(name) == method]
     if not pattern.startswith(ASYNC):
         return [library.definition(name) for name in found]
     # Overloads share a method's name, so each can be asked for by its own.

@@ -1,7 +1,6 @@
 """Reads a heap histogram, as SOS's `dumpheap -stat` or `dotnet-gcdump report` prints it."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,20 +11,19 @@ from layoutcalc.model.errors import InputError, Location, unreadable
 _SEPARATORS = ",.'\u2019\xa0\u202f"
 """The tools group digits as the user's culture does."""
 _NUMBER = rf"\d{{1,20}}+(?:[{_SEPARATORS}]\d{{2,3}}){{0,6}}"
-_GAP = r"[^\S\n]"
-_SOS_HEADING = rf"\bMT{_GAP}++Count{_GAP}++TotalSize{_GAP}++Class{_GAP}Name"
-_GCDUMP_HEADING = rf"\bObject{_GAP}Bytes{_GAP}++Count{_GAP}++Type"
-_HEADING = re.compile(f"(?:({_SOS_HEADING})|{_GCDUMP_HEADING}).*", re.IGNORECASE)
-_FIGURES_AND_NAME = rf"({_NUMBER}){_GAP}++({_NUMBER})(?:{_GAP}++([^\d\s].*+))?{_GAP}*+$"
-_SOS_ROW = re.compile(rf"^{_GAP}*+(?:0x)?[\da-fA-F`]{{6,17}}+{_GAP}++{_FIGURES_AND_NAME}", re.MULTILINE)
-_GCDUMP_ROW = re.compile(rf"^{_GAP}*+{_FIGURES_AND_NAME}", re.MULTILINE)
-_SOS_END = re.compile(rf"^{_GAP}*+(?:Total{_GAP}++({_NUMBER}){_GAP}++objects|Fragmented blocks)", re.I | re.M)
-_GCDUMP_TOTAL = re.compile(rf"^{_GAP}*+({_NUMBER}){_GAP}++GC{_GAP}Heap{_GAP}(bytes|objects)", re.I | re.M)
+_GAP = r"[^\S\n]++"
+_ADDRESS = r"(?:0x)?[0-9a-fA-F`]{6,17}+"
+_HEADING = re.compile(r"(MT\s++Count\s++TotalSize\s++Class\sName)|Object\sBytes\s++Count\s++Type", re.IGNORECASE)
+_ROW_OR_ELSE = rf"({_NUMBER}){_GAP}({_NUMBER})(?:{_GAP}([^\d\s].*+)?)?$|(.*+)"
+_SOS_LINE = rf"^(?:[^\S\n]*+{_ADDRESS}{_GAP}{_ROW_OR_ELSE})"
+_GCDUMP_LINE = rf"^(?:[^\S\n]*+{_ROW_OR_ELSE})"
+_START_OF_A_ROW = re.compile(rf"\s*+(?:({_ADDRESS})|{_NUMBER})\s++\d")
+_SOS_END = re.compile(rf"\s*+(?:Total\s++({_NUMBER})\s++objects|Fragmented\sblocks)", re.IGNORECASE)
+_GCDUMP_TOTAL = re.compile(rf"\s*+({_NUMBER})\s++GC\sHeap\sbytes", re.IGNORECASE)
 _GCDUMP_MODULE = re.compile(r"\s\[([^\[\]]+?)(?:\.ni)?(?:\.dll|\.exe)?\]$", re.IGNORECASE)
 _GCDUMP_SIZE_CLASS = re.compile(r"\s\(Bytes\s>\s\w+\)$")
 _GCDUMP_RANK, _GCDUMP_ANGLES = re.compile(r"<(,+)>"), re.compile(r"\[\](?=\w)")
 _FILLER = re.compile(r"[-=\s.\u2026]*")
-_START_OF_A_ROW = re.compile(rf"\s*+(?:[\da-fA-F`]{{6,17}}|{_NUMBER})\s++\d")
 _WITHOUT_SEPARATORS = str.maketrans("", "", _SEPARATORS)
 _SMALLEST_OBJECT = 8
 _HOW = "give what `dumpheap -stat` or `dotnet-gcdump report` prints, as text"
@@ -65,79 +63,79 @@ def read_histogram(path: Path) -> Histogram:
 
 
 class _Reader:
+    """Prompts may stand around the table. Anything else within it is a row that was damaged on the way."""
+
     def __init__(self, text: str, file: str) -> None:
-        self._text = text
         self._file = file
+        self._heading = _HEADING.search(text)
+        first_row = None if self._heading else next(filter(None, map(_START_OF_A_ROW.match, text.split("\n"))), None)
+        self._is_sos = bool((sign := self._heading or first_row) and sign[1])
+        self._lines: list[tuple[str, str, str, str]] = re.findall(
+            _SOS_LINE if self._is_sos else _GCDUMP_LINE, text, re.M
+        )
+        """Each line's two figures and name or, if it is no row, its whole text."""
+        self._others = {at: line[3] for at, line in enumerate(self._lines) if not line[0]}
+        self._start = text.count("\n", 0, self._heading.end()) + 1 if self._heading else 0
 
     def histogram(self) -> Histogram:
-        heading = _HEADING.search(self._text)
-        start = heading.end() if heading else 0
-        if second := heading and _HEADING.search(self._text, start):
-            raise self._error(second.start(), "a second histogram starts here", "keep one to a file")
-        is_sos = heading[1] if heading else _SOS_ROW.search(self._text)
-        found = self._from_sos(start) if is_sos else self._from_gcdump(start, heading is not None)
+        for at, text in self._others.items():
+            if at >= self._start and _HEADING.search(text):
+                raise self._error(at, "a second histogram starts here", "keep one to a file")
+        found = self._from_sos() if self._is_sos else self._from_gcdump()
         if not found.tallies:
             raise InputError.of("holds no heap histogram", _HOW, Location(self._file))
         return found
 
-    def _from_sos(self, start: int) -> Histogram:
-        end = _SOS_END.search(self._text, start)
-        tallies, objects = [], 0
-        for row, count, size, name in self._rows(_SOS_ROW, start, end.start() if end else None):
-            objects += count
-            if name != "Free":
-                tallies.append(Tally(name, count, size))
-                if size < count * _SMALLEST_OBJECT:
-                    raise self._error(row.start(), f"{count:,} objects cannot take {size:,} bytes", _HOW)
-        stated = _number(end[1]) if end and end[1] else objects
-        if end and stated < objects:
+    def _from_sos(self) -> Histogram:
+        ends = {at: end for at, text in self._others.items() if at >= self._start and (end := _SOS_END.match(text))}
+        rows, counts, sizes, names = self._columns(min(ends, default=None))
+        for at, count, size in zip(rows, counts, sizes):
+            if size < count * _SMALLEST_OBJECT:
+                raise self._error(at, f"{count:,} objects cannot take {size:,} bytes", _HOW)
+        totals = [(at, _numbers([end[1]])[0]) for at, end in ends.items() if end[1]]
+        if len(totals) > 1:
+            raise self._error(totals[1][0], "a second histogram ends here", "keep one to a file")
+        (at, stated), objects = totals[0] if totals else (0, sum(counts)), sum(counts)
+        if stated < objects:
             message = f"the total is {stated:,} objects, but the rows add up to {objects:,}"
-            raise self._error(end.start(), message, "remove any rows that were pasted twice")
-        if end and (later := _SOS_ROW.search(self._text, end.end())) and end[1] and not self._is_fragment(later):
-            raise self._error(later.start(), "a second histogram starts here", "keep one to a file")
+            raise self._error(at, message, "remove any rows that were pasted twice")
+        tallies = [each for each in map(Tally, names, counts, sizes) if each.name != "Free"]
         return Histogram(tallies, sum([each.bytes for each in tallies]), missing_objects=stated - objects)
 
-    def _is_fragment(self, row: re.Match[str]) -> bool:
-        return "Fragmented blocks" in self._text[: row.start()]
-
-    def _from_gcdump(self, start: int, has_heading: bool) -> Histogram:
-        tallies = []
-        for _, size, count, name in self._rows(_GCDUMP_ROW, start, None):
-            module = _GCDUMP_MODULE.search(name) if name.endswith("]") and not name.endswith("[]") else None
-            name = name[: module.start()].rstrip() if module else name
-            tallies.append(Tally(_as_the_runtime_has_it(name), count, count * size, module[1] if module else ""))
-        if not (has_heading or any(each.assembly for each in tallies)):
+    def _from_gcdump(self) -> Histogram:
+        _, sizes, counts, names = self._columns(None)
+        tallies = list(map(_gcdump_tally, names, counts, sizes))
+        if not (self._heading or any(each.assembly for each in tallies)):
             tallies = []  # any two columns of figures could be mistaken for these
-        totals = {what.lower(): _number(figure) for figure, what in _GCDUMP_TOTAL.findall(self._text[:start])}
-        return Histogram(tallies, totals.get("bytes") or sum([each.bytes for each in tallies]), is_from_gcdump=True)
+        stated = _numbers([total[1] for total in map(_GCDUMP_TOTAL.match, self._others.values()) if total])
+        return Histogram(tallies, stated[0] if stated else sum([each.bytes for each in tallies]), is_from_gcdump=True)
 
-    def _rows(
-        self, pattern: re.Pattern[str], start: int, end: int | None
-    ) -> Iterator[tuple[re.Match[str], int, int, str]]:
-        """Prompts may stand around the table. Anything else within it is a row that was damaged on the way."""
-        text, done = self._text, start
-        for row in pattern.finditer(text, start, len(text) if end is None else end):
-            if row.start() > done + 1:
-                self._check_gap(done, row.start(), is_within=done > 0)
-            done = row.end()
-            first, second, name = row.groups("")
-            yield row, _number(first), _number(second), name.rstrip()
-        if done:
-            self._check_gap(done, len(text) if end is None else end, is_within=end is not None)
-
-    def _check_gap(self, start: int, end: int, is_within: bool) -> None:
-        for line in self._text[start:end].split("\n"):
-            if not _FILLER.fullmatch(line) and (is_within or _START_OF_A_ROW.match(line)):
+    def _columns(self, end: int | None) -> tuple[list[int], list[int], list[int], list[str]]:
+        """The rows' indexes among the lines, their first and second figures, and their names."""
+        stop = len(self._lines) if end is None else end
+        rows = [at for at in range(self._start, stop) if at not in self._others]
+        within = range(self._start or min(rows, default=0), max(rows, default=0) if end is None else end)
+        for at, text in self._others.items():
+            is_damaged = not _FILLER.fullmatch(text) if at in within else _START_OF_A_ROW.match(text)
+            if is_damaged and self._start <= at < stop:
                 hint = "if the terminal wrapped long rows, send the tool's output to a file instead"
-                raise self._error(start, f"`{line.strip()[:40]}` is not a row of the histogram", hint)
-            start += len(line) + 1
+                raise self._error(at, f"`{text.strip()[:40]}` is not a row of the histogram", hint)
+        lines = [self._lines[at] for at in rows]
+        first, second = _numbers([line[0] for line in lines]), _numbers([line[1] for line in lines])
+        return rows, first, second, [line[2].rstrip() for line in lines]
 
     def _error(self, at: int, message: str, hint: str) -> InputError:
-        return InputError.of(message, hint, Location(self._file, self._text.count("\n", 0, at) + 1))
+        return InputError.of(message, hint, Location(self._file, at + 1))
 
 
-def _number(text: str) -> int:
-    return int(text if text.isdigit() else text.translate(_WITHOUT_SEPARATORS))
+def _numbers(column: list[str]) -> list[int]:
+    return list(map(int, " ".join(column).translate(_WITHOUT_SEPARATORS).split()))
+
+
+def _gcdump_tally(text: str, count: int, size: int) -> Tally:
+    module = _GCDUMP_MODULE.search(text) if text.endswith("]") and not text.endswith("[]") else None
+    name = text[: module.start()].rstrip() if module else text
+    return Tally(_as_the_runtime_has_it(name), count, count * size, module[1] if module else "")
 
 
 def _as_the_runtime_has_it(name: str) -> str:

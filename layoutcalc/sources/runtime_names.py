@@ -31,6 +31,8 @@ class RuntimeName(NamedTuple):
 
 def parse_runtime_name(text: str) -> RuntimeName:
     """Raises ValueError."""
+    if _PLAIN.fullmatch(element := text.removesuffix("[]")) and element:  # most are
+        return RuntimeName(element, (), ("[]",) * (element != text))
     found, end = _read(text, 0, 0)
     if end < len(text):
         raise ValueError(text)

@@ -132,7 +132,7 @@ class Session:
         if calculator not in self._advisers:
             from layoutcalc.analysis.advice import Adviser
 
-            self._advisers[calculator] = Adviser(calculator, self.libraries)
+            self._advisers[calculator] = Adviser(calculator, self.libraries, next(iter(self._advisers.values()), None))
         return self._advisers[calculator]
 
     def advice(self, result: TypeLayout) -> "Advice | None":
