@@ -158,6 +158,7 @@ public struct Captured(byte a, long b, byte c) { public long Sum => a + b + c; }
     public byte C { get; private init; }
     public int* d;
     public fixed byte e[2];
+    public ((byte X, byte), byte Z) f;
 }
 public struct Generic<T> where T : struct { public bool a; public T? b; public bool c; }
 """
@@ -200,6 +201,7 @@ def test_pasted_declarations_compile_to_the_promised_sizes(cli, library, compile
         "Pack = 4, CharSet",
         "U1)] private readonly bool a;",
         "volatile int @event;",
+        "((byte X, byte), byte Z) f;",
         "{ get; private init; }",
     ):
         assert words in worded

@@ -96,14 +96,22 @@ class Adviser:
         self.calculator = calculator
         self.restraints: Restraints = Restraints(libraries, managed, beside.restraints if beside else None)
         self._orders: dict[str, Orders] = beside._orders if beside else {}
-        orders = self._orders.setdefault(managed.rules, Orders(managed))
+        orders = self._own_orders = self._orders.setdefault(managed.rules, Orders(managed))
         self.reordering = Tightener(managed, orders, self._may_reorder)
         self.narrowing = Tightener(managed, orders, self._may_reorder, cache(self.restraints.narrower))
 
     def advice(self, result: TypeLayout) -> Advice | None:
         """None when reordering saves nothing."""
-        shape = self.shape(result)
+        shape = self.shape(result) if self.has_slack(result) else None
         return self._alone(shape, self.reordering) if shape else None
+
+    def has_slack(self, result: TypeLayout) -> bool:
+        """Whether some order would shrink the type or one in it, were nothing fixed."""
+        managed = result.managed
+        if not isinstance(managed, Layout) or self._own_orders.is_known_to_be_tight(managed):
+            return False
+        shape = self.shape(result)
+        return shape is not None and self._own_orders.has_slack(shape)
 
     def fixed_because(self, result: TypeLayout) -> str | None:
         return self.restraints.why_fixed(result.managed) if isinstance(result.managed, Layout) else None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from layoutcalc.layout.managed import ManagedCalculator
 from layoutcalc.layout.shapes import Placement, Shape
 from layoutcalc.model.errors import NoLayout
-from layoutcalc.model.layouts import round_up
+from layoutcalc.model.layouts import Layout, round_up
 from layoutcalc.model.types import LayoutKind
 
 _SEARCH_BUDGET = 50_000
@@ -25,20 +25,27 @@ class Orders:
 
     def __init__(self, calculator: ManagedCalculator) -> None:
         self._calculator = calculator
-        self._smallest: dict[Shape, Order | None] = {}
-        self._has_slack: dict[Shape, bool] = {}
+        self._smallest: dict[Shape, Order] = {}
+        self._tight: set[Layout | None] = set()
+        self._slack: set[Shape] = set()
 
     def smallest(self, shape: Shape) -> Order | None:
-        if shape not in self._smallest:
-            self._smallest[shape] = _smallest_order(shape, self._calculator)
-        return self._smallest[shape]
+        if shape not in self._smallest and (order := _smallest_order(shape, self._calculator)):
+            self._smallest[shape] = order
+        return self._smallest.get(shape)
+
+    def is_known_to_be_tight(self, layout: Layout) -> bool:
+        return layout in self._tight
 
     def has_slack(self, shape: Shape) -> bool:
         """Whether the type, or any in it, has a smaller order. Few do."""
-        found = self._has_slack.get(shape)
-        if found is None:
-            found = self._has_slack[shape] = bool(self.smallest(shape)) or any(map(self.has_slack, held_in(shape)))
-        return found
+        if shape.layout in self._tight:
+            return False
+        if shape in self._slack or self.smallest(shape) or any(map(self.has_slack, held_in(shape))):
+            self._slack.add(shape)
+            return True
+        self._tight.add(shape.layout)
+        return False
 
 
 def held_in(shape: Shape) -> list[Shape]:

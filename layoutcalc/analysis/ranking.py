@@ -1,6 +1,8 @@
 """A row for each type, with totals, filters and an order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -8,6 +10,7 @@ from msgspec.structs import astuple, replace
 from layoutcalc.analysis.advice import Adviser, Redeclaration
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import is_compiler_made
+from layoutcalc.model.platforms import Platform
 
 SORT_KEYS = ("savings", "padding", "size", "heap_size", "native_size", "name")
 HEAP_SORT_KEYS = ("heap_savings", "heap_bytes", "count")
@@ -56,9 +59,18 @@ class HeapRow(Row, gc=False):
 
 class Ranked(Struct, gc=False):
     row: Row
+    """Platforms on which a type is the same share the row of the first of them."""
+    platform: Platform
     result: TypeLayout | None
     """An array has that of its element, if that is a struct or an enum."""
     changes: Sequence[Redeclaration] = ()
+
+    @property
+    def own_row(self) -> Row:
+        platform = self.platform
+        return replace(
+            self.row, target=platform.target.name, runtime=platform.runtime.name, measured=platform.is_measured
+        )
 
 
 class Totals(Struct):
@@ -98,6 +110,20 @@ class Filter(Struct, kw_only=True):
         )
 
 
+def rows_of(results: Iterable[TypeLayout], advisers: Mapping[Platform, Adviser], keeps_results: bool) -> list[Ranked]:
+    """Takes each type's results together. There may be half a million, and few differ between platforms."""
+    ranked = []
+    for _, of_one_type in groupby(results, key=attrgetter("type")):
+        made: dict[object, Ranked] = {}
+        for result in of_one_type:
+            adviser, views = advisers[result.platform], (result.managed, result.native)
+            same = made.get(views)
+            if same is None or same.changes or adviser.has_slack(result):
+                same = made[views] = row_of(result, adviser)
+            ranked.append(Ranked(same.row, result.platform, result if keeps_results else None, same.changes))
+    return ranked
+
+
 def row_of(result: TypeLayout, adviser: Adviser, kind_of_row: type[Row] = Row) -> Ranked:
     managed, native, definition, platform = result.managed, result.native, result.definition, result.platform
     row = kind_of_row(
@@ -125,7 +151,7 @@ def row_of(result: TypeLayout, adviser: Adviser, kind_of_row: type[Row] = Row) -
         elif native.kind == "unknown" or (definition.layout != "auto" and _is_meant_for_interop(managed)):
             subject = "its native form " if native.kind == "unknown" else ""
             row.problem = f"{subject}{native.verdict}: {native.reason}"
-    return Ranked(row, result, advice.changes if advice else ())
+    return Ranked(row, platform, result, advice.changes if advice else ())
 
 
 def row_name(name: str) -> str:

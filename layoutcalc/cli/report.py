@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from layoutcalc.analysis.ranking import HEAP_SORT_KEYS, SORT_KEYS, Filter, heap_totals, row_of, sort, totals
+from layoutcalc.analysis.ranking import HEAP_SORT_KEYS, SORT_KEYS, Filter, heap_totals, rows_of, sort, totals
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Request
 from layoutcalc.cli.output import destination, emit, finish, print_lines, run_jobs, screen, working
@@ -73,11 +73,7 @@ def command(
     weighing, platforms = None, platforms_of(jobs)
     if heap is None:
         advisers = {platform: session.adviser(platform) for platform in platforms}
-        ranked = []
-        for result in run_jobs(session, jobs, progress=True):
-            ranked.append(row_of(result, advisers[result.platform]))
-            if output_format != "html":
-                ranked[-1].result = None  # only the page draws layouts, and there may be half a million
+        ranked = rows_of(run_jobs(session, jobs, progress=True), advisers, keeps_results=output_format == "html")
     else:
         from layoutcalc.workflows.reporting import weighted_rows
 

@@ -13,6 +13,10 @@ class Wording(Struct, frozen=True):
     """Those of a property that the field backs, such as `{ get; init; }`."""
     initializer: str = ""
     """Such as `= 5`. Only source can tell."""
+    type: str = ""
+    """As it is written, where that may say more than metadata's type does: a tuple's names, a `?`, an alias."""
+    attributes: str = ""
+    """All of the member's, such as `[JsonIgnore]`. Only source can tell."""
 
 
 class Written(Struct, frozen=True):

@@ -27,7 +27,7 @@ def declaration(change: Redeclaration) -> list[str]:
     if positional:
         names = change.parameters or written.parameters
         typed = (
-            _typed(positional[it].field, definition) if it in positional else f"/* as before */ {it}" for it in names
+            _parameter(positional[it].field, change) if it in positional else f"/* as before */ {it}" for it in names
         )
         heading += f"({', '.join(typed)})"
     if definition.base:
@@ -58,10 +58,17 @@ def _member(slot: Slot, holder: TypeDef, wording: Wording, is_parameter: bool) -
     name = escaped(field_name(slot.name))
     if slot.inner and slot.inner.definition.buffer_length is not None:
         element = short_name(slot.inner.fields[0].type)
-        return f"{wording.modifiers} unsafe fixed {element} {name}[{slot.inner.definition.buffer_length}];"
-    typed, initializer = _typed(slot.field, holder), f"= {name}" if is_parameter else wording.initializer
+        modifiers = f"{wording.attributes} {wording.modifiers.replace(' unsafe', '')}".lstrip()
+        return f"{modifiers} unsafe fixed {element} {name}[{slot.inner.definition.buffer_length}];"
+    typed, initializer = _typed(slot.field, holder, wording), f"= {name}" if is_parameter else wording.initializer
     is_unsafe = "*" in typed and "unsafe" not in wording.modifiers
-    words = (_marshal(slot.field, wording), wording.modifiers, "unsafe" * is_unsafe, typed, wording.accessors)
+    words = (
+        wording.attributes or _marshal(slot.field, wording),
+        wording.modifiers,
+        "unsafe" * is_unsafe,
+        typed,
+        wording.accessors,
+    )
     return " ".join(filter(None, (*words, initializer))) + ";" * bool(initializer or not wording.accessors)
 
 
@@ -74,5 +81,10 @@ def _marshal(field: Field, wording: Wording) -> str:
     return f"[{'field: ' * bool(wording.accessors)}MarshalAs(UnmanagedType.{marshal.kind}{size}{element})]"
 
 
-def _typed(field: Field, holder: TypeDef) -> str:
-    return f"{short_name(field.type, holder.parameters)} {escaped(field_name(field.name))}"
+def _parameter(field: Field, change: Redeclaration) -> str:
+    wording = change.written.fields.get(field.name, Wording())
+    return f"{wording.attributes} {_typed(field, change.definition, wording)}".lstrip()
+
+
+def _typed(field: Field, holder: TypeDef, wording: Wording) -> str:
+    return f"{wording.type or short_name(field.type, holder.parameters)} {escaped(field_name(field.name))}"

@@ -20,9 +20,9 @@ def as_html(
     encode = msgspec.json.Encoder().encode
     numbers: dict[bytes, int] = {}  # most types are the same on most platforms
     rows = [
-        (each.row, numbers.setdefault(encode(details.of(result)), len(numbers)), declared_at(result))
+        (each.own_row, numbers.setdefault(encode(details.of(result)), len(numbers)), declared_at(result))
         if (result := each.result)
-        else (each.row,)
+        else (each.own_row,)
         for each in report.ranked
     ]
     data = {

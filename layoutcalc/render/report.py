@@ -123,20 +123,24 @@ def _table(report: Report, screen: Screen) -> Iterator[str]:
     has_platforms = len(report.platforms) > 1
     heading = template % tuple(report.heads) + (f"{'platform':<20}" if has_platforms else "")
     yield from ("", screen.line(heading + "type", "heading"))
+    places = {each: f"{each!s:<20}" * has_platforms for each in report.platforms}
+    last: Row | None = None
     for each in report.ranked:
-        row = each.row
-        lead = template % _figures(row) + (f"{f'{row.target} {row.runtime}':<20}" if has_platforms else "")
-        name = f"{row.name} in {row.assembly}" if homes[row.name] != row.assembly else row.name
-        yield lead + _fitted(safe(display_name(name)), screen.width - len(lead) if screen.is_terminal else None)
+        if (row := each.row) is not last:
+            last = row
+            figures, name = template % _figures(row), row.name
+            name = safe(display_name(f"{name} in {row.assembly}" if homes[name] != row.assembly else name))
+        lead = figures + places[each.platform]
+        yield lead + (_fitted(name, screen.width - len(lead)) if screen.is_terminal else name)
         if each.changes and (remark := _remark(each)):
             yield from screen.wrapped(" " * min(len(heading) + 2, _DEEPEST_REMARK), remark, "quiet")
         if row.problem:
             yield from screen.wrapped("    ", row.problem, "bad")
 
 
-def _fitted(name: str, room: int | None) -> str:
+def _fitted(name: str, room: int) -> str:
     """On a terminal a long name loses the start of its namespace."""
-    return name if room is None or cell_width(name) <= max(room, 16) else f"...{name[3 - max(room, 16) :]}"
+    return name if cell_width(name) <= max(room, 16) else f"...{name[3 - max(room, 16) :]}"
 
 
 def as_json(report: Report) -> Iterator[bytes]:
@@ -145,7 +149,7 @@ def as_json(report: Report) -> Iterator[bytes]:
         from layoutcalc.render.heap_report import heap_keys
 
         head["heap"] = heap_keys(report.heap, report.ranked)
-    return document("types", (each.row for each in report.ranked), **head)
+    return document("types", (each.own_row for each in report.ranked), **head)
 
 
 def as_csv(report: Report) -> Iterator[str]:
@@ -153,7 +157,7 @@ def as_csv(report: Report) -> Iterator[str]:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow((HeapRow if report.heap else Row).__struct_fields__)
     for each in report.ranked:
-        row = each.row
+        row = each.own_row
         texts = {"name": row.name, "assembly": row.assembly, "problem": row.problem, "fixed_because": row.fixed_because}
         texts["changes"] = " ".join(row.changes)
         cells = astuple(replace(row, **{key: text and _cell(text) for key, text in texts.items()}))
@@ -173,7 +177,7 @@ def as_markdown(report: Report) -> Iterator[str]:
     yield f"\n| type | platform | {' | '.join(report.heads)} | problem | change |\n|---|---|{alignments}---|---|\n"
     template = "| %s | %s %s " + "| %s " * (len(report.heads) + 2) + "|\n"
     for each in report.ranked:
-        row = each.row
+        row = each.own_row
         figures = [str(it).replace("~", "\\~") for it in _figures(row)] if report.heap else _figures(row)
         remarks = (text and _markdown(text) for text in (row.problem or "", _remark(each)))
         yield template % (_markdown(display_name(row.name)), row.target, row.runtime, *figures, *remarks)

@@ -36,6 +36,12 @@ class Attributes:
     def on_assembly(self) -> dict[str, bytes]:
         return self._on(1 << 5 | _ON_ASSEMBLY)
 
+    def types_with(self, name: str) -> dict[int, bytes]:
+        """By their rows, with the attribute's arguments. Quicker than asking each type."""
+        uses = [row for row in self._metadata.rows(Table.CustomAttribute) if row[0] & 31 == _ON_TYPE]
+        wanted = {constructor for constructor in {row[1] for row in uses} if self._name(constructor) == name}
+        return {owner >> 5: self._metadata.blob(value)[_PROLOG:] for owner, by, value in uses if by in wanted}
+
     def friends(self) -> list[str]:
         """The assemblies that may see its internal types."""
         found = self._each_on(1 << 5 | _ON_ASSEMBLY)

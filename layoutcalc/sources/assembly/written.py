@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from layoutcalc.model.generated import closure_number, declaring_type, source_name
-from layoutcalc.model.names import field_name
-from layoutcalc.model.types import TypeDef
+from layoutcalc.model.names import field_name, short_name
+from layoutcalc.model.types import Field, TypeDef
 from layoutcalc.model.written import Wording, Written
 from layoutcalc.sources.assembly.attributes import first_string
-from layoutcalc.sources.assembly.metadata import Table
+from layoutcalc.sources.assembly.metadata import Table, compressed
 from layoutcalc.sources.assembly.reader import Assembly
 
 _ACCESS = ("private", "private", "private protected", "internal", "protected", "protected internal", "public", "public")
@@ -22,6 +24,8 @@ _FINAL, _VIRTUAL, _NEW_SLOT = 0x20, 0x40, 0x100
 _OVERRIDING = {_VIRTUAL | _NEW_SLOT: " virtual", _VIRTUAL: " override", _VIRTUAL | _FINAL: " sealed override"}
 _SERVICES = "System.Runtime.CompilerServices."
 _GENERATED = "System.CodeDom.Compiler.GeneratedCodeAttribute"
+_TUPLE_NAMES = f"{_SERVICES}TupleElementNamesAttribute"
+_NULL = 0xFF
 _HAS_A_BODY = " /* its body, as before */"
 _REQUIRED_MODIFIER = b"\x1f"
 """In a signature it marks a field as `volatile`, and a setter as `init`."""
@@ -46,20 +50,26 @@ class SourceFacts:
             row = self._assembly.rows_by_name[definition.name]
             methods = list(self._methods(row))
             is_record = any(each.name == "PrintMembers" for each in methods)
+            wordings = dict(self._wordings(row, {each.name: each for each in methods}))
             self._written[definition] = Written(
                 self._type_modifiers(definition, row) + " record" * is_record,
                 self._positional_parameters(definition, methods, is_record),
-                dict(self._wordings(row, {each.name: each for each in methods})),
+                {
+                    field.name: replace(wordings[field.name], type=self._with_item_names(field, definition, row))
+                    for field in definition.fields
+                },
             )
         return self._written[definition]
 
     def generator_of(self, name: str) -> str | None:
         """The attribute on a class may be for one generated part of it, so only an outer struct's counts."""
-        generated = self._assembly.attributes.on_type(self._assembly.rows_by_name[name]).get(_GENERATED)
+        generated = self._generated.get(self._assembly.rows_by_name[name])
         if generated is not None:
             return first_string(generated) or "a tool"
         outer = name.rpartition("+")[0]
-        is_in_struct = outer in self._assembly.names and self._assembly.definition(outer).is_value_type
+        is_in_struct = (
+            self._generated and outer in self._assembly.names and self._assembly.definition(outer).is_value_type
+        )
         return self.generator_of(outer) if is_in_struct else None
 
     def closure_method(self, name: str) -> str | None:
@@ -112,6 +122,16 @@ class SourceFacts:
                 modifier = " readonly" if flags & _READ_ONLY else " volatile" * is_volatile
                 yield name, Wording(_ACCESS[flags & _ACCESS_BITS] + modifier)
 
+    def _with_item_names(self, field: Field, holder: TypeDef, row: int) -> str:
+        """A type that has tuples, with the names of their items. An attribute lists them, an outer tuple's first."""
+        spelled = short_name(field.type, holder.parameters)
+        if "(" not in spelled:
+            return ""
+        first, end = self._assembly.field_range(row)
+        names = [self._metadata.string(each[1]) for each in self._metadata.rows(Table.Field, first, end)]
+        listed = self._assembly.attributes.on_field(first + names.index(field.name)).get(_TUPLE_NAMES)
+        return _name_items(spelled, _strings(listed)) if listed else ""
+
     def _property(self, getter: _Method, setter: _Method | None) -> Wording:
         accessors = {"get": getter}
         if setter:
@@ -126,6 +146,10 @@ class SourceFacts:
         return Wording("" if "." in getter.name else _member_modifiers(getter, widest), f"{{ {' '.join(words)} }}")
 
     @cached_property
+    def _generated(self) -> dict[int, bytes]:
+        return self._assembly.attributes.types_with(_GENERATED)
+
+    @cached_property
     def _closure_methods(self) -> dict[tuple[str, int | None], str]:
         """A closure's name has only a number. Its own lambdas have the name, or local functions of that number do."""
         closures = [name for name in self._assembly.names if closure_number(name) is not None]
@@ -136,6 +160,30 @@ class SourceFacts:
                     key = (holder, int(named[2])) if named[2] else _closure_key(holder)
                     found.setdefault(key, source_name(named[1]))
         return found
+
+
+def _strings(array: bytes) -> list[str]:
+    found, at = [], 4
+    for _ in range(int.from_bytes(array[:4], "little")):
+        length, at = (0, at + 1) if array[at] == _NULL else compressed(array, at)
+        found.append(array[at : at + length].decode())
+        at += length
+    return found
+
+
+def _name_items(spelled: str, names: list[str]) -> str:
+    ends: list[list[int]] = []  # of each tuple's items
+    enclosing: list[list[int]] = []
+    for at, mark in enumerate(spelled):
+        if mark in "(<[":
+            enclosing.append([])
+            ends += enclosing[-1:] * (mark == "(")
+        elif mark in ",)>]":
+            (enclosing[-1] if mark == "," else enclosing.pop()).append(at)
+    places = [at for each in ends for at in each]
+    for at, name in sorted(zip(places, names), reverse=True) if len(places) == len(names) else ():
+        spelled = spelled[:at] + f" {name}".rstrip() + spelled[at:]
+    return spelled
 
 
 def _member_modifiers(accessor: _Method, access: int) -> str:
