@@ -140,14 +140,14 @@ class DeclaredType(Symbol):
     @cached_property
     def flaw(self) -> Problem | None:
         """Why its declarations cannot be relied on."""
-        if found := next((part.flaw for part in self.parts if part.flaw), None):
+        index = self.container.index
+        if found := next(filter(None, (part.flaw or index.doubt_about_file(part.file) for part in self.parts)), None):
             return found
         if any(part.node.type == "union_declaration" for part in self.parts):
             return Problem("the fields that the compiler gives a union are not modelled", BUILD_IT)
         if len(self.parts) > 1 and not all("partial" in part.modifiers for part in self.parts):
             hint = "name only the files of one assembly" if self.container.compilation.is_loose else "remove one"
             return Problem(f"it is declared again at {self.parts[1].location}", hint)
-        index = self.container.index
         return (index.hidden(self.parts[0].simple_name) or index.unreadable) if "partial" in self.modifiers else None
 
     @cached_property

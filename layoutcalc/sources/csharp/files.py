@@ -89,6 +89,8 @@ class SourceFile:
         self.root = parse(self.outline.text)
         self.top = Region(self, "", None)
         self.parts: list[Part] = []
+        self.by_name: dict[str, list[Part]] = {}
+        """By their simple names."""
         self.namespaces: set[str] = set()
         self.global_usings: list[Node] = []
         self.global_attributes: list[Node] = []
@@ -134,6 +136,7 @@ class SourceFile:
     def _read_type(self, node: Node, region: Region, outer: Part | None, depth: int) -> None:
         self._check_depth(node, depth)
         self.parts.append(part := Part(node, region, outer))
+        self.by_name.setdefault(part.simple_name, []).append(part)
         if outer:
             outer.inner.append(part)
         for member in part.members:

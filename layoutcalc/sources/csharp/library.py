@@ -74,8 +74,8 @@ class CSharp(Library):
 
     def ending_in(self, dotted: str) -> list[str]:
         simple = simple_name(dotted).partition("`")[0]
-        if hidden := self.unit.index.hidden(simple):
-            self.unit.index.report_hidden(hidden)
+        if (hidden := self.unit.index.hidden(simple)) and hidden.location:
+            self.unit.index.report_errors(hidden.location.file)  # its declaration may be lost in a syntax error
         return [name for name in self.unit.index.named(simple) if f".{display_name(name)}".endswith(f".{dotted}")]
 
     def uses(self) -> Iterable[TypeRef]:

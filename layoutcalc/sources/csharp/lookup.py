@@ -133,9 +133,10 @@ class Lookup:
         return local or self._unit.top_level(namespace, marked)
 
     def _referenced_type(self, namespace: Namespace, marked: str) -> Symbol | None:
-        containers = self._unit.references(namespace.alias, self._is_lenient)
-        found = (each.top_level(namespace.name, marked) for each in containers)
-        return next((symbol for symbol in found if symbol and self._can_see(symbol, None)), None)
+        for symbol in self._unit.referenced(namespace, marked, self._is_lenient):
+            if self._can_see(symbol, None):
+                return symbol
+        return None
 
     def _can_see(self, symbol: Symbol, owner: Symbol | None) -> bool:
         access = symbol.access

@@ -14,6 +14,7 @@ _TYPES = [
 ]
 _DELEGATES = re.compile(rb"delegate(?=%b((?:%b|[^;{])*+))" % (_GAP, _GAP))
 _NAMESPACES = re.compile(rb"namespace(?=%b((?:%b|[@.\w\x80-\xff]|#[^\n]*)*+))" % (_GAP, _GAP))
+_IF = re.compile(rb"#[ \t]*if")
 _FOR_ALL_FILES = [re.compile(each % _GAP) for each in (rb"global%b++using", rb"\[%b*+(?:assembly|module)\s*:")]
 
 
@@ -25,6 +26,10 @@ def type_names(text: bytes) -> set[bytes]:
 def namespace_words(text: bytes) -> tuple[bytes, ...]:
     """The parts of the names of its namespaces, in order."""
     return tuple(_WORD.findall(b" ".join(_NAMESPACES.findall(text))))
+
+
+def is_conditional(text: bytes) -> bool:
+    return _IF.search(text) is not None
 
 
 def speaks_for_assembly(text: bytes) -> bool:

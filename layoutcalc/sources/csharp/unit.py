@@ -19,6 +19,7 @@ from layoutcalc.sources.csharp.files import Part, Region, joined
 from layoutcalc.sources.csharp.framework import Framework, Unrestored, framework
 from layoutcalc.sources.csharp.index import Index
 from layoutcalc.sources.csharp.lookup import Namespace, Place
+from layoutcalc.sources.csharp.shelf import Shelf
 from layoutcalc.sources.csharp.symbols import Container, Symbol
 from layoutcalc.sources.csharp.usings import Usings
 
@@ -40,6 +41,8 @@ class References(Struct):
 
 
 class Surroundings(Protocol):
+    shelf: Shelf
+
     def references_of(self, compilation: Compilation) -> References: ...
 
     def report(self, problem: Problem) -> None: ...
@@ -52,11 +55,12 @@ class Unit:
         self.compilation = compilation
         self.name = compilation.evidence.name
         self.library = library
-        self.index = Index(compilation, surroundings.report)
+        self.index = Index(compilation, surroundings.shelf, surroundings.report)
         self.nesting = Nesting()
         self.unifies_native_integers = compilation.class_library not in ("net48", "mono", "net5.0", "net6.0")
         self._surroundings = surroundings
-        self._types: dict[str, DeclaredType] = {}
+        self._types: dict[str, DeclaredType | None] = {}
+        self._referenced: dict[tuple[Namespace, str, bool], list[Symbol]] = {}
         self._definitions: dict[DeclaredType, TypeDef] = {}
         self._binders: dict[Part, Binder] = {}
         self._usings: dict[Region, Usings] = {}
@@ -66,20 +70,20 @@ class Unit:
         """By its metadata name."""
         if name not in self._types:
             parts = self.index.named(_WRITTEN_NAME.sub("", simple_name(name))).get(name)
-            if parts is None:
-                return None
-            self._types[name] = DeclaredType(self, parts)
+            self._types[name] = DeclaredType(self, parts) if parts else None
         return self._types[name]
 
     def type_of(self, part: Part) -> DeclaredType:
-        return self.named(part.name) or self._types.setdefault(part.name, DeclaredType(self, [part]))
+        """Even a part whose name a quick search misses has one."""
+        found = self._types[part.name] = self.named(part.name) or DeclaredType(self, [part])
+        return found
 
     def definition_of(self, type: DeclaredType) -> TypeDef:
         if type not in self._definitions:
             self._definitions[type] = define(type)
             for part in type.parts:
                 if part.flaw:
-                    self.index.report_errors(part.file)
+                    self.index.report_errors(part.file.path)
         return self._definitions[type]
 
     def top_level(self, namespace: str, name: str, local_prefix: str = "") -> Symbol | None:
@@ -97,6 +101,13 @@ class Unit:
             shared = self._frameworks(is_lenient) if alias == "global" else []
             self._visible[alias, is_lenient] = self._references.by_alias.get(alias, []) + shared
         return self._visible[alias, is_lenient]
+
+    def referenced(self, namespace: Namespace, name: str, is_lenient: bool) -> list[Symbol]:
+        """The types of its references that have this full name."""
+        if (key := (namespace, name, is_lenient)) not in self._referenced:
+            found = (each.top_level(namespace.name, name) for each in self.references(namespace.alias, is_lenient))
+            self._referenced[key] = list(filter(None, found))
+        return self._referenced[key]
 
     @property
     def extern_aliases(self) -> set[str]:

@@ -11,8 +11,8 @@ from layoutcalc.model.platforms import TARGETS, Platform
 from layoutcalc.model.runtimes import DEFAULT_RUNTIME
 from layoutcalc.sources.assembly import ASSEMBLY_SUFFIXES
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation, Missing, Reference
-from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.library import CSharp
+from layoutcalc.sources.csharp.shelf import Shelf
 from layoutcalc.sources.csharp.symbols import Container
 from layoutcalc.sources.csharp.unit import References
 from layoutcalc.sources.framework.catalogue import catalogue
@@ -43,6 +43,7 @@ class Workspace:
     def __init__(self, host: Host, settings: Settings) -> None:
         self._host = host
         self._settings = settings
+        self.shelf = Shelf()
         self._libraries: dict[Compilation, CSharp] = {}
         self._loose: dict[tuple[Path, ...], list[CSharp]] = {}
         self._compiled: dict[object, CompiledTypes] = {}
@@ -57,7 +58,7 @@ class Workspace:
 
         distinct = {Path(os.path.realpath(each)): each for each in paths}
         if (key := tuple(distinct)) not in self._loose:
-            texts = {str(path): read_source(str(path)) for path in distinct.values()}
+            texts = {str(path): self.shelf.text(str(path)).content for path in distinct.values()}
             files = LooseFiles(texts, self._settings, self._host.note, self._host.has_read)
             self._loose[key] = list(map(self._library, files.compilations()))
         return self._loose[key]
