@@ -52,6 +52,8 @@ class Chooser:
             for library in source.libraries:
                 member = Member(source, library)
                 try:
+                    if library.home.other_builds and not self.platforms(member):
+                        continue  # another build serves every chosen runtime, so this one need not be read
                     found[member] = [*library.listed(), *(self.in_use(member) if with_generics else ())]
                 except InputError as error:
                     self._session.problems += error.problems

@@ -77,7 +77,7 @@ class Unrestored:
         self._found: dict[str, Symbol] = {}
 
     def top_level(self, namespace: str, name: str) -> Symbol | None:
-        found = self._names.top_level(namespace, name)
+        found = self._names.top_level(namespace, name) if f"{namespace}.".startswith(self.PACKAGES) else None
         return found and self._found.setdefault(found.name, self._without_fields(found.name))
 
     def has_namespace(self, name: str) -> bool:

@@ -204,7 +204,7 @@ class Unit:
         ]
         packages = (each for each in references.missing if each.name.startswith(Unrestored.PACKAGES))
         package = next(packages, None) if is_lenient else None
-        return [*found, Unrestored(package.problem)] if package else found
+        return [Unrestored(package.problem), *found] if package else found
 
     @cached_property
     def _global_usings(self) -> Usings:

@@ -4,13 +4,12 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from xml.etree.ElementTree import Element
 
 from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation, Reference
 from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.msbuild import paths
-from layoutcalc.sources.csharp.msbuild.documents import read_xml, shown
+from layoutcalc.sources.csharp.msbuild.documents import Disk, shown
 from layoutcalc.sources.csharp.msbuild.doubts import doubt_in
 from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation
 from layoutcalc.sources.csharp.msbuild.expansion import unescaped
@@ -32,7 +31,7 @@ class Builds:
         self._given = settings.global_properties | {"configuration": settings.configuration_or_default}
         self._note = note
         self._has_read = has_read
-        self._documents: dict[str, Element] = {}
+        self._disk = Disk(has_read)
         self._by_solution: dict[str, dict[str, str]] = {}
         self._projects: dict[tuple[str, Properties], list[Project]] = {}
         self._compilations: dict[Project, Compilation] = {}
@@ -82,11 +81,11 @@ class Builds:
         return {name.strip().lower(): value.strip() for name, _, value in pairs}
 
     def _evaluate(self, path: str, given: dict[str, str]) -> list[Project]:
-        outer = Evaluation(path, given, self._read)
+        outer = Evaluation(path, given, self._disk)
         if not (outer.sdks or outer["OutputPath"] or self._is_chosen):
             # Unity writes a project with no Release, and MSBuild would refuse to build that.
             own = {name: value for name, value in given.items() if name != "configuration"}
-            if (usual := Evaluation(path, own, self._read))["OutputPath"]:
+            if (usual := Evaluation(path, own, self._disk))["OutputPath"]:
                 self._note(
                     f"a project has no {given['configuration']} configuration; using its {usual['Configuration']}"
                 )
@@ -96,7 +95,7 @@ class Builds:
         if outer["TargetFramework"] or not (outer.sdks and outer["TargetFrameworks"]):
             return [Project(outer)]
         return [
-            Project(Evaluation(path, given | {"targetframework": each}, self._read)) for each in self._targets(outer)
+            Project(Evaluation(path, given | {"targetframework": each}, self._disk)) for each in self._targets(outer)
         ]
 
     def _targets(self, outer: Evaluation) -> list[str]:
@@ -134,12 +133,6 @@ class Builds:
         except InputError:
             is_generator = True
         return Problem(f"the source generator in {path.name} may add to it", BUILD_IT) if is_generator else None
-
-    def _read(self, path: str) -> Element:
-        if path not in self._documents:
-            self._has_read([Path(path)])
-            self._documents[path] = read_xml(path, "Project")
-        return self._documents[path]
 
 
 def _full(path: Path) -> str:

@@ -1,11 +1,14 @@
 """Reads the XML of projects and solutions."""
 
 import os
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, unreadable
+from layoutcalc.sources.csharp.msbuild import paths
 
 
 def shown(path: str) -> str:
@@ -20,6 +23,19 @@ def read_bytes(path: str) -> bytes:
     except OSError as error:
         raise unreadable(shown(path), error) from None
     raise InputError.of(f"is larger than the limit of {limits.SOURCE_BYTES >> 20} MB", "", Location(shown(path)))
+
+
+class Disk:
+    """What one run has read and listed. Each target framework of a project asks for the same."""
+
+    def __init__(self, has_read: Callable[[Iterable[Path]], None]) -> None:
+        self._has_read = has_read
+        self.project = cache(self._project)
+        self.expand = cache(paths.expand)
+
+    def _project(self, path: str) -> Element:
+        self._has_read([Path(path)])
+        return read_xml(path, "Project")
 
 
 def read_xml(path: str, root: str) -> Element:

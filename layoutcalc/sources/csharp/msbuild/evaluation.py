@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -13,7 +13,7 @@ from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.sources.csharp.directives import Truth, both, either, negation
 from layoutcalc.sources.csharp.msbuild import paths
 from layoutcalc.sources.csharp.msbuild.conditions import holds
-from layoutcalc.sources.csharp.msbuild.documents import shown
+from layoutcalc.sources.csharp.msbuild.documents import Disk, shown
 from layoutcalc.sources.csharp.msbuild.doubts import depending_on, doubt_in, one_or_other, unknown_text
 from layoutcalc.sources.csharp.msbuild.expansion import Expander, escaped, unescaped
 
@@ -46,7 +46,7 @@ class Group(NamedTuple):
 
 
 class Evaluation:
-    def __init__(self, path: str, given: Mapping[str, str], read: Callable[[str], Element]) -> None:
+    def __init__(self, path: str, given: Mapping[str, str], disk: Disk) -> None:
         """`given` are the global properties, which the project cannot change. Raises InputError."""
         self.path = path
         self.folder, file = posixpath.split(path)
@@ -59,7 +59,7 @@ class Evaluation:
         """A target that may run before the compiler, and may write any file."""
         self.plain_files: set[str] = set()
         """Those that a target writes, and that add to no type."""
-        self._read = read
+        self.disk = disk
         self._imported: set[str] = set()
         self._targets: list[Group] = []
         self._fixed = {name.lower() for name in given}
@@ -67,7 +67,7 @@ class Evaluation:
         own = {"directory": self.folder, "file": file, "fullpath": path, "name": stem, "extension": extension}
         self.properties = _environment() | {f"msbuildproject{name}": escaped(value) for name, value in own.items()}
         self.properties |= {name.lower(): value for name, value in given.items()}
-        self._fixed -= set(read(path).get("TreatAsLocalProperty", "").lower().replace(" ", "").split(";"))
+        self._fixed -= set(disk.project(path).get("TreatAsLocalProperty", "").lower().replace(" ", "").split(";"))
         self._file(path, True, 0)
         self._late = dict(self.properties)
         """As targets may leave them."""
@@ -91,7 +91,7 @@ class Evaluation:
                 f"imports are nested past the limit of {limits.INCLUDE_DEPTH}", "", Location(shown(path))
             )
         self._imported.add(path)
-        root = self._read(path)
+        root = self.disk.project(path)
         sdks = [*root.get("Sdk", "").split(";"), *(each.get("Name", "") for each in root.findall("sdk"))]
         sdks = [name for name in sdks if name.strip()]
         for name in sdks:
@@ -161,7 +161,7 @@ class Evaluation:
         if _TOOLS in path:
             return [f"{_HERE}/{_STAND_INS[name.lower()]}"] if name.lower() in _STAND_INS else []
         if paths.has_wildcard(path):
-            return paths.expand(path)
+            return self.disk.expand(path)
         if os.path.isfile(path := paths.as_on_disk(path)):  # noqa: PTH113
             return [path]
         self.unseen.append(depending_on(f"{name}, which {expander.name} imports and which is missing"))

@@ -99,7 +99,8 @@ class Items:
         doubt = _doubt_about_exclusions(exclude)
         for name in names:
             if paths.has_wildcard(name) and not doubt_in(name):
-                yield from ((path, doubt or True) for path in paths.expand(self.path_of(name), excluded))
+                found = self._evaluation.disk.expand(self.path_of(name), tuple(excluded))
+                yield from ((path, doubt or True) for path in found)
             elif (belongs := negation(matches(name))) is not False:
                 yield name, belongs
 

@@ -180,7 +180,8 @@ class Project:
         if is_plain and not any(evaluation.is_true(f"Use{name}") for name in ("WPF", "Maui", "WinUI")):
             return {}
         if evaluation.sdks:
-            found = paths.expand(f"{folder}/**/*", [f"{folder}/{name}/**" for name in ("bin", "obj", "**/.*")])
+            left_out = tuple(f"{folder}/{name}/**" for name in ("bin", "obj", "**/.*", "**/node_modules"))
+            found = evaluation.disk.expand(f"{folder}/**/*.*a*", left_out)
         else:
             named = (*self._items.of("Page"), *self._items.of("ApplicationDefinition"))
             found = [self._items.on_disk(each.name).as_posix() for each in named]
