@@ -173,7 +173,8 @@ def test_an_interface_of_microsofts_packages_needs_no_restore(show, write):
     [
         (items('<ProjectReference Include="../G/G.csproj" OutputItemType="Analyzer" />'), "G/G.cs",
          "the source generator in G.csproj may add to it"),
-        (items('<PackageReference Include="Microsoft.AspNetCore.Components" />'), "A/S.razor", "another part from A/S.razor"),
+        (items('<PackageReference Include="Microsoft.AspNetCore.Components" />'), "A/S.razor",
+         "another part from A/S.razor"),
         ("<Target Name='T'><Exec Command='gen' /></Target>" + items('<Compile Include="obj/Made.cs" />'), "other",
          "which files are compiled depends on the target T"),
     ],

@@ -144,6 +144,8 @@ def test_an_unknown_type_costs_nothing_behind_a_reference(sizes):
         "struct Bad { int a\n long b; }",
         "struct Bad { int P => 1\n long b; }",
         "struct Bad { int P => Get()\n public long b; }",
+        "struct Bad { int P => 2 *\n List<int> b = new(); }",
+        'struct Bad { string s = "cut;\n long b; }',
         "struct Bad { int a; lo ng b; }",
         "[StructLayout(LayoutKind.Auto] struct Bad { int a; }",
         "struct Bad { void M( { } long b; }",

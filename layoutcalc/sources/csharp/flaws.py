@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -74,6 +75,11 @@ def _last_type_before(file: SourceFile, at: int) -> int:
 
 def _syntax_error(file: SourceFile, node: Node) -> Problem:
     if node.is_error:
+        # What was skipped may be a whole type. Then the fault is where its members stop making sense.
+        is_sound = [
+            each.type.endswith("_declaration") and each.type != "variable_declaration" for each in node.children
+        ]
+        node = next((it for it, pair in zip(node.children[1:], pairwise(is_sound)) if pair == (True, False)), node)
         words = text_of(node).partition("/*")[0].strip().partition("\n")[0]
         return Problem(f"syntax error at `{words[:40]}`", "", file.locate(node))
     missing = "a name" if node.is_named else f"`{node.type}`" if node.is_missing else "something"

@@ -42,7 +42,7 @@ class _Names(Collection[str]):
 
     @cached_property
     def _all(self) -> dict[str, None]:
-        return dict.fromkeys(part.name for part in self._unit.index.all_parts)
+        return dict.fromkeys(self._unit.type_of(part).name for part in self._unit.index.all_parts)
 
 
 class CSharp(Library):

@@ -10,6 +10,7 @@ _CONSTRAINT = re.compile(rb"\)\s*where\b")
 _BRACKETED = re.compile(rb"\(.*\)|operator[^(]*", re.DOTALL)
 _RUNS_ON = re.compile(
     rb"""[\w)\]}"'][ \t]*\n\s*(?!(?:is|as|and|or|with|switch)\b)[\w\[@]|\b(?:public|private|protected|internal)\b"""
+    rb"|\n.*[\w>\]*?] +@?\w+ *(?:=(?![=>])|\Z)"
 )
 """An expression that has lost its `;`, and has swallowed the next member."""
 _UNKNOWN_TARGET = re.compile(rb"\[(?=\s*[gs]et\s*:)\s*\w+\s*:")

@@ -89,6 +89,8 @@ class _Scanner:
                 if mark[0] == b'"':
                     return mark.end()
                 at = self._hole_end(mark.end(), depth + 1) if has_holes and mark[0] == b"{" else mark.end()
+            if mark and depth == 0:
+                return mark.start()  # the parser says so, if it is outside the code that is set aside
         raise self._error("this string has no end", start)
 
     def _hole_end(self, at: int, depth: int) -> int:
