@@ -129,7 +129,11 @@ def test_apart_takes_nested_fields_and_refuses_wrong_ones(cli, write):
     assert "`n` and `it.b` can share a 64-byte cache line" in check(["it.b", "n"]).prose
     assert "has no field `m`" in check(["it", "m"]).prose
     assert "needs at least two fields" in check(["n", "n"]).err
-    assert "apart" in review(cli, write(f'{LOOSE}[expect.Loose]\napart = ["a", "c"]'), "Loose")["fixed_because"]
+
+
+@pytest.mark.parametrize("rule", ['apart = ["a", "c"]', 'win-x86 = { apart = ["a", "c"] }'])
+def test_fields_that_a_table_holds_apart_stay(cli, write, rule):
+    assert "[expect]" in review(cli, write(f"{LOOSE}[expect.Loose]\n{rule}"), "Loose")["fixed_because"]
 
 
 PRELUDE = "using System; using System.Runtime.InteropServices;\n"
@@ -137,9 +141,11 @@ FIXED = """
 public enum Mode { A, B }
 public struct Inner { public byte a; public long b; public Mode c; }
 public struct Passed { public byte a; public Inner b; public byte c; }
-public struct BY_POINTER { public byte a; public long b; public byte c; }
+public struct BY_POINTER { public byte a; public Held b; public byte c; }
+public struct Held { public byte a; public long b; public byte c; }
 [System.CodeDom.Compiler.GeneratedCode("Tool", "1")] public struct Made { public byte a; public long b; public byte c; }
 public static class Calls { [DllImport("c")] public static extern void Send(ref Passed it); }
+public class Closer { public Func<long> Of(Price price) => () => price.Cents; }
 public enum Team { Red, Blue }
 public enum Code { Low = -1, High = 200 }
 public enum Handle { None }
@@ -174,9 +180,10 @@ def library(dotnet, tmp_path_factory):
 
 def test_contracts_get_no_advice_and_leave_the_ranking(cli, library):
     rows = cli("report", library, "--target", "linux-x64", "--format", "json").json["types"]
-    last = {row["name"]: (row["savings"], row["fixed_because"]) for row in rows[-4:]}
+    assert "DisplayClass" in rows.pop()["name"]
+    last = {row["name"]: (row["savings"], row["fixed_because"]) for row in rows[-5:]}
     assert last["Inner"] == last["Passed"] == (0, "the import Calls.Send hands it to native code")
-    assert last["Made"] == (0, "Tool generates it") and "void*" in last["BY_POINTER"][1]
+    assert last["Made"] == (0, "Tool generates it") and "void*" in last["BY_POINTER"][1] == last["Held"][1]
     assert review(cli, library, "Inner")["enum_advice"] is None
 
 

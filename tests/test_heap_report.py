@@ -10,6 +10,7 @@ import re
 import pytest
 
 from layoutcalc.sources.runtime_names import RuntimeName, parse_runtime_name
+from tests.support import on_linux_x64
 
 SPEC = """
 targets = ["linux-x64"]
@@ -83,6 +84,13 @@ def test_each_row_promises_what_the_reordered_build_saved(cli, programs, recordi
     assert sorted(promised) == really_saved
     assert (len(promised), found["totals"]["heap_savings"], found["heap"]["contradicted"]) == (rows, total, 0)
     assert [saved for _, saved in promised] == sorted((saved for _, saved in promised), reverse=True)
+
+
+@on_linux_x64
+def test_a_private_generic_of_the_framework_is_found_in_the_installed_one(dotnet, report):
+    rows = [(10, 720, "System.Linq.Grouping<Game.Key, System.Int32>")]
+    assert savings(report(dumpheap(rows), "--format", "json")) == {"System.Linq.Grouping<Key, int>": 80}
+    assert "1 row, of 720 bytes, could not be matched" in report(dumpheap(rows), "--target", "win-x64").out
 
 
 def test_a_real_gcdump_is_matched_in_full_and_called_an_estimate(cli, programs, recordings):

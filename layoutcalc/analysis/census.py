@@ -6,7 +6,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from layoutcalc.analysis.heap_types import HeapTypes, is_all_framework
+from layoutcalc.analysis.heap_types import Elsewhere, HeapTypes, is_all_framework
 from layoutcalc.analysis.tightening import Population
 from layoutcalc.heap.sizes import HeapSizes, Refused
 from layoutcalc.layout.calculator import Calculator
@@ -20,6 +20,7 @@ from layoutcalc.sources.library import Library
 from layoutcalc.sources.runtime_names import parse_runtime_name
 
 _ROWS_TO_TRY = 50
+_NOT_FOUND = "no input declares it"
 
 
 class Resident(Struct, eq=False):
@@ -41,7 +42,12 @@ class Resident(Struct, eq=False):
 
 class Census:
     def __init__(
-        self, histogram: Histogram, libraries: Sequence[Library], results: Sequence[TypeLayout], calculator: Calculator
+        self,
+        histogram: Histogram,
+        libraries: Sequence[Library],
+        elsewhere: Elsewhere,
+        results: Sequence[TypeLayout],
+        calculator: Calculator,
     ) -> None:
         """`results` are the types that the report has anyway, on the calculator's platform."""
         self.histogram = histogram
@@ -54,12 +60,12 @@ class Census:
         self._listed = {self._key(each.type): each for each in results}
         self._residents: dict[object, Resident] = {}
         in_use = [each.type for each in results if isinstance(each.type, Instance)]
-        self._types = HeapTypes(libraries, in_use, self._platform, histogram.is_from_gcdump)
+        self._types = HeapTypes(libraries, elsewhere, in_use, self._platform, histogram.is_from_gcdump)
         for tally in histogram.tallies:
             if self._types.may_name_an_input(tally.name):
                 self._match(tally)
             else:
-                self._set_aside(tally, "no input declares it")
+                self._set_aside(tally, _NOT_FOUND)
         self.residents = list(self._residents.values())
         for resident in self.residents:
             self._count(resident)
@@ -89,7 +95,7 @@ class Census:
             if name.name.startswith("System.") and not any(map(self._may_shrink, arguments)):
                 self.framework.append(tally)
             else:
-                self._set_aside(tally, "neither an input nor the catalogue declares it")
+                self._set_aside(tally, _NOT_FOUND)
         elif len(readings := self._narrowed(readings, tally)) == 1:
             self._add(readings[0], tally)
         else:

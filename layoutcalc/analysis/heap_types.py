@@ -1,11 +1,12 @@
 """Finds the types that the names in a heap histogram may stand for."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from itertools import islice, product
 
-from layoutcalc.model.errors import unknown
+from layoutcalc.model.errors import NoLayout, unknown
 from layoutcalc.model.names import display_name, simple_name, without_arity
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
@@ -26,11 +27,13 @@ from layoutcalc.sources.library import Library
 from layoutcalc.sources.runtime_names import RuntimeName
 
 Named = Link | TypeDef
+Elsewhere = Callable[[str], Sequence[Library]]
+"""Gives the libraries, other than the inputs, that may declare the types of a namespace."""
 
 _MOST_READINGS = 32
 _WORD = re.compile(r"[^\W\d][\w.]*+")
 _ARITY = re.compile(r"`(\d{1,4})")
-_NOT_THE_FRAMEWORKS = r"(?!System\.|Interop\+|Internal\.|Microsoft\.(?:Win32|AspNetCore|Extensions)\.)[\w<]"
+_NOT_THE_FRAMEWORKS = r"(?!System\.|Interop\+|Internal\.|Microsoft\.(?:Win32|AspNetCore|Extensions|Net\.Http)\.)[\w<]"
 _FOREIGN_HEAD = re.compile(_NOT_THE_FRAMEWORKS)
 _FOREIGN_ARGUMENT = re.compile(rf"(?:\w<|, ?+|\[){_NOT_THE_FRAMEWORKS}")
 _FOREIGN_QUALIFIED_ARGUMENT = re.compile(rf"\[{_NOT_THE_FRAMEWORKS}")
@@ -51,10 +54,15 @@ def _is_framework_assembly(name: str) -> bool:
 
 
 class HeapTypes:
-    """Searches the inputs, then the types that their closed generics are built from, then the catalogue."""
+    """Searches the inputs, the types that their closed generics are built from, the catalogue, and then elsewhere."""
 
     def __init__(
-        self, libraries: Sequence[Library], in_use: Iterable[TypeRef], platform: Platform, lacks_outer_names: bool
+        self,
+        libraries: Sequence[Library],
+        elsewhere: Elsewhere,
+        in_use: Iterable[TypeRef],
+        platform: Platform,
+        lacks_outer_names: bool,
     ) -> None:
         self._platform = platform
         self._lacks_outer_names = lacks_outer_names
@@ -65,6 +73,7 @@ class HeapTypes:
                     self._declared.setdefault(spelling, []).append((library, name))
         outermost = (name.partition("+")[0] for library in libraries for name in library.names)
         self._words = set(_WORD.findall(" ".join([*outermost, *(self._declared if lacks_outer_names else ())])))
+        self._elsewhere = elsewhere
         self._in_use = in_use
         self._found: dict[tuple[str, int, bool], list[Named]] = {}
         self._as_argument = cache(partial(self.readings, is_whole=False))
@@ -93,13 +102,14 @@ class HeapTypes:
     def _named(self, name: str, arity: int, is_whole: bool) -> list[Named]:
         key = (name, arity, is_whole and self._lacks_outer_names)
         if key not in self._found:
-            self._found[key] = self._search(display_name(without_arity(name)), *key[1:])
+            plain = without_arity(name)
+            found = self._search(display_name(plain), *key[1:])
+            self._found[key] = found if any(map(self._has_fields, found)) else self._outside(plain, arity) or found
         return self._found[key]
 
     def _search(self, dotted: str, arity: int, may_be_nested: bool) -> list[Named]:
         def fits(full: str) -> bool:
-            is_named = may_be_nested or "." in dotted or "+" not in full
-            return is_named and (sum(map(int, _ARITY.findall(full))) if "`" in full else 0) == arity
+            return (may_be_nested or "." in dotted or "+" not in full) and _arity(full) == arity
 
         declared: list[Named] = [each.definition(full) for each, full in self._declared.get(dotted, ()) if fits(full)]
         is_bare = may_be_nested and "." not in dotted
@@ -109,6 +119,21 @@ class HeapTypes:
         others |= {each.name: each for each in self._linked.get(dotted, ())}
         own_names = {each.name for each in declared}
         return declared + [each for full, each in others.items() if fits(full) and full not in own_names]
+
+    def _has_fields(self, named: Named) -> bool:
+        """The catalogue has only the names of some private types."""
+        with suppress(NoLayout):
+            return not named.find(self._platform).unknown_because
+        return False
+
+    def _outside(self, plain: str, arity: int) -> list[Named]:
+        outermost, simple = plain.partition("+")[0], simple_name(plain)
+        for library in self._elsewhere(outermost.rpartition(".")[0]):
+            for ending in (simple, *(f"{simple}`{count}" for count in range(1, arity + 1))):
+                for full in library.by_simple_name.get(ending, ()):
+                    if without_arity(full) == plain and _arity(full) == arity:
+                        return [library.definition(full)]
+        return []
 
     def _spellings(self, name: str) -> list[str]:
         plain = without_arity(name) if "`" in name else name
@@ -131,6 +156,10 @@ class HeapTypes:
                 link = catalogue().find(full) if dotted in self._spellings(full) else None
                 if isinstance(link, Link) and catalogue().definition(full, self._platform):
                     yield link
+
+
+def _arity(name: str) -> int:
+    return sum(map(int, _ARITY.findall(name))) if "`" in name else 0
 
 
 @cache

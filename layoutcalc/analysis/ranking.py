@@ -186,7 +186,8 @@ def heap_totals(rows: Sequence[Row], heap_bytes: int) -> HeapTotals:
 def sort(ranked: list[Ranked], key: str) -> None:
     """Figures fall and names rise. Ties go to the type with more padding, then to the one declared first.
 
-    Among equal savings, the types that must stay as they are come last.
+    Among equal savings, the types that must stay as they are come last. What the compiler made has nothing to edit
+    that another row does not show, so only a heap gives it a rank.
     """
     if key == "name":
         ranked.sort(key=lambda each: each.row.name)
@@ -196,3 +197,5 @@ def sort(ranked: list[Ranked], key: str) -> None:
         ranked.sort(key=lambda each: each.row.fixed_because is not None)
     for figure in ("savings", "heap_bytes", key) if key == "heap_savings" else (key,):
         ranked.sort(key=lambda each: getattr(each.row, figure) or 0, reverse=True)
+    if key == "savings":
+        ranked.sort(key=lambda each: bool(each.changes) and is_compiler_made(each.row.name))

@@ -1,9 +1,8 @@
 """Which declarations advice must leave as they are, and why."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from layoutcalc.analysis.spacing import spacing_in
 from layoutcalc.analysis.tightening import layouts_within
@@ -12,19 +11,18 @@ from layoutcalc.layout.shapes import Shape
 from layoutcalc.model.expectations import Expectation
 from layoutcalc.model.layouts import Layout
 from layoutcalc.model.names import field_name, is_compiler_made, plain_name, simple_name
+from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import CORE_LIBRARIES, PRIMITIVES, Primitive, TypeDef, TypeRef, head
 from layoutcalc.sources.framework.catalogue import catalogue
 from layoutcalc.sources.library import Library
 from layoutcalc.sources.selection import matches
 from layoutcalc.syntax.arithmetic import RANGES
 
-if TYPE_CHECKING:
-    from layoutcalc.model.methods import Import
-
 _NAMED_FOR_C = re.compile(
     r"(?:^|[.+])(?:_?[A-Z][A-Z\d]*(?:_[A-Z\d]+)+(?:\+|$)|[A-Z]{7,}\d*(?:\+|$)|(?:Interop|\w*NativeMethods)\+)"
 )
 """In capitals, as Win32 has them, or within the classes that .NET's conventions keep for native declarations."""
+_IS_A_MIRROR = "by its name or its holder's it mirrors a C type, which an import may take as `void*`"
 _UNDERLYING = [PRIMITIVES[keyword] for keyword in ("byte", "sbyte", "short", "ushort", "int", "uint")]
 
 
@@ -33,10 +31,11 @@ class Restraints:
         self, libraries: Sequence[Library], calculator: ManagedCalculator, beside: "Restraints | None" = None
     ) -> None:
         self._libraries = libraries
-        self._own: dict[object, Library] = {each: each for each in _changeable(libraries)}
+        self._own: dict[object, Library] = {each: each for each in _changeable(libraries, calculator.platform)}
         self._calculator = calculator
         self._reasons: dict[Layout, str | None] = beside._reasons if beside else {}
         """Those that hold on any platform."""
+        self._mirrors: list[TypeDef] = beside._mirrors if beside else []
 
     def owner(self, definition: TypeDef) -> Library | None:
         """The input that declares a type, if the user can change it."""
@@ -80,13 +79,9 @@ class Restraints:
 
     def _contract(self, definition: TypeDef) -> str | None:
         """Native code never sees the fields of an auto class."""
-        if (definition.kind == "class" and definition.layout == "auto") or self.owner(definition) is None:
+        if _is_auto_class(definition) or self.owner(definition) is None:
             return None
-        if contract := self._contracts.get(definition):
-            return contract
-        if self._imports and _NAMED_FOR_C.search(definition.name):
-            return "its name says that it mirrors a C type, which an import may take as `void*`"
-        return None
+        return self._contracts.get(definition)
 
     def _tables_with(self, key: str) -> list[Expectation]:
         tables = (table for library in self._libraries for table in library.rules.expectations)
@@ -97,33 +92,41 @@ class Restraints:
         return self._tables_with("apart")
 
     @cached_property
-    def _imports(self) -> "list[Import]":
-        return [each for library in self._libraries for each in library.imports()]
-
-    @cached_property
     def _contracts(self) -> dict[TypeRef, str]:
         """A generic's instantiations share its declaration, so one that native code sees binds them all."""
         found: dict[TypeRef, str] = {}
         for key, other_side in (("c_type", "a C type"), ("gpu", "a GPU buffer")):
-            found |= dict.fromkeys(self._bound_by(key), f"an [expect] table binds it to {other_side}")
-        if self._imports:
+            if tables := self._tables_with(key):
+                bound = [it for it in self._listed() if any(matches(each.pattern, it.name) for each in tables)]
+                found |= dict.fromkeys(self._within(bound), f"an [expect] table binds it to {other_side}")
+        if imports := [each for library in self._libraries for each in library.imports()]:
             from layoutcalc.interop.reach import reached_types
 
-            for type, imported in reached_types(self._imports, self._calculator.platform).items():
+            if not self._mirrors:
+                self._mirrors += self._listed(_NAMED_FOR_C.search)
+            found |= dict.fromkeys(self._within(self._mirrors), _IS_A_MIRROR)
+            for type, imported in reached_types(imports, self._calculator.platform).items():
                 method = f"{simple_name(plain_name(imported.owner))}.{imported.name}"
                 found[head(type)] = f"the import {method} hands it to native code"
         return found
 
-    def _bound_by(self, key: str) -> list[TypeDef]:
-        tables = self._tables_with(key)
-        listed = (each for library in self._own.values() for each in library.listed()) if tables else ()
-        bound = (each for each in listed if any(matches(table.pattern, each.name) for table in tables))
-        shapes = (self._calculator.instance(each, ()) for each in bound)
+    def _listed(self, is_wanted: Callable[[str], object] = bool) -> list[TypeDef]:
+        names = ((library, name) for library in self._own.values() for name in library.names if is_wanted(name))
+        return [library.definition(name) for library, name in names if library.is_listed(name)]
+
+    def _within(self, definitions: Sequence[TypeDef]) -> list[TypeDef]:
+        """Those that native code can see, and all that they hold in place."""
+        shapes = (self._calculator.instance(each, ()) for each in definitions if not _is_auto_class(each))
         return [held.definition for shape in shapes if isinstance(shape, Shape) for held in layouts_within(shape)]
 
 
-def _changeable(libraries: Sequence[Library]) -> Sequence[Library]:
-    """A self-contained program comes with the framework, which is not its author's to change."""
+def _is_auto_class(definition: TypeDef) -> bool:
+    return definition.kind == "class" and definition.layout == "auto"
+
+
+def _changeable(libraries: Sequence[Library], platform: Platform) -> Sequence[Library]:
+    """A self-contained program comes with the framework and ASP.NET Core, which are not its author's to change."""
     if not any(each.name in CORE_LIBRARIES for each in libraries):
         return libraries
-    return [each for each in libraries if not catalogue().is_framework_assembly(each.name)] or libraries
+    above = [each for each in libraries if not catalogue().is_framework_assembly(each.name)]
+    return [each for each in above if not catalogue().aspnet_version(each.name, platform)] or above or libraries

@@ -1,6 +1,7 @@
 """Advice as labelled lines, and as JSON."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from layoutcalc.analysis.advice import Advice, Redeclaration, Review
 from layoutcalc.model.layouts import Layout
@@ -8,23 +9,27 @@ from layoutcalc.model.names import field_name, plain_name, some_of
 from layoutcalc.render.declarations import declaration, declared_name
 from layoutcalc.render.terminal import count
 
-Labelled = tuple[str, str]
 _MOST_NAMES = 8
+
+
+class Labelled(NamedTuple):
+    label: str
+    text: str
+    is_code: bool = False
 
 
 def review_lines(review: Review, managed: Layout) -> Iterator[Labelled]:
     if review.method:
         held = ", ".join(review.variables) or "none of its variables"
-        yield "method", f"the compiler made it for {plain_name(review.method)}; it holds {held}"
+        yield Labelled("method", f"the compiler made it for {plain_name(review.method)}; it holds {held}")
     if review.advice is None:
-        yield "order", _why_not(review, managed)
+        yield Labelled("order", _why_not(review, managed))
     for label, advice in (("order", review.advice), ("enums", review.with_enums)):
         if advice:
-            yield label, _sentence(advice, managed)
-            yield from (("", caution) for caution in cautions(advice.changes))
+            yield Labelled(label, _sentence(advice, managed))
+            yield from (Labelled("", caution) for caution in cautions(advice.changes))
             for change in advice.changes:
-                first, *rest = declaration(change)
-                yield from [("paste", first), *(("", line) for line in rest)]
+                yield from (Labelled("" if at else "paste", line, True) for at, line in enumerate(declaration(change)))
 
 
 def _why_not(review: Review, managed: Layout) -> str:

@@ -26,6 +26,7 @@ class Line(Struct, frozen=True, array_like=True, omit_defaults=True):
     label: str
     text: str
     is_bad: bool = False
+    is_code: bool = False
 
 
 class Detail(Struct, frozen=True, array_like=True, omit_defaults=True):
@@ -111,7 +112,7 @@ def _native(managed: Layout, native: Layout | Failure, differs: bool) -> tuple[L
 def _advice(managed: Layout, review: "Review") -> tuple[Line, ...]:
     from layoutcalc.render.advice import review_lines
 
-    return tuple([Line(*each) for each in review_lines(review, managed)])
+    return tuple([Line(label, text, is_code=is_code) for label, text, is_code in review_lines(review, managed)])
 
 
 def _measures(layout: Layout) -> str:

@@ -52,6 +52,8 @@ class LayoutText:
         return [*lines, "", *map(self._wrapped, detail.advice)] if detail.advice else lines
 
     def _wrap(self, line: Line) -> str:
+        if line.is_code:
+            return self._screen.line(f"  {line.label:<9}{line.text}")
         return "\n".join(self._screen.wrapped(f"  {line.label:<9}", line.text, "bad" if line.is_bad else None))
 
     def _box(self, group: Sequence[TypeLayout]) -> Iterator[Line]:

@@ -86,13 +86,8 @@ function fieldTable(fields, views) {
   return element("div", "", element("table", "fields", head, lines));
 }
 
-function said(lines) {
-  let topic = "";
-  return element("dl", "", ...lines.flatMap(([label, text, isBad]) => {
-    topic = label || topic;
-    return [element("dt", "", label), element("dd", isBad ? "problem" : topic === "paste" ? "code" : "", text)];
-  }));
-}
+const said = lines => element("dl", "", ...lines.flatMap(([label, text, isBad, isCode]) =>
+  [element("dt", "", label), element("dd", isBad ? "problem" : isCode ? "code" : "", text)]));
 
 function section([title, remarks, code]) {
   return element("details", "", element("summary", "", title),

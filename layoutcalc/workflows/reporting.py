@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from layoutcalc.analysis.census import Census
@@ -20,7 +21,8 @@ def weighted_rows(
     session.has_read([path])
     histogram, platform = read_histogram(path), _one_platform(session, choice, jobs)
     results = session.run_on(jobs, platform)
-    census = Census(histogram, session.libraries, results, session.calculator(platform))
+    elsewhere = cache(partial(session.libraries_for, platform=platform))
+    census = Census(histogram, session.libraries, elsewhere, results, session.calculator(platform))
     ranked, weighing = weigh(census, results, session.adviser(platform))
     if histogram.missing_objects:
         session.note(f"{path} lacks the rows of {histogram.missing_objects:,} objects that its total counts")

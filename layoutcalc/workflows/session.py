@@ -94,6 +94,11 @@ class Session:
         """For files that are no library, such as headers, so that no output replaces them."""
         self._loader.has_read(paths)
 
+    def libraries_for(self, namespace: str, platform: Platform) -> list[Library]:
+        """Those that are no input, but may declare a namespace's types: beside one, referenced, or installed."""
+        folders = list(dict.fromkeys(each.path.parent for each in self.libraries))
+        return list(self._loader.assemblies.named_after(namespace, folders, platform))
+
     def note(self, text: str) -> None:
         self.notes[text] = None
 

@@ -75,6 +75,16 @@ class Assemblies:
             referrer, assembly = home, forwarded
         raise self._missing(referrer, assembly, name, platform)
 
+    def named_after(self, namespace: str, folders: Sequence[Path], platform: Platform) -> Iterator[Assembly]:
+        """Where to look for a type whose assembly is not known: those called as its namespace starts."""
+        words = namespace.split(".")
+        for name in (*(".".join(words[:end]) for end in range(len(words), 0, -1)), CORE_LIBRARIES[0]):
+            found = next(filter(None, (self._search(folder, name)[0] for folder in folders)), None)
+            if not (found and self._outranks_framework(found, platform)):
+                found = self._installed((name, 0), platform)
+            if found:
+                yield found
+
     def stand_in(self, assembly: Assembly, definition: TypeDef, platform: Platform) -> TypeDef:
         """A type of one platform's class library gives way, on another platform, to that platform's own."""
         key, name, known = (assembly, platform), definition.name, catalogue()
