@@ -133,6 +133,11 @@ def test_what_source_cannot_tell_is_refused_for_that_type_alone(sizes, text, cau
     assert cause in found.popitem()[1]
 
 
+def test_a_long_chain_of_constants_is_followed(sizes):
+    members = ", ".join(f"A{at + 1} = A{at} + 1" for at in range(500))
+    assert sizes(f"unsafe struct S {{ fixed byte b[(int)E.A500]; }} enum E {{ A0, {members} }}")["S"] == 500
+
+
 def test_an_unknown_type_costs_nothing_behind_a_reference(sizes):
     assert sizes("unsafe struct S { Vendor.Thing[] a; List<Vendor.Thing> b; Vendor.Thing* c; }")["S"] == 24
 

@@ -1,6 +1,7 @@
 """A type that the source declares, with all of its parts."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -31,6 +32,7 @@ _ACCESSES: tuple[Access, ...] = (
     "internal",
     "private",
 )
+_TOO_DEEP = f"its declarations depend on a chain of more than {limits.SOURCE_DEPENDENCIES} others"
 _VISIBLE = {"public", "protected", "internal"}
 
 
@@ -52,7 +54,9 @@ class DeclaredType(Symbol):
         self.link = Link(self.name, self._find, self.kind not in ("struct", "enum"))
         self.as_written = Bound(self, tuple(map(Parameter, range(len(parts[0].parameters)))))
         self._bases: list[Bound | TypeRef] | None = None
-        self._constants: dict[str, Constant | InputError] = {}
+        self._constants: dict[str, Constant] = {}
+        self._evaluating: set[str] = set()
+        self._is_in_order = False
 
     def locate(self, field: str | None = None) -> Location:
         """A backing field stands where its property or parameter does."""
@@ -84,16 +88,28 @@ class DeclaredType(Symbol):
         member = self.members.get(name)
         if member is None or not (self.kind == "enum" or "const" in modifiers(member.declaration)):
             return None
+        if name not in self._constants and self.container.nesting.is_deep:
+            self._evaluate_in_order()
+        if name in self._evaluating:
+            raise InputError.of(f"`{name}` is defined by itself", "", self.locate(name))
         if name not in self._constants:
-            self._constants[name] = InputError.of(f"`{name}` is defined by itself", "", self.locate(name))
+            self._evaluating.add(name)
             try:
                 with self.container.nesting:
                     self._constants[name] = self._enum_value(member) if self.kind == "enum" else self._value(member)
             except InputError as error:
-                self._constants[name] = error.at(self.locate(name))
-        if isinstance(found := self._constants[name], InputError):
-            raise found
-        return found
+                raise error.at(self.locate(name)) from None
+            finally:
+                self._evaluating.remove(name)
+        return self._constants[name]
+
+    def _evaluate_in_order(self) -> None:
+        """Bindings have hundreds of constants that each count on from the one before. In order, none goes deep."""
+        if not self._is_in_order:
+            self._is_in_order = True
+            for name in self.integer_constants:
+                with suppress(InputError):
+                    self.constant(name)
 
     @property
     def integer_constants(self) -> Iterator[str]:
@@ -252,13 +268,19 @@ class Nesting:
     def __init__(self) -> None:
         self._depth = 0
 
+    @property
+    def is_deep(self) -> bool:
+        return self._depth > limits.SOURCE_DEPENDENCIES // 10
+
     def __enter__(self) -> None:
         if self._depth >= limits.SOURCE_DEPENDENCIES:
-            raise InputError.of(f"its declarations depend on a chain of more than {limits.SOURCE_DEPENDENCIES} others")
+            raise InputError.of(_TOO_DEEP)
         self._depth += 1
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, kind: object, *_: object) -> None:
         self._depth -= 1
+        if kind is RecursionError and self._depth == 0:  # each link of the chain may be a deep expression itself
+            raise InputError.of(_TOO_DEEP) from None
 
 
 def declarators(declaration: Node) -> list[Node]:

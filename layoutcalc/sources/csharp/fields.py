@@ -79,7 +79,7 @@ class Fields:
         accessors = children(member.child_by_field_name("accessors"), "accessor_declaration")
         if all(each.child_by_field_name("body") for each in accessors) and not self._uses_its_field(part, member):
             return
-        halves = self._halves(name) if "partial" in words else [(part, member)]
+        halves = self._halves[name] if "partial" in words else [(part, member)]
         if specifier := child(member, "explicit_interface_specifier"):
             name = f"{self._interface(part, specifier.named_children[0])}.{name}"
         type = self._unit.binder(part).type(field(member, "type"))
@@ -91,20 +91,23 @@ class Fields:
         is_keyword = self._unit.compilation.has_field_keyword
         if is_keyword is False:
             return False
-        found = uses(Word("field", is_keyword is True), property, part.file)
+        found = any(uses(Word("field", is_keyword is True), property, part.file))
         if found and is_keyword is not True and self._may_name("field", part):
             raise InputError.of(f"what `field` means {is_keyword.message}", is_keyword.hint, part.file.locate(property))
-        return bool(found)
+        return found
 
     def _may_name(self, name: str, part: Part) -> bool:
         around = map(self._unit.type_of, self._unit.binder(part).lookup.enclosing)
         is_parameter = any(name in each.primary for each in self._type.parts)
         return is_parameter or bool(self._inherited(name)) or any(name in each.members for each in around)
 
-    def _halves(self, name: str) -> list[tuple[Part, Node]]:
-        members = ((part, member) for part in self._type.parts for member in part.members)
-        properties = ((part, member) for part, member in members if member.type == "property_declaration")
-        return [(part, member) for part, member in properties if identifier(field(member, "name")) == name]
+    @cached_property
+    def _halves(self) -> dict[str, list[tuple[Part, Node]]]:
+        found: dict[str, list[tuple[Part, Node]]] = {}
+        for part in self._type.parts:
+            for member in (each for each in part.members if each.type == "property_declaration"):
+                found.setdefault(identifier(field(member, "name")), []).append((part, member))
+        return found
 
     def _interface(self, part: Part, written: Node) -> str:
         """As the compiler spells it in the name of an explicit implementation."""

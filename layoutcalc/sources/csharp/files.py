@@ -89,6 +89,7 @@ class SourceFile:
         self.root = parse(self.outline.text)
         self.top = Region(self, "", None)
         self.parts: list[Part] = []
+        self.outermost: list[Part] = []
         self.by_name: dict[str, list[Part]] = {}
         """By their simple names."""
         self.namespaces: set[str] = set()
@@ -137,8 +138,7 @@ class SourceFile:
         self._check_depth(node, depth)
         self.parts.append(part := Part(node, region, outer))
         self.by_name.setdefault(part.simple_name, []).append(part)
-        if outer:
-            outer.inner.append(part)
+        (outer.inner if outer else self.outermost).append(part)
         for member in part.members:
             if member.type in KINDS:
                 self._read_type(member, region, part, depth + 1)

@@ -1,6 +1,7 @@
 """Finds the declarations that a syntax error, or an `#if` that cannot be decided, touches. Only they are refused."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -69,8 +70,20 @@ def _missing_brace(file: SourceFile) -> Flaw:
 
 
 def _last_type_before(file: SourceFile, at: int) -> int:
-    starts = (part.node.start_byte for part in file.parts if not part.outer)
-    return max((start for start in starts if start <= at), default=at)
+    count = bisect_right(file.outermost, at, key=_start)
+    return _start(file.outermost[count - 1]) if count else at
+
+
+def _start(part: Part) -> int:
+    return part.node.start_byte
+
+
+def _overlapping(parts: list[Part], start: int, end: int) -> Iterator[Part]:
+    """Outer ones before those in them."""
+    for part in parts[max(bisect_right(parts, start, key=_start) - 1, 0) : bisect_left(parts, end, key=_start)]:
+        if start < part.node.end_byte:
+            yield part
+            yield from _overlapping(part.inner, start, end)
 
 
 def _syntax_error(file: SourceFile, node: Node) -> Problem:
@@ -97,11 +110,11 @@ def _doubts(file: SourceFile) -> Iterator[Flaw]:
 
 
 def _touched(file: SourceFile, flaw: Flaw) -> list[Part]:
-    around = [part for part in file.parts if part.node.start_byte < flaw.start and flaw.end < part.node.end_byte]
+    end = max(flaw.end, flaw.start + 1) if flaw.is_error else flaw.end
+    reached = list(_overlapping(file.outermost, flaw.start, end))
+    around = [part for part in reached if _start(part) < flaw.start and flaw.end < part.node.end_byte]
     if not around and _REACHES_FAR[flaw.is_error].search(file.outline.text[flaw.start : flaw.end] + flaw.unread):
         return [part for part in file.parts if part.node.end_byte > flaw.start]
-    end = max(flaw.end, flaw.start + 1) if flaw.is_error else flaw.end
-    reached = [part for part in file.parts if part.node.start_byte < end and flaw.start < part.node.end_byte]
     if not reached and flaw.is_error:  # stray text between types may be what is left of the next one's attributes
-        return [part for part in file.parts if part.node.start_byte >= flaw.start][:1]
+        return file.outermost[bisect_left(file.outermost, flaw.start, key=_start) :][:1]
     return [part for part in reached if part not in around[:-1]]

@@ -12,8 +12,8 @@ _TYPES = [
     re.compile(rb"%b(?=%b++@?(?:([\w\x80-\xff]++)(?!\\)|[#\\\w]))" % (keyword, _GAP))
     for keyword in (b"class", b"struct", b"interface", b"enum", b"record", b"union")
 ]
-_DELEGATES = re.compile(rb"delegate(?=%b((?:%b|[^;{])*+))" % (_GAP, _GAP))
-_NAMESPACES = re.compile(rb"namespace(?=%b((?:%b|[@.\w\x80-\xff]|#[^\n]*)*+))" % (_GAP, _GAP))
+_DELEGATES = re.compile(rb"delegate(%b(?:%b|[^;{])*+)" % (_GAP, _GAP))
+_NAMESPACES = re.compile(rb"namespace(%b(?:%b|[@.\w\x80-\xff]|#[^\n]*)*+)" % (_GAP, _GAP))
 _IF = re.compile(rb"#[ \t]*if")
 _FOR_ALL_FILES = [re.compile(each % _GAP) for each in (rb"global%b++using", rb"\[%b*+(?:assembly|module)\s*:")]
 

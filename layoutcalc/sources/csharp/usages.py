@@ -35,26 +35,25 @@ class Word(NamedTuple):
     """If not, it is a value even where the parser sees a type, as in `(x) - 1`."""
 
 
-def uses(word: Word, member: Node, file: SourceFile) -> list[Node]:
+def uses(word: Word, member: Node, file: SourceFile) -> Iterator[Node]:
     """In the member's bodies; an initializer runs in a constructor, and is none. Raises InputError."""
     name, text = word.text.encode(), member.text or b""
     if doubt := file.outline.doubt_within(text, name):
         raise InputError(doubt.cause)
     text = b"class _{%b}" % file.outline.restored(text)
     if name not in text:
-        return []
+        return
     places = [each.span() for each in re.finditer(rb"(?<![\w\x80-\xff])%b(?![\w\x80-\xff])" % re.escape(name), text)]
-    root = parse(text) if places else None
-    if root is None:
-        return []
-    if root.has_error:
+    if not places:
+        return
+    if (root := parse(text)).has_error:
         message = f"this member may use `{word.text}`, and its code cannot be parsed"
         raise InputError.of(message, BUILD_IT, file.locate(member))
     named = [node for place in places if (node := _identifier_at(root, *place))]
     if word.is_keyword:
         named = [node for node in named if node.text == name]
     scopes = [_scope_of(node) for node in named if _declares(node) and not word.is_keyword]
-    return [node for node in named if _is_value(node, word) and _is_in_body(node) and not _is_shadowed(node, scopes)]
+    yield from (it for it in named if _is_value(it, word) and not _is_shadowed(it, scopes) and _is_in_body(it))
 
 
 def _identifier_at(root: Node, start: int, end: int) -> Node | None:
