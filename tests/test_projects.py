@@ -147,7 +147,7 @@ def test_a_package_is_used_once_it_is_restored(show, write, compile_csharp):
     path = write(project(rest=items(packages)), "A/A.csproj")
     write("using Vendor; struct S { Thing t; } partial struct P { int a; }", "A/S.cs")
     found = show(path)
-    assert "the package Vendor is not restored, like 1 more; run `dotnet restore`" in found["S"]
+    assert "the package Vendor is not restored (one of 2 missing references); run `dotnet restore`" in found["S"]
     assert "may have a source generator" in found["P"]
     contents = {"type": "package", "compile": {"lib/net8.0/V.dll": {}}}
     assets = {

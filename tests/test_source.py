@@ -92,7 +92,7 @@ def test_a_loose_file_does_not_pass_for_all_of_a_partial_type_in_its_project(siz
 def test_symbols_of_loose_files(sizes):
     text = "struct S { byte a;\n#if WIDE\nlong b;\n#elif DEBUG\nshort b;\n#elif !NET9_0_OR_GREATER\nint b;\n#endif\n}"
     assert sizes(text) == {"S": 1}
-    assert "takes WIDE as not defined" in sizes.err
+    assert "takes symbols such as WIDE as not defined" in sizes.err
     assert sizes(text, options=["--property", "DefineConstants=OTHER;WIDE"]) == {"S": 16}
     assert sizes(text, options=["--configuration", "Debug"]) == {"S": 4}
     assert sizes(text, options=["--runtime", "net8.0"]) == {"S": 8}
@@ -197,10 +197,10 @@ def test_generics_that_declarations_close_are_listed(sizes):
 
 
 def test_advice_keeps_the_wording_of_the_source(cli, write):
-    members = "byte a = 1; readonly long b = 2 +\n 3; byte C { get; set => field = value; }"
-    run = cli("show", write(f"internal partial struct S() {{ {members} }}", "S.cs"), "--optimize")
-    wanted = "readonly long b = 2 + 3; private byte a = 1; private byte C { get; set => field = value; }"
-    assert f"internal partial struct S {{ {wanted} }}" in run.prose
+    members = "[Obsolete] Byte a = 1; readonly long b = 2 +\n 3; byte C { get; set => field = value; }"
+    run = cli("show", write(f"using System; internal struct S {{ {members} }}", "S.cs"), "--optimize")
+    wanted = "readonly long b = 2 + 3; [Obsolete] private Byte a = 1; private byte C { get; set => field = value; }"
+    assert f"internal struct S {{ {wanted} }}" in run.prose
 
 
 def test_generated_source_gets_no_advice(cli, write):

@@ -93,7 +93,8 @@ def find_pdb(file: PeFile, path: Path) -> Pdb | None:
     if not (code_view := entries.get(_CODE_VIEW)):
         return None
     name = PureWindowsPath(code_view[24:].partition(b"\0")[0].decode(errors="replace")).name
-    for beside in (path.with_suffix(".pdb"), path.parent / name):
+    folder = path.parent.parent if path.parent.is_file() else path.parent  # a single-file app has them beside it
+    for beside in (folder / f"{path.stem}.pdb", folder / name):
         if beside.is_file() and beside.stat().st_size <= limits.ASSEMBLY_BYTES:
             data = beside.read_bytes()
             if data.startswith(b"BSJB") and (pdb := Pdb(data)).identity == code_view[4:20]:

@@ -164,7 +164,9 @@ class DeclaredType(Symbol):
         if len(self.parts) > 1 and not all("partial" in part.modifiers for part in self.parts):
             hint = "name only the files of one assembly" if self.container.compilation.is_loose else "remove one"
             return Problem(f"it is declared again at {self.parts[1].location}", hint)
-        return (index.hidden(self.parts[0].simple_name) or index.unreadable) if "partial" in self.modifiers else None
+        if "partial" in self.modifiers and (unread := index.unreadable):
+            return Problem(f"it is partial, and may have a part in {unread.location}, which {unread.message}")
+        return index.hidden(self.parts[0].simple_name) if "partial" in self.modifiers else None
 
     @cached_property
     def members(self) -> dict[str, Member]:

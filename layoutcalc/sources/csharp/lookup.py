@@ -146,7 +146,9 @@ class Lookup:
         if "protected" not in access or (is_friend and access == "protected internal"):
             return is_friend
         heirs = (self._unit.type_of(part).as_written for part in self.enclosing)
-        is_heir = any(base.symbol is owner for heir in heirs for base in heir.lineage())
+        is_heir = bool(owner and owner.kind == "interface") or any(
+            base.symbol is owner for heir in heirs for base in heir.lineage()
+        )
         return is_heir and (is_friend or access != "private protected")
 
     def _imported(self, usings: "Usings", marked: str, arguments: Arguments) -> Meaning | None:

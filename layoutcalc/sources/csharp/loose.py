@@ -23,7 +23,7 @@ _OF_UNITY = ("UNITY_", "ENABLE_", "CSHARP_", "NET_")
 _UNITY_LANGUAGE = "9"
 _WITHOUT_A_FRAMEWORK = "net48"
 """What code for Mono is compiled for."""
-_DEFINE_IT = "define symbols with --property DefineConstants=A,B"
+_DEFINE_IT = "give --property DefineConstants=A,B"
 
 
 class LooseFiles:
@@ -40,6 +40,7 @@ class LooseFiles:
         self._configuration = settings.configuration_or_default
         self._note = note
         self._has_read = has_read
+        self._first_undefined = ""
         self._is_unitys = any(map(_UNITY.search, texts.values()))
         self._evidence = Evidence(name=self._given.get("assemblyname", self._first.stem))
         self._evidence.references = ["UnityEngine"] if self._is_unitys else []
@@ -83,7 +84,10 @@ class LooseFiles:
             return False
         if self._is_unitys and symbol.startswith(_OF_UNITY):
             return Problem("depends on Unity's settings", f"name the project that Unity writes, or {_DEFINE_IT}")
-        self._note(f"`#if` takes {symbol} as not defined; name the project, or {_DEFINE_IT}")
+        self._first_undefined = self._first_undefined or symbol
+        self._note(
+            f"`#if` takes symbols such as {self._first_undefined} as not defined; name the project, or {_DEFINE_IT}"
+        )
         return False
 
     def _unnamed_part(self, name: str) -> Problem | None:

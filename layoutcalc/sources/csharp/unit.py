@@ -142,10 +142,10 @@ class Unit:
         if markup := compilation.markup.get(simple_name(name)):
             return Problem(f"{absent}; the build makes it from {markup}", BUILD_IT)
         if unreadable := self.index.unreadable:
-            return Problem(f"{absent}; {unreadable.location} {unreadable.message}", unreadable.hint)
+            return Problem(f"{absent}; it may be in {unreadable.location}, which {unreadable.message}")
         if missing := self._references.missing:
             cause = max(missing, key=lambda each: each.likeness_to([name, *unknown_namespaces]))
-            others = f", like {len(missing) - 1} more" if len(missing) > 1 else ""
+            others = f" (one of {len(missing)} missing references)" if len(missing) > 1 else ""
             return Problem(f"{absent}; {cause.problem.message}{others}", cause.problem.hint)
         if unknown_namespaces:
             absent += f", nor was the namespace {some_of(unknown_namespaces, 3)}"

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.written import Wording, Written
 from layoutcalc.sources.csharp.attributes import Attribute, last_name, written_in
@@ -20,7 +22,9 @@ def written(type: DeclaredType) -> Written:
     words = dict.fromkeys(word for part in type.parts for word in _modifiers(part.node) if word != "ref")
     modifiers = sorted(words, key=lambda word: word == "partial") + ["record"] * first.is_record
     parameters = tuple(name for part in type.parts for name in part.primary)
-    fields = {name: wording for part in type.parts for name, wording in _wordings(part)}
+    is_mutable = type.kind == "struct" and "readonly" not in words
+    fields = dict(each for part in type.parts for each in _of_parameters(part, is_mutable))
+    fields |= dict(each for part in type.parts for each in _of_members(part))
     return Written(" ".join(modifiers) or type.access, parameters, fields)
 
 
@@ -39,17 +43,36 @@ def generator_of(type: DeclaredType) -> str | None:
     return generator_of(type.container.type_of(outer)) if outer and outer.kind == "struct" else None
 
 
-def _wordings(part: Part) -> Iterator[tuple[str, Wording]]:
+def _of_parameters(part: Part, is_mutable: bool) -> Iterator[tuple[str, Wording]]:
+    """Each with the modifiers and accessors that it would need as a member."""
+    for name, formal in part.primary.items():
+        type, attributes = _code(part, formal.type) if formal.type else "", _attributes(part, formal.nodes)
+        if part.is_record:
+            accessors = "{ get; set; }" if is_mutable else "{ get; init; }"
+            yield f"<{name}>k__BackingField", Wording("public", accessors, "", type, attributes)
+        else:
+            yield f"<{name}>P", Wording("private", "", "", type, attributes)
+
+
+def _of_members(part: Part) -> Iterator[tuple[str, Wording]]:
     for member in part.members:
+        if not (member.type == "property_declaration" or declarators(member)):
+            continue
         words = _modifiers(member) + ["event"] * (member.type == "event_field_declaration")
         modifiers = " ".join(word for word in words if word != "fixed") or "private"
+        type = "" if "fixed" in words else _code(part, field(child(member, "variable_declaration") or member, "type"))
+        shared = Wording(modifiers, type=type, attributes=_attributes(part, member.children))
         for declarator in declarators(member):
-            yield identifier(field(declarator, "name")), Wording(modifiers, "", _initializer(part, declarator))
+            yield identifier(field(declarator, "name")), replace(shared, initializer=_initializer(part, declarator))
         if member.type == "property_declaration":
             accessors = member.child_by_field_name("accessors")
             body = _code(part, accessors) if accessors else f"{{ get {_code(part, field(member, 'value'))}; }}"
             name = f"<{identifier(field(member, 'name'))}>k__BackingField"
-            yield name, Wording(modifiers, body, _initializer(part, member))
+            yield name, replace(shared, accessors=body, initializer=_initializer(part, member))
+
+
+def _attributes(part: Part, nodes: list[Node]) -> str:
+    return " ".join(_code(part, each) for each in nodes if each.type == "attribute_list")
 
 
 def _modifiers(declaration: Node) -> list[str]:

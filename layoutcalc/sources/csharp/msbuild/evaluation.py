@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.platforms import host_target
 from layoutcalc.sources.csharp.directives import Truth, both, either, negation
 from layoutcalc.sources.csharp.msbuild import paths
 from layoutcalc.sources.csharp.msbuild.conditions import holds
@@ -24,14 +25,13 @@ _STAND_INS = {"microsoft.common.props": "common.props", "microsoft.csharp.target
 _TOOL_FOLDERS = ("toolspath", "binpath", "extensionspath", "extensionspath32", "extensionspath64", "sdkspath")
 _OF_THE_INSTALLATION = (
     "BundledNETCoreAppTargetFramework BundledNETCoreAppTargetFrameworkVersion MSBuildAssemblyVersion MSBuildVersion "
-    "NETCoreAppMaximumVersion NetCoreRoot NETCoreSdkPortableRuntimeIdentifier NETCoreSdkRuntimeIdentifier "
-    "NETCoreSdkVersion SdkAnalysisLevel VisualStudioVersion"
+    "NETCoreAppMaximumVersion NetCoreRoot NETCoreSdkVersion SdkAnalysisLevel VisualStudioVersion"
 )
 _AFTER_COMPILING = re.compile(
     r"after:(build|rebuild|compile|corecompile|copyfilestooutputdirectory)"
     r"|.*:(afterbuild|postbuildevent|(core)?clean|pack|generatenuspec|_getpackagefiles|(preparefor)?publish|vstest)"
 )
-_IDLE_TASKS = ("message", "warning", "error", "makedir")
+_IDLE_TASKS = ("message", "warning", "error", "makedir", "delete", "removedir")
 _MAY_ADD_TO_TYPES = re.compile(r"partial|global\s+using|DisableRuntimeMarshalling|DefaultCharSet|[@%]\(")
 _WITH_RAZOR = ("sdk.web", "sdk.blazorwebassembly")
 _PLAIN_SDKS = ("microsoft.net.sdk", "msbuild.sdk.extras", "microsoft.build.")
@@ -220,5 +220,7 @@ def _environment() -> dict[str, str]:
     found |= {f"msbuild{name}": f"{_TOOLS}/" for name in _TOOL_FOLDERS}
     for name in _OF_THE_INSTALLATION.split():
         found[name.lower()] = unknown_text(depending_on(f"$({name}), of the installed SDK"))
+    if host := host_target():
+        found |= dict.fromkeys(("netcoresdkruntimeidentifier", "netcoresdkportableruntimeidentifier"), host.name)
     own = {"msbuildruntimetype": "Core", "msbuildtoolsversion": "Current"}
     return {"os": "Windows_NT" if os.name == "nt" else "Unix"} | found | own

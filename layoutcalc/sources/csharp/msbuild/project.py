@@ -24,6 +24,13 @@ from layoutcalc.sources.hosting import Evidence
 _PROCESSORS = ("x86", "x64", "arm", "arm64")
 _MARKUP = (".razor", ".xaml", ".axaml")
 _MARKUP_CLASS = re.compile(rb"""x:Class\s*=\s*["'](?:[^"']*\.)?([^"'.]+)""")
+_SUPPLY_DESKTOP = "name the folder of Microsoft.WindowsDesktop.App with --reference"
+_DESKTOP = {
+    "UseWPF": Missing("System.Windows", Problem("WPF is not in the catalogue", _SUPPLY_DESKTOP)),
+    "UseWindowsForms": Missing(
+        "System.Windows.Forms", Problem("Windows Forms is not in the catalogue", _SUPPLY_DESKTOP)
+    ),
+}
 _SIMPLE_ATTRIBUTES = ("DisableRuntimeMarshalling", "InternalsVisibleTo")
 
 
@@ -76,6 +83,7 @@ class Project:
         packages = Packages(references.packages, self._assets, framework)
         shared = {each.name.lower() for each in self._items.of("FrameworkReference")}
         unseen = [Missing("", about("what it refers to", each)) for each in evaluation.unseen]
+        unseen += [each for switch, each in _DESKTOP.items() if evaluation.is_true(switch)]
         return Compilation(
             path=Path(self._place.file),
             evidence=self._evidence(other_builds),
