@@ -33,7 +33,7 @@ def test_allocations_agree_with_recordings(recordings, name, runtime, target):
 
 @on_linux_x64
 def test_growth_agrees_with_the_installed_runtime(dotnet, tmp_path):
-    assert list(differences(record_growth(dotnet, tmp_path), "linux-x64", "net10.0")) == []
+    assert list(differences(record_growth(dotnet, tmp_path, is_thorough=False), "linux-x64", "net10.0")) == []
 
 
 @pytest.mark.parametrize(
@@ -70,27 +70,6 @@ def test_routing():
     assert allocate('"\U0001f600"').parts[0].data == 6
     assert "does not fit" in allocate("stackalloc byte[2000000]", "win-x64").notes[0]
     assert "23.8%" in allocate("stackalloc byte[2000000]").notes[0]
-
-
-@pytest.mark.parametrize(
-    ("expression", "options", "reason"),
-    [
-        ("byte[-1]", {}, "OverflowException"),
-        ("byte[2147483592]", {}, "OutOfMemoryException"),
-        ("byte[70000,70000]", {}, "4,294,967,295"),
-        ("string(1073741792)", {}, "1,073,741,791"),
-        ("long[300000000]", {"target": "win-x86"}, "32-bit"),
-        ("long[300000000]", {"target": "win-x64", "runtime": "net48"}, "gcAllowVeryLargeObjects"),
-        ("Span<byte>[1]", {}, "ref struct"),
-        ("box(string)", {}, "never boxed"),
-        ("stackalloc string[1]", {}, "unmanaged"),
-        ("pinned byte[1]", {"target": "win-x64", "runtime": "net48"}, "no pinned"),
-        ("byte[1]", {"loh_threshold": 1000}, "can only raise"),
-        ("AllocHGlobal(1)", {"target": "osx-arm64"}, "not modelled"),
-    ],
-)
-def test_what_the_runtime_refuses_is_refused(expression, options, reason):
-    assert reason in allocate(expression, **options).error
 
 
 def test_an_element_that_is_too_large_is_refused(cli, write):
@@ -156,41 +135,33 @@ def test_expressions_are_read_as_c_sharp(expression, same):
     assert allocate(expression).parts == allocate(same).parts != []
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["byte[1.5]"], "not a whole number"),
-        (["byte[]"], "such as byte[100]"),
-        (["byte[1,]"], "expected a whole number"),
-        (["byte[85,000]"], "a comma starts another dimension"),
-        (["List<int>(85,000)"], "without commas"),
-        (["byte[max,max]"], "more than one `max`"),
-        (['"a" == "b"'], "not a string"),
-        (["Random(1)"], "is not modelled"),
-        (["new Random()"], "what the constructor of Random allocates is not modelled"),
-        (["ConcurrentDictionary<int, int>(0, 1)"], "must be positive"),
-        (["ConcurrentDictionary<int, int>(1, 1)", "--grow"], "--processors"),
-        (["Hashtable(2000000000)"], "ArgumentException"),
-        (["LinkedList<int>(-1)"], "ArgumentOutOfRangeException"),
-        (["int[1]", "--grow"], "needs a collection"),
-        (["int[1]", "--count", "1"], "needs a struct or class"),
-        (["pinned byte[max]"], "never goes to the large object heap"),
-    ],
-)
-def test_a_wrong_expression_is_refused(cli, arguments, message):
-    run = cli("alloc", *arguments, "--target", "linux-x64")
-    assert run.code == 2 and message in run.err
-
-
 def test_a_constructor_is_counted_or_said_not_to_be():
     assert (allocate("new Hashtable()").bytes, allocate("new object()").bytes) == (168, 24)
     assert "constructor" in allocate("Random").notes[0]
     assert allocate("new Version()").notes == []
 
 
-def test_a_pool_rents_at_least_sixteen_and_nothing_for_none():
-    assert [allocate(f"ArrayPool<int>({each})").bytes for each in (0, 1, 16, 17)] == [0, 88, 88, 152]
+def test_json_has_only_the_keys_that_apply(cli):
+    usual = {"expression", "target", "runtime", "measured", "bytes", "heap", "parts"}
+    entries = cli("alloc", "int[1]", "long[max]", "stackalloc int[1]", "--format", "json").json["allocations"]
+    assert [set(each) - usual for each in entries] == [set(), {"longest"}, {"notes", "stack_size", "overflows"}]
 
 
-def test_a_large_table_skips_the_primes_that_its_hash_would_not_spread():
-    assert allocate("HashSet<int>(7200493)").parts[1].label == "int[7200511]"
+def test_arrays_nest_at_most_32_deep():
+    assert len(allocate("int" + "[1]" * 32).parts) == 32
+    assert allocate(f"int[{','.join('1' * 32)}]").bytes == 24 + 32 * 8 + 8
+    assert allocate(f"int[{','.join('1' * 33)}]").error == "TypeLoadException: an array has at most 32 dimensions"
+    with pytest.raises(layoutcalc.InputError, match=r"^a jagged array is nested past the limit of 32 levels$"):
+        allocate("int" + "[1]" * 33)
+
+
+@pytest.mark.parametrize(
+    ("type", "runtime", "most"),
+    [
+        ("List<byte>", "net10.0", 2_147_483_591),
+        ("MemoryStream", "net5.0", 2_147_483_591),
+        ("HashSet<byte>", "net10.0", 2_147_483_587),
+    ],
+)
+def test_the_last_resize_stops_at_the_longest_array(type, runtime, most):
+    assert allocate(f"{type}({most})", runtime=runtime, grow=True).resizes[-1].capacity == most

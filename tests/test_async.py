@@ -71,9 +71,24 @@ def test_overloads_and_pools_and_unknown_runtimes(program):
         "it holds gate",
         "it holds gate, sum",
     ]
-    assert "pool" in allocations(program, "async Pooled")[0].notes[-1]
-    assert "pool" not in allocations(program, "async Load")[0].notes[-1]
-    assert "not modelled" in allocations(program, "async Load", runtime="mono")[0].error
+    assert allocations(program, "async Load")[0].notes == [
+        "it holds gate, key",
+        "a call that never has to wait allocates no box; what the body itself allocates is not counted",
+    ]
+    pooled = allocations(program, "async Pooled")[0]
+    assert pooled.notes[-1] == "the box comes from a pool, so it is allocated only when the pool is empty"
+    assert (
+        allocations(program, "async Load", runtime="mono")[0].error
+        == "how Mono 6 keeps a suspended call is not modelled"
+    )
+    assert allocations(program, "async Service.<Load>d__0")[0].bytes == 112
+
+
+@pytest.mark.parametrize(("field", "builder"), [("Own '<>t__builder'", ", Own,"), ("int ResumptionPoint", "")])
+def test_another_builder_is_refused(field, builder):
+    spec = f"""[struct.Own]\n[struct."'Jobs+<Run>d__0'"]\nfields = ["{field}"]"""
+    (result,) = layoutcalc.loads(spec).allocations("async Jobs.Run")
+    assert result.error == f"what its builder{builder} allocates is not modelled"
 
 
 @pytest.mark.parametrize(
@@ -81,8 +96,8 @@ def test_overloads_and_pools_and_unknown_runtimes(program):
     [
         ("async Service.Lode", "did you mean `Service.Load`?"),
         ("async Service.Capture", "no async method matches"),
-        ("async Cache.Fetch", "takes K, V"),
-        ("async Service.Load<int>", "takes no generic arguments"),
+        ("async Cache.Fetch", ": `async Cache.Fetch` takes K, V\n  write them as in `async Cache<int>.Load<string>`\n"),
+        ("async Service.Load<int>", "takes no generic arguments\n"),
     ],
 )
 def test_a_wrong_method_is_refused(cli, program, expression, message):
@@ -122,8 +137,9 @@ def test_an_f_sharp_task_is_found_by_its_function():
     spec = """
     [struct."'Jobs+load@7'"]
     fields = ["TaskData Data", "int ResumptionPoint", "long key", "TaskAwaiter awaiter"]
+    [class."Jobs+Runner"]
     [struct.TaskData]
     fields = ["int Result", "AsyncTaskMethodBuilder<int> MethodBuilder"]
     """
-    (result,) = layoutcalc.loads(spec).allocations("async Jobs.load", target="linux-x64")
+    (result,) = layoutcalc.loads(spec).allocations("async Runner.load", target="linux-x64")
     assert (result.bytes, result.notes[0]) == (112, "it holds key")

@@ -82,7 +82,7 @@ class Allocator:
     def _size(self, expression: Expression, result: Allocation) -> None:
         if any("max" in group for group in expression.lengths):
             result.longest = self._longest(expression)
-            if expression.kind == "collection":
+            if expression.kind == "collection" and expression.concurrency_level is None:
                 result.first_large_item = self._collection(expression).first_large_item()
         lengths = _with_max(expression, result.longest or 0)
         if expression.kind == "native":

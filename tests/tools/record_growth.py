@@ -46,6 +46,8 @@ CAPACITIES = {
     "Hashtable": ["", 0, 2, 3, 5, 6, 5000, 100_000],
 }
 COUNTS = (0, 1, 4, 5, 17, 1000, 4049, 4050, 100_000)
+PRIME_STEPS = sorted({int(1.15**step) for step in range(115)} | {7_200_493})
+"""Closer together than the primes in the framework's table, and one past it that the search must skip."""
 PROGRAM = """
 using System; using System.Collections; using System.Collections.Concurrent; using System.Collections.Generic;
 using System.IO; using System.Linq; using System.Text;
@@ -61,28 +63,33 @@ static class Growth {
 }"""
 
 
-def cases(runtime):
+def cases(runtime, is_thorough):
     """An expression, whether it is grown, and the C# that does the same."""
     for type, add in ADD_ONE.items():
         if type.startswith("PriorityQueue") and runtime.engine == "mono":
             continue
-        for count in (*COUNTS, *([6_000_000] if type == "Dictionary<int, int>" else [])):
+        largest = [6_000_000] if type == "Dictionary<int, int>" else []
+        for count in (*COUNTS, *largest) if is_thorough else (5, 1000):
             code = f"{{ var it = new {type}(); for (int i = 0; i < {count}; i++) it.{add}; return it; }}"
             yield f"{type}({count})", True, code
         for capacity in CAPACITIES.get(type.partition("<")[0], ("", 0, 1, 5000)):
             yield f"{type}({capacity})", False, f"new {type}({capacity})"
+    for capacity in PRIME_STEPS if is_thorough else ():
+        yield f"HashSet<byte>({capacity})", False, f"new HashSet<byte>({capacity})"
     yield "string(0)", False, "new string('x', 0)"
     yield "int[7][3]", False, "{ var it = new int[7][]; for (int i = 0; i < 7; i++) it[i] = new int[3]; return it; }"
 
 
-def record_growth(toolchain, folder):
+def record_growth(toolchain, folder, is_thorough=True):
     source, program = folder / "Growth.cs", folder / "growth.dll"
-    source.write_text(PROGRAM % "\n".join(f"Record(() => {code});" for _, _, code in cases(toolchain.runtime)))
+    source.write_text(
+        PROGRAM % "\n".join(f"Record(() => {code});" for _, _, code in cases(toolchain.runtime, is_thorough))
+    )
     toolchain.compile(source, program, is_program=True)
     processors, *figures = toolchain.run(program).stdout.split()
     return [
         {"expression": expression, "grow": grow, "processors": int(processors), "bytes": int(figure)}
-        for (expression, grow, _), figure in zip(cases(toolchain.runtime), figures, strict=True)
+        for (expression, grow, _), figure in zip(cases(toolchain.runtime, is_thorough), figures, strict=True)
     ]
 
 
