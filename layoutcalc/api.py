@@ -12,7 +12,7 @@ from layoutcalc.layout.calculator import as_c_sees_it
 from layoutcalc.model.c_setup import CSetup
 from layoutcalc.model.errors import Failure, InputError
 from layoutcalc.model.layouts import Layout, TypeLayout
-from layoutcalc.model.platforms import VECTOR_WIDTHS, runtime_names, target_names
+from layoutcalc.model.platforms import vector_width_of
 from layoutcalc.sources.inputs import Loader, PathArgument, Settings
 from layoutcalc.workflows.choosing import Chooser
 from layoutcalc.workflows.session import Choice, Session
@@ -153,11 +153,9 @@ def load(
     properties: Mapping[str, str] | None = None,
 ) -> Types:
     """Reads whatever a command takes as its inputs. With none, only framework types can be named."""
-    if vector_width not in (None, *VECTOR_WIDTHS):
-        raise InputError.of(f"{vector_width} is not a vector width", f"use one of {VECTOR_WIDTHS}")
     settings = Settings(references=_paths(references), configuration=configuration, properties=properties or {})
     with _python_gc_paused():
-        session = Session.open(inputs, settings, vector_width)
+        session = Session.open(inputs, settings, vector_width_of(vector_width))
     if session.problems:
         raise InputError(*session.problems)
     return Types(session)
@@ -193,8 +191,7 @@ def _python_gc_paused() -> Iterator[None]:
 
 
 def _choice(types: Words, exclude: Words, target: Words, runtime: Words) -> Choice:
-    targets, runtimes = target_names(_listed(target)), runtime_names(_listed(runtime))
-    return Choice(patterns=_listed(types), excluded=_listed(exclude), targets=targets, runtimes=runtimes)
+    return Choice.of(*map(_listed, (types, exclude, target, runtime)))
 
 
 def _listed(words: Words) -> list[str]:

@@ -7,7 +7,7 @@ import pytest
 
 from layoutcalc.model import limits
 from layoutcalc.workflows import baseline_update
-from tests.support import ROOT
+from tests.support import ROOT, on_linux_x64
 
 SMALL, LARGE = '[struct.P]\nfields = ["int a"]\n', '[struct.P]\nfields = ["long a"]\n'
 BASELINE = ("--baseline", "layouts.toml")
@@ -158,3 +158,73 @@ def test_version_1_migrates_a_platform_at_a_time_and_then_sees_marshaling(cli, w
     assert (cli(*check, "--update").code, cli(*check).err) == (0, "ok: 5 types on win-x64, win-x86 net10.0\n")
     write(version_1.read_text().replace(old, new), version_1)
     assert new in cli(*check).out
+
+
+def project(properties):
+    head = "<TargetFramework>net10.0</TargetFramework>"
+    return f'<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>{head}{properties}</PropertyGroup></Project>'
+
+
+X86 = "<PlatformTarget>x86</PlatformTarget>"
+STANDARD = "<TargetFramework>netstandard2.0</TargetFramework>"
+
+
+@on_linux_x64
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (X86, "<PlatformTarget>x64</PlatformTarget>"),
+        (X86, ""),
+        ("", "<TargetFramework>net10.0-windows</TargetFramework>"),
+        (STANDARD, "<TargetFramework>net6.0</TargetFramework>"),
+    ],
+)
+def test_a_build_that_moves_is_followed(cli, write, old, new):
+    for folder, properties in (("old", old), ("new", new)):
+        write(project(properties), f"{folder}/App.csproj")
+        text = "struct H { byte a; System.DateTime at; nint v; byte b; System.Runtime.InteropServices.CLong n; }"
+        write(
+            text if "6.0" not in new else text.replace("System.Runtime.InteropServices.CLong", "int"), f"{folder}/H.cs"
+        )
+    assert cli("check", "old", *BASELINE, "--update").code == 0
+    assert "does not cover" in cli("check", "new", *BASELINE).out
+    assert "size" in cli("diff", "old", "new").out
+    assert [cli("check", "new", *BASELINE, *more).code for more in (["--update"], [])] == [0, 0]
+
+
+def test_a_baseline_does_not_keep_rules_off_a_runtime_that_the_spec_gains(cli, write):
+    spec = 'struct.Tick.fields = ["byte kind", "DateTime at", "int n"]\nexpect.Tick.size = 24'
+    cli("check", write(spec), *BASELINE, "--update", "--runtime", "net8.0")
+    assert "size is 16" in cli("check", write(on("net6.0", spec)), *BASELINE).out
+
+
+@pytest.mark.parametrize(
+    ("rules", "changed", "passes"),
+    [
+        ('expect.P.max_size = 4\nwaive.P = "on disk"', '"int a", "uint b"', False),
+        ('waive."P.b" = "scratch"', '"int a", "uint b"', True),
+        ('waive."P.b" = "scratch"', '"uint b", "float a"', False),
+    ],
+)
+def test_a_waiver_hides_only_the_drift_that_it_was_written_for(cli, write, rules, changed, passes):
+    cli("check", write('struct.P.fields = ["int a", "int b"]'), *BASELINE, "--update")
+    assert cli("check", write(f"struct.P.fields = [{changed}]\n{rules}"), *BASELINE).code == (not passes)
+
+
+@pytest.mark.parametrize("field", ["[MarshalAs(ByValArray, SizeConst = 2)] Point[] all", "Box box"])
+def test_what_is_copied_into_place_is_followed(cli, write, field):
+    def check(fields, *more):
+        others = f'struct.Point.fields = {fields}\nclass.Box = {{ layout = "sequential", fields = {fields} }}'
+        return cli("check", write(f'{others}\nstruct.P.fields = ["{field}"]'), *BASELINE, "--type", "P", *more)
+
+    check(["int x", "int y"], "--update")
+    assert "float y at 0" in check(["float y", "float x"]).prose
+
+
+def test_the_attributes_that_the_compiler_embeds_are_no_drift(cli, write):
+    attribute = '\n[class."System.Runtime.CompilerServices.NullableAttribute"]'
+    cli("check", write(SMALL), *BASELINE, "--update")
+    assert cli("check", write(SMALL + attribute), *BASELINE).code == 0
+    with Path("layouts.toml").open("a") as file:
+        file.write('[[type."Microsoft.CodeAnalysis.EmbeddedAttribute"]]\nassembly = "spec"\nkind = "class"\n')
+    assert cli("check", "spec.toml", *BASELINE).code == 0

@@ -139,3 +139,28 @@ def test_a_field_is_read_alike_whatever_came_before_it(cli, write):
     ]
     run = cli("show", write('[struct.S]\nfields = ["int a // a", "int b // a", "int c = d"]'), "--format", "json")
     assert [each["name"] for each in run.json["types"][0]["managed"]["fields"]] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("option", ["--target=win-x46", "--runtime=net99", "--vector-width=300", "--property=X"])
+def test_a_bad_option_reaches_the_output_file(cli, write, option):
+    report = write("passed", "out.xml")
+    assert cli("check", write("[struct.P]"), "--format", "junit", "-o", report, option).code == 2
+    assert "<failure" in report.read_text()
+
+
+@pytest.mark.parametrize(
+    ("spec", "name"), [("[struct.P]", "App.runtimeconfig.json"), ("[struct.P]", "App.pdb"), ("[struct", "inner.toml")]
+)
+def test_no_output_replaces_what_the_run_may_have_read(cli, write, spec, name):
+    precious = write("precious", name)
+    assert cli("check", write(spec), "--format", "json", "-o", precious).code == 2
+    assert precious.read_text() == "precious"
+
+
+def test_one_job_of_a_matrix_leaves_the_others_rules_alone(cli, write):
+    spec = (
+        'targets = ["win-x86", "linux-x64"]\nstruct.P = {}\nstruct.Q = {}\nexpect.Q.size = 1\nexpect.P.win-x86.size = 1'
+    )
+    assert cli("check", write(spec), "--target", "linux-x64").code == 0
+    assert cli("check", "spec.toml").err.startswith("ok: 2 types")
+    assert cli("check", write(spec.partition("\n")[2]), "--target", "linux-x64").code == 1

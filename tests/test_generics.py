@@ -110,7 +110,7 @@ def test_one_that_grows_fails_its_baseline_its_rule_and_a_diff(cli, write):
         ("baseline", "Slot<double>"),
         ("baseline", "Slot<T>"),
     }
-    assert "`Matrix4x4 debug` added" in cli("diff", "old.toml", "spec.toml").out
+    assert "`System.Numerics.Matrix4x4 debug` added" in cli("diff", "old.toml", "spec.toml").out
 
 
 def test_one_that_nothing_closes_is_followed_by_its_declaration(cli, write):
@@ -152,3 +152,39 @@ def test_anothers_generic_may_come_and_go_but_not_change(cli, write):
     assert (run.code, "a new use of another's generic" in run.err) == (0, True)
     write((spec % '"static K? one"').replace("int a", "long a"))
     assert "Nullable<K>" in cli(*CHECK).out
+
+
+def test_a_call_through_an_interface_or_a_base_reaches_every_override(compile_csharp):
+    api = """public interface IVisitor<R> { R Visit<T>(T x); }
+    public interface IMake { static abstract void Make<T>(); }
+    public abstract class Writer { public abstract void Write<T>(); }
+    public static class Calls { public static void All<M>(IVisitor<object> v, Writer w) where M : IMake {
+        v.Visit(1L); M.Make<short>(); w.Write<char>(); } }"""
+    slots = "".join(f"public struct S{number}<T> {{ public T Value; }}" for number in range(6))
+    app = """public class Plain : IVisitor<object> { public object Visit<T>(T x) => new S0<T>[1]; }
+    public class Open<R> : IVisitor<R> { R IVisitor<R>.Visit<T>(T x) => (R)(object)new S1<(T, R)>[1]; }
+    public struct Maker : IMake { public static void Make<T>() => System.GC.KeepAlive(new S2<T>[1]); }
+    public abstract class Middle : Writer { }
+    public class Last : Middle { public override void Write<T>() => System.GC.KeepAlive(new S3<T>[1]); }
+    public class Stranger { public virtual void Write<T>() => System.GC.KeepAlive(new S4<T>[1]); Open<object> it; }"""
+    library = compile_csharp(api, "Api")
+    names = {
+        each.name for each in layoutcalc.load(library, compile_csharp(slots + app, "App", [library])).layouts("S*")
+    }
+    assert names == {"S0<long>", "S1<(long, object)>", "S2<short>", "S3<char>", "Stranger"}
+
+
+def test_a_glob_covers_a_form_that_is_named_or_that_an_includer_closes(cli, write):
+    rules = write(f'{SLOT}[expect."Slot<*>"]\nmax_size = 16')
+    assert [cli("check", rules, *named).code for named in ((), ("--type", "Slot<Matrix4x4>"))] == [0, 1]
+    outer = write('include = ["spec.toml"]\nclass.Big.fields = ["Slot<Guid>[] items"]', "outer.toml")
+    assert "Slot<Guid> on" in cli("check", outer).out
+
+
+@pytest.mark.parametrize(("old", "new"), [("raw[16]", "raw[64]"), ("A.Id id", "B.Id id")])
+def test_an_open_generic_is_followed_by_its_whole_declaration(cli, write, old, new):
+    spec = 'struct."A.Id" = {}\nstruct."B.Id" = {}\nstruct."Open<T>".fields = ["T v", "A.Id id", "fixed byte raw[16]"]'
+    write(spec)
+    assert cli(*CHECK, "--update").code == 0
+    write(spec.replace(old, new))
+    assert new.split()[0] in cli(*CHECK).out

@@ -50,6 +50,8 @@ def test_every_recorded_answer_agrees(cli, recordings, name, answers):
         ("Vector3 a; float r; Vector3 b; float p", "std140 std430 scalar cbuffer structured"),
         ("Vector3 a; float pad0; Vector3 b; fixed byte _pad1[4]", " ".join(RULES)),
         ("Vector3 a; float gamepad; Vector3 b; uint unused", "std140 std430 scalar cbuffer structured"),
+        ("float time; Vector3 dummyPosition", "scalar cbuffer structured"),
+        ("float time; fixed float paddingToAlign[3]; Vector4 tint", " ".join(RULES)),
         ("Vector4 a; float b", "std140 scalar cbuffer structured"),
         ("float a; Vector2 b; float c", "scalar cbuffer structured"),
         ("Matrix4x4 m; Quaternion q; Plane p", "std140 std430 scalar cbuffer structured"),
@@ -99,7 +101,7 @@ def test_an_engine_type_is_known_by_its_shape(cli, write, declaration, shader_ty
 
 
 def test_only_a_vectors_name_makes_a_whole_element_one():
-    spec = 'struct.Vec3.fields = ["float x, y, z"]\nstruct.Spot.fields = ["float x, y, z"]\nexpect."*".gpu = "std430"'
+    spec = 'struct.Vec3.fields = ["float x, y, z"]\nstruct.Mate.fields = ["float x, y, z"]\nexpect."*".gpu = "std430"'
     assert [(it.type, it.expected) for it in layoutcalc.loads(spec).check().failures] == [("Vec3", 16)]
 
 

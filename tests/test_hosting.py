@@ -151,3 +151,38 @@ def test_one_platforms_core_library_never_sizes_anothers_types(dotnet):
     assert [each.managed.size for each in types.layouts("Job", target="linux-x64,win-x64")] == [16, 8]
     assert types.layout("System.Runtime.InteropServices.NFloat", target="win-x86").managed.size == 4
     assert types.layout("Dictionary<int, int>", target="win-x86").managed.heap_size == 44
+
+
+@pytest.mark.parametrize(
+    ("files", "platform", "note"),
+    [
+        (
+            {
+                "App.runtimeconfig.json": config("9.0.0"),
+                "App.deps.json": '{"runtimeTarget": {"name": ".NETCoreApp,Version=v9.0/win-x86"}}',
+            },
+            "win-x86 net9.0",
+            "win-x86",
+        ),
+        (
+            {"App.runtimeconfig.json": '{"runtimeOptions": {"tfm": "net8.0", "rollForward": "LatestMajor"}}'},
+            "linux-x64 net8.0",
+            "rolls forward",
+        ),
+        ({"blazor.webassembly.js": ""}, "browser-wasm net10.0", "WebAssembly"),
+        ({"UnityEngine.UI.dll": ""}, "linux-x64 mono", "Unity"),
+    ],
+)
+def test_the_files_beside_a_library_tell_where_it_runs(write, tmp_path, files, platform, note):
+    for name, text in files.items():
+        write(text, name)
+    found, notes = chosen(framework="netstandard2.0", folder=tmp_path)
+    assert found == platform and note in notes
+
+
+def test_a_moniker_with_a_system_asks_for_that_system(cli, write):
+    runs = [
+        ("--runtime", "net8.0-windows", write("[struct.P]")),
+        [write('runtimes = "net8.0-windows"\n[struct.P]', "w.toml")],
+    ]
+    assert all(cli("show", *each).out.startswith("struct P on win-") for each in runs)

@@ -225,3 +225,11 @@ def test_inherited_fields_count_toward_the_runtimes_limit():
         return struct(own, kind="class", base="Base", others=f"class.Base.fields = {fields}").managed
 
     assert derived(35).size == 65_536 and derived(36).kind == "load"
+
+
+def test_native_aot_fixes_a_vectors_width_at_128_bits_unless_told():
+    def sizes(**options):
+        result = layoutcalc.load(**options).layout("Vector<int>", target="linux-x64", runtime="net10.0-aot")
+        return result.managed.size, result.native.size
+
+    assert (sizes(), sizes(vector_width=256)) == ((16, 16), (32, 32))

@@ -105,6 +105,15 @@ def test_a_chance_namesake_yields_to_a_wrapped_struct_and_to_c_type(shader):
     assert [layoutcalc.loads(each).check(shaders=module).passed for each in (chance, claimed)] == [True, True]
 
 
+def test_two_shaders_may_each_have_a_block_of_one_name(shader):
+    block = "layout(binding = 0) uniform Params {{ {} }};".format
+    modules = [shader(block("vec2 way;")).rename("blur.spv"), shader(block("float radius; vec4 tint;"))]
+    spec = 'struct."Blur.Params".fields = ["Vector2 way"]\n'
+    spec += 'struct."Bloom.Params".fields = ["float radius", {}"Vector4 tint"]'
+    assert layoutcalc.loads(spec.format('"Vector3 pad", ')).check(shaders=modules).passed
+    assert not layoutcalc.loads(spec.format("")).check(shaders=modules).passed
+
+
 def test_a_struct_that_is_reached_by_address_has_its_stride(shader):
     module = shader("""#extension GL_EXT_buffer_reference : require
         struct Vertex { vec3 at; };

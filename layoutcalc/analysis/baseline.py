@@ -21,6 +21,8 @@ class Baseline(Struct, kw_only=True):
     excluded: list[str] = []
     built_for: dict[str, list[str]] = {}
     """For each input, the runtimes that are here because it ran on them, and not because they were asked for."""
+    confined_to: dict[str, str] = {}
+    """For each input that could run on only one target, such as a 32-bit program, that target."""
     vector_width: int | None = None
     version_1: set[Platform] = set()
     """The platforms whose entries are as version 1 wrote them: with fewer kinds of type, and less of marshaling."""

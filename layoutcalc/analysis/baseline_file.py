@@ -36,6 +36,7 @@ class _File(Struct, forbid_unknown_fields=True, omit_defaults=True):
     add: list[str] = []
     exclude: list[str] = []
     built_for: dict[str, list[str]] = {}
+    confined_to: dict[str, str] = {}
     type: dict[str, list[dict[str, Any]]] = {}
 
 
@@ -59,6 +60,7 @@ def read_baseline(path: Path) -> Baseline | None:
             added=file.add,
             excluded=file.exclude,
             built_for={assembly: list(runtime_names(names)) for assembly, names in file.built_for.items()},
+            confined_to=file.confined_to,
             vector_width=file.vector_width,
             version_1=set(map(_platform, file.version_1_platforms)),
             document=document,
@@ -109,8 +111,8 @@ def baseline_text(baseline: Baseline) -> str:
         for key, figures in baseline.snapshots[platform].items():
             entries.setdefault(key, {}).setdefault(figures, []).append(where)
     head = msgspec.to_builtins(_head(baseline))
-    built_for = head.pop("built_for", {})
-    lines = [_HEADING, *_keys(head), *(["", "[built_for]", *_keys(built_for)] if built_for else [])]
+    tables = {name: head.pop(name) for name in ("built_for", "confined_to") if name in head}
+    lines = [_HEADING, *_keys(head), *(line for name, it in tables.items() for line in ("", f"[{name}]", *_keys(it)))]
     for key in sorted(entries):
         for figures, names in entries[key].items():
             lines += _entry(key, figures, names if len(names) < len(platforms) else [])
@@ -127,6 +129,7 @@ def _head(baseline: Baseline) -> _File:
         sorted(baseline.added),
         sorted(baseline.excluded),
         {name: sorted(runtimes) for name, runtimes in sorted(baseline.built_for.items())},
+        dict(sorted(baseline.confined_to.items())),
     )
 
 

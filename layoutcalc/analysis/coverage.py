@@ -16,6 +16,7 @@ GROUPS: tuple[Group, ...] = get_args(Group)
 
 RULES, BASELINE, LOADER = "its rules", "the baseline", "the loader's rules"
 """The yardsticks that are the project's own. Any other, such as `C`, is named in the summary."""
+NO_RULE = "it loads, but no rule covers it"
 
 
 class Item(Struct, frozen=True, cache_hash=True):
@@ -80,7 +81,9 @@ class Coverage:
         return [(group, against) for group, against in used if against not in ("", RULES, BASELINE, LOADER)]
 
     def skips(self) -> Iterator[Skip]:
+        """A thing that nothing was meant for on one platform is no news if it was compared on another."""
+        compared = {item for (item, _), outcomes in self.cases.items() if None in outcomes.values()}
         for (item, platform), outcomes in self.cases.items():
             for against, reason in outcomes.items():
-                if reason is not None and item not in self.waived:
+                if reason is not None and item not in self.waived and not (reason == NO_RULE and item in compared):
                     yield Skip(item, reason, against, platform)

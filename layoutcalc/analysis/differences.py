@@ -34,7 +34,7 @@ def difference(old: Version | None, new: Version | None, platforms: tuple[Platfo
     failures = [it.managed for it in (old, new) if isinstance(it, TypeLayout) and isinstance(it.managed, Failure)]
     if unknown := next((each for each in failures if each.kind == "unknown"), None):
         return Difference(name, kind, *platforms, "unknown", (), unknown.reason)
-    if found := changes(_snapshot(old), _snapshot(new)):
+    if found := changes(*map(_snapshot, (old, new), platforms)):
         return Difference(name, kind, *platforms, "changed", tuple(found), failures[0].reason if failures else None)
     return None
 
@@ -43,5 +43,5 @@ def _name(version: Version) -> str:
     return with_arguments(version.name, version.parameters) if isinstance(version, TypeDef) else version.name
 
 
-def _snapshot(version: Version) -> Snapshot:
-    return declared(version) if isinstance(version, TypeDef) else snapshot(version, framework_details=True)
+def _snapshot(version: Version, platform: Platform) -> Snapshot:
+    return declared(version, platform) if isinstance(version, TypeDef) else snapshot(version, framework_details=True)

@@ -33,6 +33,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     actual: object = None
     field: str | None = None
     """The field that caused it."""
+    is_about_other_fields_too: bool = False
     details: tuple[str, ...] = ()
     sides: tuple[str, ...] = ()
     """Lines that are printed as they are, such as two layouts side by side."""

@@ -5,7 +5,8 @@ through their fields alone, which leads to a collection's storage and not to its
 """
 
 from collections import Counter, deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -24,9 +25,10 @@ from layoutcalc.model.types import (
     Primitive,
     TypeDef,
     TypeRef,
+    head,
     parts,
 )
-from layoutcalc.model.uses import Call, Use
+from layoutcalc.model.uses import Call, Overrider, Use
 from layoutcalc.sources.library import Library
 
 _FRAMEWORK_HOLDERS = ("System.ValueTuple`", "System.Nullable`", "System.Collections.Generic.KeyValuePair`")
@@ -83,6 +85,15 @@ class Instantiations:
         library = self._libraries.get(type.library) if isinstance(type, TypeDef) else None
         return None if library is None or library.is_framework_type(type.name) else library  # type: ignore[union-attr]
 
+    @cached_property
+    def overriders(self) -> dict[str, list[Overrider]]:
+        """By their slots."""
+        found: dict[str, list[Overrider]] = {}
+        for library in self._libraries.values():
+            for overrider in library.overriders():
+                found.setdefault(overrider.slot, []).append(overrider)
+        return found
+
     def shared_link(self, link: Link | TypeDef, definition: TypeDef | None) -> Link | TypeDef:
         """Each assembly has its own link to a type. Any one of them will do, as long as it is always the same one."""
         if definition is None:
@@ -103,6 +114,9 @@ class _Search:
         self._followed: set[object] = set()
         self._settled: set[_Closed] = set()
         self._derived: Counter[tuple[TypeDef, Hashable]] = Counter()
+        self._forms: dict[TypeDef, list[_Closed]] = {}
+        self._dispatched: dict[TypeDef, dict[tuple[Hashable, tuple[_Closed, ...]], None]] = {}
+        """The calls that reach each closed form of a type through an interface or a base class."""
         self._waiting: deque[_Step] = deque()
         self._found: list[Instance] = []
         self._step: _Step | None = None
@@ -136,7 +150,27 @@ class _Search:
                 is_open = True
             elif owner.library:
                 self._queue(owner, use.method, (*owner.arguments, *own))
+                self._dispatch(owner, use.slot, tuple(own))
         return is_open
+
+    def _dispatch(self, called: _Closed, slot: str, arguments: tuple[_Closed, ...]) -> None:
+        """Any of the input's types that overrides the method may be the one that the call reaches."""
+        assert called.definition
+        for overrider in self._whole.overriders.get(slot, ()):
+            owner, call = overrider.owner, (overrider.method, arguments)
+            if call not in self._dispatched.get(owner, ()) and called.definition.name in self._ancestors(owner):
+                self._dispatched.setdefault(owner, {})[call] = None
+                for form in self._forms.get(owner, ()) if owner.parameters else [self._close(owner, ())]:
+                    if form.library:
+                        self._queue(form, overrider.method, (*form.arguments, *arguments))
+
+    def _ancestors(self, definition: TypeDef | None) -> Iterator[str]:
+        for _ in range(limits.NESTING):
+            if definition is None or (library := self._whole.owner(definition)) is None:
+                return
+            yield from library.interfaces(definition)
+            definition = definition.base and self._close(head(definition.base), ()).definition
+            yield from [definition.name] if definition else ()
 
     def _close(self, type: TypeRef, arguments: tuple[_Closed, ...]) -> _Closed:
         """Also takes note of every closed generic in the type."""
@@ -176,6 +210,10 @@ class _Search:
         if definition is None or len(definition.parameters) != len(closed.arguments):
             self._settled.add(closed)
         elif self._queue(closed, None, closed.arguments):
+            if closed.library:
+                self._forms.setdefault(definition, []).append(closed)
+                for method, arguments in self._dispatched.get(definition, ()):
+                    self._queue(closed, method, (*closed.arguments, *arguments))
             is_plumbing = not closed.library and self._step and not self._step.owner.library
             if not _has_layout(definition, closed.library):
                 self._settled.add(closed)

@@ -9,6 +9,7 @@ from layoutcalc.analysis.declarations import declaration_of
 from layoutcalc.layout.calculator import passes_managed_bytes
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout
 from layoutcalc.model.names import field_name, stable_name, without_conventions
+from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import OBJECT, STRING, Array, Kind, TypeDef
 
 _FIGURES = ("kind", "size", "alignment", "heap_size", "native_size", "blittable", "runtime_marshalling")
@@ -29,7 +30,9 @@ class FieldSnapshot(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     native_type: str | None = None
     """Given where MarshalAs or CharSet chooses it."""
     marshal: str | None = None
-    """What else a native pointer stands for: a kind of interface, or the encoding of an array's strings."""
+    """What else the native field stands for: a kind of interface, the encoding of an array's strings, or the fields of
+    a class or of array elements that are copied into its place.
+    """
     is_framework_detail: bool = False
 
 
@@ -76,8 +79,8 @@ def snapshot(result: TypeLayout, framework_details: bool = False) -> Snapshot:
     )
 
 
-def declared(generic: TypeDef) -> Snapshot:
-    return Snapshot(generic.kind, declaration=declaration_of(generic))
+def declared(generic: TypeDef, platform: Platform) -> Snapshot:
+    return Snapshot(generic.kind, declaration=declaration_of(generic, platform))
 
 
 def _fields(
@@ -93,7 +96,7 @@ def _fields(
         offset, native_offset = origin + slot.offset, native_origin + (twin.offset if twin else 0)
         type_name = stable_name(slot.type_name)
         if twin:
-            figures = (slot.size, native_offset, twin.size, _native_type(twin, managed), _marshal(twin, managed))
+            figures = (slot.size, native_offset, twin.size, _native_type(twin, managed), _marshal(twin, managed, slot))
             yield FieldSnapshot(name, type_name, offset, *figures, is_detail)
         else:
             yield FieldSnapshot(name, type_name, offset, slot.size, is_framework_detail=is_detail)
@@ -116,9 +119,19 @@ def _native_type(slot: Slot, owner: Layout) -> str | None:
     return slot.form if slot.count is not None and slot.form != "struct" and marshal else None
 
 
-def _marshal(slot: Slot, owner: Layout) -> str | None:
+def _copied(native: Layout) -> str:
+    return "; ".join(
+        f"{slot.type_name} {field_name(slot.name)} at {slot.offset}" + (f" ({more})" if more else "")
+        for slot in native.fields
+        for more in [_native_type(slot, native) or _marshal(slot, native)]
+    )
+
+
+def _marshal(slot: Slot, owner: Layout, managed: Slot | None = None) -> str | None:
     """An attribute that only spells out the default gives the same as none."""
     type, marshal = slot.type, slot.field.marshal
+    if slot.inner and not (managed and managed.inner) and not _is_plain_framework_type(slot.inner):
+        return _copied(slot.inner)
     if slot.form != "pointer" or type is STRING:
         return None
     kind = marshal.kind if marshal else None

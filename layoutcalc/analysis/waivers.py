@@ -39,6 +39,7 @@ def _names(finding: Finding) -> Iterable[str]:
     name = finding.type or (finding.item and finding.item.name)
     if name:
         yield from (name := plain_name(stable_name(name)), *finding.aliases)
-        members = finding.field.split(".") if finding.field and finding.type else []
+        is_of_one_field = finding.type and not finding.is_about_other_fields_too
+        members = finding.field.split(".") if finding.field and is_of_one_field else []
         for member in members:
             yield (name := f"{name}.{field_name(member)}")

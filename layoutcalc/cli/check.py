@@ -1,5 +1,7 @@
 """`layoutcalc check`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
@@ -12,15 +14,14 @@ from layoutcalc.model.errors import InputError
 from layoutcalc.model.platforms import runtime_names, target_names
 from layoutcalc.render import coverage, findings
 from layoutcalc.render.terminal import count, name_platforms
-from layoutcalc.sources.inputs import Loader
-from layoutcalc.workflows.files import refuse_to_replace
+from layoutcalc.sources.inputs import Loader, Settings
 from layoutcalc.workflows.gate import Outcome, Yardsticks, check
-from layoutcalc.workflows.session import Session
+from layoutcalc.workflows.session import Choice, Session
 
 
 @click.command("check", short_help="A CI gate: expectations, baselines, C headers, shaders.")
 @options.inputs()
-@options.selection
+@partial(options.selection, lazily=True)
 @click.option("--baseline", type=options.PATH, metavar="FILE", help="Fail on drift from this file.")
 @click.option("--update", is_flag=True, help="Write this run's types into the baseline instead.")
 @click.option("--drop", "dropped", multiple=True, metavar="NAME", help="With --update: remove a target or runtime.")
@@ -35,7 +36,7 @@ from layoutcalc.workflows.session import Session
 @options.output
 def command(
     inputs: Paths,
-    request: Request,
+    request: Callable[[], Request],
     baseline: Path | None,
     update: bool,
     dropped: Strings,
@@ -61,8 +62,9 @@ def command(
       layoutcalc check Interop.dll --header native.h -I include --target all
     """
     c = CSetup(headers=headers, include_dirs=folders, defines=defines, flags=flags, libraries=libraries, compiler=cc)
-    session = Session(Loader(), [])
+    session, asked = Session(Loader(), []), Request(Choice(), Settings(), None)
     try:
+        asked = request()
         _check_options(baseline, update, dropped)
         yardsticks = Yardsticks(
             baseline=baseline,
@@ -72,15 +74,15 @@ def command(
             shaders=shaders,
         )
         with working("Reading"):
-            session = Session.open(inputs, request.settings, request.vector_width)
+            session = Session.open(inputs, asked.settings, asked.vector_width)
     except InputError as error:
         session.problems += error.problems
         yardsticks = Yardsticks()
-    session.has_read([*inputs, *request.settings.references, *headers, *libraries, *shaders, *filter(None, [baseline])])
+    session.has_read([*inputs, *asked.settings.references, *headers, *libraries, *shaders, *filter(None, [baseline])])
     if output:
-        refuse_to_replace(output, session.files_read)  # before an update, as well as before the output itself
+        Destination(output, session).refuse_if_precious()  # before an update, as well as before the output itself
     with working("Checking"):
-        outcome = check(session, request.choice, yardsticks)
+        outcome = check(session, asked.choice, yardsticks)
     _print(outcome, session, output_format, destination(output, session))
     _summarize(outcome, session, baseline if update else None)
     finish(session, findings=bool(outcome.findings))

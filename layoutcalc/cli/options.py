@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,7 +9,7 @@ import click
 from msgspec import Struct
 
 from layoutcalc.model.errors import InputError
-from layoutcalc.model.platforms import TARGETS, USUAL_VECTOR_WIDTH, VECTOR_WIDTHS, runtime_names, target_names
+from layoutcalc.model.platforms import TARGETS, VECTOR_WIDTHS, vector_width_of
 from layoutcalc.model.runtimes import RUNTIMES
 from layoutcalc.sources.inputs import Settings
 from layoutcalc.workflows.session import Choice, Session
@@ -21,15 +21,12 @@ Paths = Sequence[Path]
 PATH = click.Path(path_type=Path, readable=False)
 
 
-def _platform_option(
-    name: str, known: Iterable[str], check: Callable[[Strings], Strings], default: str
-) -> Callable[[Command], Command]:
+def _platform_option(name: str, known: Iterable[str], default: str) -> Callable[[Command], Command]:
     return click.option(
         f"--{name}",
         f"{name}s",
         multiple=True,
         metavar="NAMES",
-        callback=lambda _context, _option, words: check(words),
         shell_complete=lambda _context, _option, typed: [each for each in (*known, "all") if each.startswith(typed)],
         help=f"{', '.join(known)}, or all. Repeat it or use commas. Default: {default}.",
     )
@@ -39,12 +36,12 @@ def _name_value_pairs(words: Strings) -> dict[str, str]:
     pairs = [word.partition("=") for word in words]
     for name, equals, _ in pairs:
         if not (equals and name.strip()):
-            raise click.BadParameter("write it as NAME=VALUE")
+            raise InputError.of(f"`{name}{equals}` is no --property", "write it as NAME=VALUE")
     return {name.strip(): value for name, _, value in pairs}
 
 
-_target = _platform_option("target", TARGETS, target_names, "the input's, else this machine")
-_runtime = _platform_option("runtime", RUNTIMES, runtime_names, "the input's, else net10.0")
+_target = _platform_option("target", TARGETS, "the input's, else this machine")
+_runtime = _platform_option("runtime", RUNTIMES, "the input's, else net10.0")
 _reference = click.option(
     "--reference",
     "references",
@@ -62,8 +59,8 @@ _patterns = click.option(
 _excluded = click.option("--exclude", "excluded", multiple=True, metavar="PATTERN", help="The opposite of --type.")
 _vector_width = click.option(
     "--vector-width",
-    type=click.Choice([str(each) for each in VECTOR_WIDTHS]),
-    help=f"The bits of Vector<T> on x86 and x64. Default: {USUAL_VECTOR_WIDTH}.",
+    metavar="|".join(map(str, VECTOR_WIDTHS)),
+    help="The bits of Vector<T> on x86 and x64. Default: 256; 128 under Native AOT.",
 )
 _configuration = click.option("--configuration", metavar="NAME", help="For C# projects. Default: Release.")
 _properties = click.option(
@@ -71,7 +68,6 @@ _properties = click.option(
     "properties",
     multiple=True,
     metavar="NAME=VALUE",
-    callback=lambda _context, _option, words: _name_value_pairs(words),
     help="An MSBuild property, for C# projects. Repeatable.",
 )
 output = click.option("--output", "-o", type=PATH, help="Write to this file, not to standard output.")
@@ -102,24 +98,30 @@ class Request(Struct):
         return session
 
 
-def platforms(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives the command a `request`."""
+def _request(given: dict[str, Any]) -> Request:
+    choice = Choice.of(**{name: given.get(name, ()) for name in Choice.__struct_fields__})
+    properties = _name_value_pairs(given["properties"])
+    settings = Settings(references=given["references"], configuration=given["configuration"], properties=properties)
+    return Request(choice, settings, vector_width_of(given["vector_width"]))
+
+
+def platforms(command: Callable[..., None], *, lazily: bool = False) -> Callable[..., None]:
+    """Gives the command a `request` or, `lazily`, a function that makes one and may raise InputError."""
 
     @wraps(command)
     def with_request(**given: Any) -> None:
-        choice = Choice(**{name: given.pop(name, ()) for name in Choice.__struct_fields__})
-        settings = Settings(**{name: given.pop(name) for name in Settings.__struct_fields__})
-        width = given.pop("vector_width")
-        command(request=Request(choice, settings, width and int(width)), **given)
+        names = (*Choice.__struct_fields__, *Settings.__struct_fields__, "vector_width")
+        make = partial(_request, {name: given.pop(name) for name in names if name in given})
+        command(request=make if lazily else make(), **given)
 
     for option in (_properties, _configuration, _reference, _vector_width, _runtime, _target):
         option(with_request)
     return with_request
 
 
-def selection(command: Callable[..., None]) -> Callable[..., None]:
+def selection(command: Callable[..., None], *, lazily: bool = False) -> Callable[..., None]:
     """As `platforms`, and with a choice of types."""
-    return _patterns(_excluded(platforms(command)))
+    return _patterns(_excluded(platforms(command, lazily=lazily)))
 
 
 def formats(*names: str) -> Callable[[Command], Command]:

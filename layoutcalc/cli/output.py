@@ -37,11 +37,16 @@ class Destination(Struct):
     path: Path
     session: Session
 
-    def write(self, content: bytes) -> None:
-        from layoutcalc.workflows.files import refuse_to_replace, write_file
+    def refuse_if_precious(self) -> None:
+        from layoutcalc.workflows.files import refuse_to_replace
 
         at_fault = [Path(each.location.file) for each in self.session.problems if each.location]
-        refuse_to_replace(self.path, [*self.session.files_read, *at_fault])
+        refuse_to_replace(self.path, [*self.session.files_read, *at_fault], all_were_read=not self.session.problems)
+
+    def write(self, content: bytes) -> None:
+        from layoutcalc.workflows.files import write_file
+
+        self.refuse_if_precious()
         write_file(self.path, content)
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from layoutcalc.model.errors import InputError
-from layoutcalc.model.platforms import USUAL_VECTOR_WIDTH
 from layoutcalc.model.runtimes import RUNTIMES, Runtime
 from layoutcalc.sources.assembly.installed import newest
 
@@ -51,9 +50,9 @@ class Toolchain(Struct):
             output.with_suffix(".runtimeconfig.json").write_text(json.dumps(options))
 
     def run(
-        self, program: Path, *arguments: str | Path, vector_width: int = USUAL_VECTOR_WIDTH
+        self, program: Path, *arguments: str | Path, vector_width: int | None = None
     ) -> subprocess.CompletedProcess[str]:
-        settings = {"DOTNET_MaxVectorTBitWidth": str(vector_width)}
+        settings = {"DOTNET_MaxVectorTBitWidth": str(vector_width or self.runtime.usual_vector)}
         return _run([*self.launcher, program.name, *arguments], program.parent, settings)
 
 

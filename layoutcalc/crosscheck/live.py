@@ -14,7 +14,6 @@ from layoutcalc.crosscheck.inert import InertCopies
 from layoutcalc.model.errors import Failure, InputError
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import field_name
-from layoutcalc.model.platforms import USUAL_VECTOR_WIDTH
 
 _SOURCE = Path(__file__).with_name("Probe.cs")
 
@@ -48,7 +47,7 @@ class Probe:
     ) -> None:
         self._toolchain = toolchain
         self._program = folder / "probe.dll"
-        self._vector_width = vector_width or USUAL_VECTOR_WIDTH
+        self._vector_width = vector_width
         self._copies = InertCopies(folder, [each.absolute() for each in search], toolchain.library)
         toolchain.compile(_SOURCE, self._program, is_program=True)
         self.target, vector_bytes = self._run([])[0].split()

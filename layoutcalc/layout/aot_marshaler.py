@@ -74,5 +74,5 @@ def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None,
     apply_hardware_rules(definition, placement, platform)
     if base and not base.is_empty:
         placement.because("Native AOT marshals a derived class without its base: its own fields start at offset 0")
-    placement.size *= definition.inline_array or 1
+    placement.size = shape.size if definition.is_simd_vector else placement.size * (definition.inline_array or 1)
     return placement

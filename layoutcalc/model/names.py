@@ -25,6 +25,14 @@ _COMPILER_FIELD = re.compile(r"<([^<>]+)>(?:k__BackingField|i__Field|P)")
 _FILE_LOCAL = re.compile(r"<([^<>]*)(?<!_g)>F[0-9A-F]*__")
 """How a `file` type's name starts, unless a source generator wrote it. The digits are a hash of the file's path."""
 _COMPILER_MADE = re.compile(r"(?:^|[+.<( ])<|@")
+_EMBEDDED = {"Microsoft.CodeAnalysis.EmbeddedAttribute"} | {
+    f"System.Runtime.CompilerServices.{name}Attribute"
+    for name in (
+        "ExtensionMarker", "IsByRefLike", "IsReadOnly", "IsUnmanaged", "NativeInteger", "Nullable", "NullableContext",
+        "NullablePublicOnly", "ParamCollection", "RefSafetyRules", "RequiresLocation", "ScopedRef",
+    )
+}  # fmt: skip
+"""The compiler adds these to an assembly whose framework lacks them, as its code comes to need them."""
 
 Namer = Callable[[Link | TypeDef, Sequence[str]], str]
 
@@ -37,6 +45,8 @@ def field_name(name: str) -> str:
 
 def is_compiler_made(name: str) -> bool:
     """Closures, state machines and the like, whose names change from one build to the next."""
+    if "<" not in name:
+        return "@" in name or name in _EMBEDDED
     return _COMPILER_MADE.search(_FILE_LOCAL.sub("", name)) is not None
 
 

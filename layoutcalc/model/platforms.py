@@ -14,7 +14,6 @@ from layoutcalc.model.targets import TARGETS, Target
 
 __all__ = [
     "TARGETS",
-    "USUAL_VECTOR_WIDTH",
     "VECTOR_WIDTHS",
     "Platform",
     "Target",
@@ -23,11 +22,10 @@ __all__ = [
     "host_target",
     "runtime_names",
     "target_names",
+    "vector_width_of",
 ]
 
 VECTOR_WIDTHS = (128, 256, 512)
-USUAL_VECTOR_WIDTH = 256
-"""In bits, as on any x86 or x64 processor with AVX2. The runtime goes to 512 only when it is asked to."""
 
 
 class Platform(Struct, frozen=True, cache_hash=True):
@@ -66,7 +64,14 @@ class Platform(Struct, frozen=True, cache_hash=True):
 
     def vector_bytes(self, width: int | None) -> int:
         """The size of `Vector<T>`, where the processor offers `width` bits."""
-        return self.target.simd_bytes or min(width or USUAL_VECTOR_WIDTH, self.runtime.widest_vector) // 8
+        return self.target.simd_bytes or min(width or self.runtime.usual_vector, self.runtime.widest_vector) // 8
+
+
+def vector_width_of(given: str | int | None) -> int | None:
+    widths = {str(each): each for each in VECTOR_WIDTHS}
+    if given is not None and str(given).strip() not in widths:
+        raise InputError.of(f"{given} is not a vector width", f"use one of {', '.join(widths)}")
+    return widths.get(str(given).strip())
 
 
 @cache

@@ -39,6 +39,7 @@ NATIVE_AOT = replace(
     has_ready_to_run=False,
     marshals_inherited_fields=False,
     auto_charset_is_always_wide=True,
+    usual_vector=128,  # fixed at compile time, for a processor without AVX2
 )
 _NET9 = replace(
     _NET10,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from layoutcalc.model.errors import InputError, did_you_mean
 from layoutcalc.model.runtimes import RUNTIMES, nearest_runtime
-from layoutcalc.model.targets import TARGETS, System
+from layoutcalc.model.targets import TARGETS, System, Target
 
 _DISTRIBUTIONS = ("linux-musl", "alpine", "centos", "debian", "fedora", "opensuse", "rhel", "sles", "ubuntu")
 _SYSTEMS: dict[str, tuple[System, ...]] = {
@@ -29,6 +29,14 @@ def runtime_names(words: Iterable[str]) -> tuple[str, ...]:
     return _names(words, _runtimes)
 
 
+def implied_targets(runtimes: Iterable[str], host: Target | None) -> tuple[str, ...]:
+    """`net8.0-windows` asks for Windows, on a machine that is not that."""
+    monikers = [_MONIKER.fullmatch(each) for each in _typed(runtimes)]
+    systems = {found and found["system"] for found in monikers}
+    targets = targets_of(systems.pop() or "") if len(systems) == 1 else []
+    return () if host and host.name in targets else tuple(targets[:1])
+
+
 def targets_of(identifier: str) -> list[str]:
     """What `win10-x64`, `osx` or `iOS18.0` stands for. Empty if it is none of the known targets."""
     found = _IDENTIFIER.fullmatch(identifier.lower())
@@ -42,8 +50,11 @@ def targets_of(identifier: str) -> list[str]:
 
 
 def _names(words: Iterable[str], meanings: Callable[[str], list[str]]) -> tuple[str, ...]:
-    typed = [name for word in words for name in re.findall(r"[^\s,;]+", word.lower())]
-    return tuple(dict.fromkeys(name for each in typed for name in meanings(each)))
+    return tuple(dict.fromkeys(name for each in _typed(words) for name in meanings(each)))
+
+
+def _typed(words: Iterable[str]) -> list[str]:
+    return [name for word in words for name in re.findall(r"[^\s,;]+", word.lower())]
 
 
 def _targets(name: str) -> list[str]:

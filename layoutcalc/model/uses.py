@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from layoutcalc.model.types import Arguments, TypeRef
+from layoutcalc.model.types import Arguments, TypeDef, TypeRef
 
 
 class Call(Struct, frozen=True, cache_hash=True):
@@ -15,6 +15,16 @@ class Call(Struct, frozen=True, cache_hash=True):
     method: Hashable
     """Whatever tells the owner's library which of its methods this is."""
     arguments: Arguments
+    slot: str
+    """What it has in common with any method that overrides it: the name, and the counts of both kinds of parameter."""
+
+
+class Overrider(Struct):
+    """A generic method that may run in the place of an interface's or a base class's."""
+
+    owner: TypeDef
+    method: Hashable
+    slot: str
 
 
 Use: TypeAlias = TypeRef | Call

@@ -15,7 +15,10 @@ from layoutcalc.model.errors import InputError
 _CONFIG = ".runtimeconfig.json"
 _DYNAMIC_CODE = "System.Runtime.CompilerServices.RuntimeFeature.IsDynamicCodeSupported"
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_UNITY_FILES = {"unityengine.dll", "unityengine.coremodule.dll", "assembly-csharp.dll"}
+_RUNTIME_TARGET = re.compile(rb'"name"\s*:\s*"\.NETCoreApp,Version=v[\d.]+/([\w.-]+)"')
+_HEAD_OF_DEPS = 4096
+_UNITY_FILES = {"unityengine.dll", "unityengine.coremodule.dll", "unityengine.ui.dll", "assembly-csharp.dll"}
+_BLAZOR_FILES = {"blazor.webassembly.js", "blazor.boot.json"}
 _LARGEST_CONFIG = 1 << 20
 
 
@@ -34,6 +37,9 @@ class App(Struct, frozen=True, kw_only=True):
     program: Program | None = None
     is_aot: bool = False
     needs_windows: bool = False
+    runtime_identifier: str | None = None
+    """That which it was published for."""
+    takes_latest_runtime: bool = False
 
 
 class Folder:
@@ -46,10 +52,15 @@ class Folder:
         except OSError:
             self._files = {}
 
-    @property
+    @cached_property
     def is_unitys(self) -> bool:
         """A player's Managed folder, or a project's Library/ScriptAssemblies."""
-        return not _UNITY_FILES.isdisjoint(self._files)
+        return self.path.absolute().name == "ScriptAssemblies" or not _UNITY_FILES.isdisjoint(self._files)
+
+    @cached_property
+    def is_served_to_browsers(self) -> bool:
+        """A Blazor app's `_framework` folder, which has no runtimeconfig.json."""
+        return not _BLAZOR_FILES.isdisjoint(self._files)
 
     @cached_property
     def apps(self) -> list[App]:
@@ -84,7 +95,18 @@ class Folder:
             program=self._program(f"{name}.dll"),
             is_aot=str(options.get("configProperties", {}).get(_DYNAMIC_CODE)).lower() == "false",
             needs_windows=any(each["name"].startswith("Microsoft.WindowsDesktop") for each in frameworks),
+            runtime_identifier=self._published_for(name),
+            takes_latest_runtime=str(options.get("rollForward")).lower() == "latestmajor",
         )
+
+    def _published_for(self, app: str) -> str | None:
+        """The SDK starts deps.json with a name such as `.NETCoreApp,Version=v10.0/win-x64`."""
+        file = self._files.get(f"{app}.deps.json".lower())
+        if file is None:
+            return None
+        with (self.path / file).open("rb") as stream:
+            found = _RUNTIME_TARGET.search(stream.read(_HEAD_OF_DEPS))
+        return found[1].decode() if found else None
 
     def _reaches(self, references: Sequence[str], assembly: str) -> bool:
         seen, pending = set(references), list(references)

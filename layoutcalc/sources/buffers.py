@@ -2,13 +2,13 @@
 
 from layoutcalc.model.types import PRIMITIVES, Field, Primitive, TypeDef
 
-_SUFFIX = ">e__FixedBuffer"
+BUFFER_SUFFIX = ">e__FixedBuffer"
 BUFFER_ELEMENTS = tuple(primitive for primitive in PRIMITIVES.values() if primitive.size)
 
 
 def make_buffer(owner: TypeDef, field: str, element: Primitive, length: int) -> TypeDef:
     return TypeDef(
-        f"{owner.name}+<{field}{_SUFFIX}",
+        f"{owner.name}+<{field}{BUFFER_SUFFIX}",
         "struct",
         owner.module,
         owner.origin,
@@ -21,7 +21,7 @@ def make_buffer(owner: TypeDef, field: str, element: Primitive, length: int) -> 
 
 
 def mark_if_buffer(definition: TypeDef) -> None:
-    if definition.name.endswith(_SUFFIX) and len(definition.fields) == 1:
+    if definition.name.endswith(BUFFER_SUFFIX) and len(definition.fields) == 1:
         element = definition.fields[0].type
         if isinstance(element, Primitive) and element.size and definition.size >= element.size:
             definition.buffer_length = definition.size // element.size

@@ -61,6 +61,8 @@ def home_of(evidence: Evidence, folder_at: Callable[[Path], Folder] = Folder) ->
     folder = folder_at(evidence.folder) if evidence.folder else None
     app, notes = _app_of(evidence, folder) if folder else (None, [])
     facts = _inside(app, evidence) if app else evidence
+    if folder and folder.is_served_to_browsers:
+        facts = replace(facts, target_platform="browser")
     is_unitys = not _version(facts.framework) and (
         any(map(_UNITY.fullmatch, facts.references)) or bool(folder and folder.is_unitys)
     )
@@ -104,12 +106,15 @@ def _app_of(evidence: Evidence, folder: Folder) -> tuple[App | None, list[str]]:
     elif nearest_runtime(app.framework).name != _own_runtime(evidence.framework):
         source = "runtimeconfig.json" if _version(app.framework) else "program"
         notes.append(f"an app's libraries run on its runtime; using {app.framework}, from the {source} beside them")
+    if app.takes_latest_runtime:
+        notes.append(f"{app.name} rolls forward to the latest .NET that is installed; name that with --runtime")
     return app, notes
 
 
 def _inside(app: App, evidence: Evidence) -> Evidence:
     """An assembly runs wherever its app does."""
     facts = replace(evidence, framework=app.framework, is_aot=evidence.is_aot or app.is_aot)
+    facts.runtime_identifier = evidence.runtime_identifier or app.runtime_identifier
     if app.needs_windows:
         facts.target_platform = "Windows"
     if program := app.program:

@@ -14,7 +14,7 @@ from layoutcalc.model.written import Written
 
 if TYPE_CHECKING:
     from layoutcalc.model.methods import Constant, Import, Occasion, Signature
-    from layoutcalc.model.uses import Use
+    from layoutcalc.model.uses import Overrider, Use
     from layoutcalc.sources.scope import Scope
 
 
@@ -86,6 +86,13 @@ class Library(ABC):
     def uses_within(self, generic: TypeDef, method: Hashable = None) -> "Iterable[Use]":
         """Those that one of its generic types names or, given a `Call`'s method, that the method does."""
         return generic.declared_types if method is None else ()
+
+    def overriders(self) -> "Iterable[Overrider]":
+        return ()
+
+    def interfaces(self, definition: TypeDef) -> Collection[str]:
+        """The names of those that a type lists. Only a library that has `overriders` need know them."""
+        return ()
 
     def imports(self) -> "Sequence[Import]":
         return ()

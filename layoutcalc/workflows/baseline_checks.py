@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
+from msgspec.structs import replace
+
 from layoutcalc.analysis.baseline import Baseline
 from layoutcalc.analysis.coverage import BASELINE, Item
 from layoutcalc.analysis.findings import Finding
@@ -54,7 +56,7 @@ class _Drift:
             if new is not None:
                 yield from self._compare(old, stored[old] if old else None, types[new])
             elif old is not None and not stored[old].is_borrowed and present.has_gone(old):
-                yield self._gone(old, stored[old])
+                yield from () if self._scope.following.is_passed_over(old.name) else [self._gone(old, stored[old])]
 
     def _compare(self, key: TypeKey | None, recorded: Snapshot | None, now: Followed) -> Iterator[Finding]:
         coverage = self._scope.coverage
@@ -67,8 +69,10 @@ class _Drift:
             yield self._about(now, "is not in the baseline", Change(None, "", "absent", "present"))
         else:
             coverage.compared(now.item, self._platform, BASELINE)
-            if found := changes(recorded, now.snapshot(), with_marshaling=not self._is_version_1):
-                yield self._about(now, "differs from the baseline", _cause(found), key, *describe(found))
+            if found := changes(recorded, now.snapshot(self._platform), with_marshaling=not self._is_version_1):
+                finding = self._about(now, "differs from the baseline", _cause(found), key, *describe(found))
+                fields = {each.field.partition(".")[0] for each in found if each.field}
+                yield replace(finding, is_about_other_fields_too=len(fields) > 1)
 
     def _why_it_may_be_missing(self, now: Followed) -> str | None:
         if now.is_borrowed:

@@ -13,7 +13,7 @@ from layoutcalc.analysis.snapshots import Snapshot
 from layoutcalc.model.errors import InputError, Location
 from layoutcalc.model.layouts import Layout
 from layoutcalc.model.names import is_compiler_made, is_glob
-from layoutcalc.model.platforms import USUAL_VECTOR_WIDTH, Platform
+from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import TypeDef
 from layoutcalc.sources.selection import matches
 from layoutcalc.workflows.files import rewrite_file
@@ -68,6 +68,7 @@ class Update:
             old,
             snapshots=snapshots,
             built_for=self._built_for(old, snapshots),
+            confined_to=self._confined_to(old),
             vector_width=self._vector_width(old),
             version_1={it for it in old.version_1 if it in snapshots and not (is_whole and it in self._types)},
         )
@@ -98,7 +99,7 @@ class Update:
             if stored and (not types[key].is_unknown if key else self._present.has_gone(stored)):
                 entries.pop(stored, None)
             if key and not types[key].is_unknown:
-                figures = types[key].snapshot()
+                figures = types[key].snapshot(platform)
                 named = key._replace(build=key.build or stored.build) if stored else key
                 fresh[named] = replace(figures, is_borrowed=True) if types[key].is_borrowed else figures
         return entries | fresh
@@ -124,18 +125,24 @@ class Update:
         found = {name: set(runtimes) for name, runtimes in old.built_for.items()}
         for source, library in self._scope.chooser.members:
             home = source.home_of(library)
-            if home.runtimes and library.names:
+            if library.names:
                 left = self._scope.remembered.left.get(library.name, ()) if self._scope.remembered else ()
                 found.setdefault(library.name, set()).update(own_runtimes(home), left)
         kept = {each.runtime.name for each in snapshots}
         dropped = {each.runtime.name for each in old.snapshots} - kept
         return {name: sorted(runtimes - dropped) for name, runtimes in found.items() if runtimes - dropped}
 
+    def _confined_to(self, old: Baseline) -> dict[str, str]:
+        homes = {library.name: library.home for _, library in self._scope.chooser.members if library.names}
+        others = {name: target for name, target in old.confined_to.items() if name not in homes}
+        return others | {name: home.possible[0] for name, home in homes.items() if len(home.possible) == 1}
+
     def _vector_width(self, old: Baseline) -> int | None:
+        """The default is written down too, unless the runtimes differ in theirs."""
         results = (each.result for types in self._types.values() for each in types.values() if each.result)
-        if any(isinstance(each.managed, Layout) and each.managed.holds_simd_vector for each in results):
-            return self._scope.session.vector_width or USUAL_VECTOR_WIDTH
-        return self._scope.session.vector_width or old.vector_width
+        holders = (each for each in results if isinstance(each.managed, Layout) and each.managed.holds_simd_vector)
+        defaults = {each.platform.runtime.usual_vector for each in holders}
+        return self._scope.session.vector_width or (defaults.pop() if len(defaults) == 1 else old.vector_width)
 
     def _is_dropped(self, platform: Platform) -> bool:
         return any(name in _names_of(platform) for name in self._dropped)

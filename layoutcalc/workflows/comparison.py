@@ -93,6 +93,7 @@ def _pairs(before: _Side, after: _Side, one: _Followed | None, two: _Followed | 
         own = one.platforms if one and (one.platforms[1:] or one.is_borrowed) else before.platforms
         return [(own[0], other) for other in own[1:]]
     old, new = one.platforms if one else before.platforms, two.platforms if two else after.platforms
-    if set(old) != set(new) and [each.target for each in old] == [each.target for each in new]:
-        return list(zip(old, new))  # each build on its own target framework
+    same_targets = [each.target for each in old] == [each.target for each in new]
+    if set(old) != set(new) and (same_targets or len(old) == len(new) == 1):
+        return list(zip(old, new))  # each build on its own platform
     return [(each, each) for each in dict.fromkeys([*(old if one else ()), *(new if two else ())])]

@@ -44,7 +44,7 @@ class ExpectationChecks:
             self._fail(expectation, error.message, error.hint)
             return
         by_platform = {platform: demands(expectation, platform) for platform in platforms_of(jobs)}
-        if not any(by_platform.values()):
+        if not any(by_platform.values()) and not self._is_for_another_job(rules, expectation):
             hint = "give it a figure such as `size`, or name the platforms that its overrides are for"
             self._fail(expectation, "checks nothing on the run's platforms", hint)
         elif idle := [name for name in expectation.overrides if not any(_is(name, each) for each in by_platform)]:
@@ -65,6 +65,12 @@ class ExpectationChecks:
                 self.findings += packing_findings(self._scope, result, result.managed, demand)
             else:
                 self.findings += self._judge.misses(result, result.managed, demand)
+
+    def _is_for_another_job(self, rules: Member, expectation: Expectation) -> bool:
+        """The command line has narrowed the run to some of the spec's platforms, and the overrides are for others."""
+        home = rules.library.refine(rules.source.home)
+        listed = [*home.targets, *home.runtimes]
+        return self._scope.choice.names_platforms and any(name in listed for name in expectation.overrides)
 
     def _account_for_idle(self, expectation: Expectation, overrides: Sequence[str]) -> None:
         what = f"its override for {', '.join(overrides)}"
@@ -94,7 +100,7 @@ class ExpectationChecks:
         pattern, found = expectation.pattern, None
         for owner in dict.fromkeys([rules.library, rules.source]):
             try:
-                found = select([owner, *self._shared], pattern, self._own_generics(rules.source), False)
+                found = select([owner, *self._shared], pattern, self._own_generics(rules.source, owner), False)
                 break
             except InputError:
                 if owner is rules.source:
@@ -103,12 +109,16 @@ class ExpectationChecks:
         self._skip_unclosed(pattern, found, [*owner.libraries, *self._shared])
         return found
 
-    def _own_generics(self, source: Library) -> InUse:
-        chooser = self._scope.chooser
+    def _own_generics(self, source: Library, owner: Library) -> InUse:
+        """Rules also cover their library's generics as `--type` closes them, or a program that they do not see."""
+        chooser, seen = self._scope.chooser, {*owner.libraries, *self._shared}
 
         def in_use(member: Member) -> list[Instance]:
             used = chooser.in_use(member if member.source.shares_names else Member(source, member.library))
-            return list(filter(chooser.is_own, used))
+            elsewhere = [it for each in chooser.members if each.library not in seen for it in chooser.in_use(each)]
+            named = [it for job in self._scope.jobs if self._chosen for it in job.types if isinstance(it, Instance)]
+            its_own = (it for it in (*elsewhere, *named) if chooser.instantiations.owner(it.generic) is member.library)
+            return list({chooser.key(each): each for each in (*filter(chooser.is_own, used), *its_own)}.values())
 
         return in_use
 

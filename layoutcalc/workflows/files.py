@@ -12,6 +12,8 @@ from layoutcalc.model.errors import InputError, Location
 
 _BASELINE = re.compile(rb"^\W*baseline_version\s*=", re.MULTILINE)
 _HEAD_OF_A_BASELINE = 64 * 1024
+_BUILT = (".dll", ".exe", ".pdb", ".so", ".dylib", ".nupkg", ".spv", ".runtimeconfig.json", ".deps.json")
+_WRITTEN = (".toml", ".cs", ".csproj", ".props", ".targets", ".sln", ".slnx", ".h", ".hpp")
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -40,12 +42,14 @@ def rewrite_file(path: Path, new_content: Callable[[], bytes]) -> None:
         _swap_in(draft, real, new_content)
 
 
-def refuse_to_replace(output: Path, read: Iterable[Path]) -> None:
-    """Raises InputError for a file that the run has read, by any name, and for any baseline."""
+def refuse_to_replace(output: Path, read: Iterable[Path], all_were_read: bool = True) -> None:
+    """Raises InputError for a file that the run has read, by any name, or would have; a build's file; a baseline."""
     hint, place, real = "give --output another name", Location(str(output)), os.path.realpath(output)
     if any(os.path.realpath(each) == real or _is_same_file(each, output) for each in read):
         raise InputError.of("is one of the command's inputs", hint, place)
     if output.is_file():
+        if output.name.lower().endswith(_BUILT if all_were_read else (*_BUILT, *_WRITTEN)):
+            raise InputError.of("may be one of the command's inputs", hint, place)
         with _explaining(output), output.open("rb") as file:
             if _BASELINE.search(file.read(_HEAD_OF_A_BASELINE)):
                 raise InputError.of("is a baseline", f"{hint}; only --update writes one", place)

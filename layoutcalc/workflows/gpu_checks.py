@@ -48,6 +48,7 @@ class ShaderChecks:
         self._shaders = {path: read_shader(path) for path in paths}
         self._names = {_written(each.type.name) for blocks in self._shaders.values() for each in blocks}
         self._views: dict[Platform, ManagedView] = {}
+        self._verdicts: dict[tuple[TypeLayout, Block], list[Finding]] = {}
         self._reached: set[Value] = set()
         self.paired: set[TypeLayout] = set()
 
@@ -55,7 +56,8 @@ class ShaderChecks:
         """With a header beside them, a type that the shaders lack may be meant for C."""
         scope, by_name = self._scope, self._by_name()
         for path, blocks in self._shaders.items():
-            yield from self._of_shader(path, blocks, by_name)
+            self._compare_shader(path, blocks, by_name)
+        yield from _of_unexplained_pairs(self._verdicts)
         structs = [each for results in by_name.values() for each in results if each not in self.paired]
         for result in structs:
             scope.coverage.skipped(type_item(result), result.platform, _AGAINST, "not in the shaders")
@@ -82,16 +84,15 @@ class ShaderChecks:
         demand = self._c_types.get(result)
         return str(demand.value) if demand else simple_name(without_arguments(short_name(result.type)))
 
-    def _of_shader(
-        self, path: Path, blocks: Sequence[Block], by_name: Mapping[str, list[TypeLayout]]
-    ) -> Iterator[Finding]:
+    def _compare_shader(self, path: Path, blocks: Sequence[Block], by_name: Mapping[str, list[TypeLayout]]) -> None:
         matchers: dict[Platform, Matcher] = {}
         for block in blocks:
             inner = _wrapped(block)
             for result in _namesakes(block.type, by_name):
                 if inner and _namesakes(inner, by_name) and len(result.definition.fields) != 1:
                     continue
-                yield from self._compare(result, block, path, matchers.setdefault(result.platform, Matcher()))
+                matcher = matchers.setdefault(result.platform, Matcher())
+                self._verdicts[result, block] = list(self._compare(result, block, path, matcher))
         for platform, matcher in matchers.items():
             for ours, theirs in matcher.met:
                 self._reached.add(theirs)
@@ -125,6 +126,15 @@ class ShaderChecks:
 
     def _is_left_out(self, block: Block) -> bool:
         return block.type not in self._reached and not _wrapped(block)
+
+
+def _of_unexplained_pairs(verdicts: Mapping[tuple[TypeLayout, Block], list[Finding]]) -> Iterator[Finding]:
+    """Several shaders may each have a `Params`. A pair that differs is a chance one if both sides match another."""
+    matched = {
+        each for (result, block), found in verdicts.items() if not found for each in (result, (block, result.platform))
+    }
+    for (result, block), found in verdicts.items():
+        yield from () if result in matched and (block, result.platform) in matched else found
 
 
 def _wrapped(block: Block) -> Value | None:

@@ -33,8 +33,8 @@ class Followed(Struct):
     def is_unknown(self) -> bool:
         return self.result is not None and is_unknown(self.result)
 
-    def snapshot(self) -> Snapshot:
-        return snapshot(self.result) if self.result else declared(self.definition)
+    def snapshot(self, platform: Platform) -> Snapshot:
+        return snapshot(self.result) if self.result else declared(self.definition, platform)
 
 
 class Present:

@@ -37,9 +37,19 @@ class RememberedPlatforms:
             names = list(dict.fromkeys(each.runtime.name for each in stored))
             asked = existing(home, targets, names)
             return [each for each in asked if each in stored or all(each.target != it.target for it in stored)]
-        stated = [each.target.name for each in platforms_for(home).platforms] if home.targets else []
-        added = existing(home, stated, list({each.runtime.name: None for each in stored}))
+        runtime_names = list({each.runtime.name: None for each in stored})
+        usual = [each.target.name for each in platforms_for(home).platforms]
+        added = existing(home, usual, runtime_names) if home.targets or self._has_moved(library, home, stored) else []
         return list(dict.fromkeys([*stored, *added]))
+
+    def _has_moved(self, library: Library, home: Home, stored: Sequence[Platform]) -> bool:
+        """Whether it now runs on none of the stored targets, or only on the one that it was once confined to."""
+        targets = {each.target.name for each in stored}
+        return (
+            targets.isdisjoint(home.possible)
+            if home.possible
+            else targets == {self._baseline.confined_to.get(library.name)}
+        )
 
     def _followed(self, library: Library, home: Home, stored: Sequence[Platform]) -> list[Platform]:
         """The stored platforms, with the runtime that the input ran on then replaced by those that it runs on now."""
@@ -51,7 +61,9 @@ class RememberedPlatforms:
         moved = (
             existing(home, [each.target.name], own) if each.runtime.name in followed else [each] for each in stored
         )
-        return list(dict.fromkeys(platform for platforms in moved for platform in platforms))
+        is_newly_stated = home.stated_at and self._baseline.built_for and not followed >= set(own)
+        stated = existing(home, [each.target.name for each in stored], own) if is_newly_stated else []
+        return list(dict.fromkeys(platform for platforms in (*moved, stated) for platform in platforms))
 
 
 def own_runtimes(home: Home) -> list[str]:

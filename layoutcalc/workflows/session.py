@@ -12,7 +12,8 @@ from layoutcalc.layout.calculator import Calculator
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.homes import Home, platforms_for
 from layoutcalc.model.layouts import Layout, TypeLayout
-from layoutcalc.model.platforms import Platform
+from layoutcalc.model.platforms import Platform, host_target
+from layoutcalc.model.spellings import implied_targets, runtime_names, target_names
 from layoutcalc.model.types import NamedType
 from layoutcalc.sources.by_method import is_async
 from layoutcalc.sources.inputs import Loader, PathArgument, Settings
@@ -32,6 +33,14 @@ class Choice(Struct, frozen=True, kw_only=True):
     excluded: Sequence[str] = ()
     targets: Sequence[str] = ()
     runtimes: Sequence[str] = ()
+
+    @classmethod
+    def of(
+        cls, patterns: Sequence[str], excluded: Sequence[str], targets: Sequence[str], runtimes: Sequence[str]
+    ) -> "Choice":
+        """Takes platforms as they were typed. Raises InputError."""
+        named = target_names(targets) or implied_targets(runtimes, host_target())
+        return cls(patterns=patterns, excluded=excluded, targets=named, runtimes=runtime_names(runtimes))
 
     @property
     def names_platforms(self) -> bool:

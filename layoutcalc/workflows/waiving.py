@@ -13,8 +13,11 @@ def apply_waivers(scope: GateScope, findings: Sequence[Finding]) -> tuple[list[F
     """The findings that stand, and those that are waived."""
     waivers = [waiver for library in scope.session.libraries for waiver in library.rules.waivers]
     standing, waived, used = [], [], set()
+    of_rules = {it for each in findings if waivers and each.check != "baseline" for it in waivers_of(each, waivers)}
+    # A waiver that excuses a type from a rule must not also let it change unseen.
+    for_drift = [each for each in waivers if each not in of_rules]
     for finding in findings:
-        if covering := waivers and waivers_of(finding, waivers):
+        if covering := waivers and waivers_of(finding, for_drift if finding.check == "baseline" else waivers):
             waived.append(Waived(finding, covering[0]))
             used.update(covering)
         else:
@@ -50,5 +53,7 @@ def _stale(waiver: Waiver) -> Finding:
         subject=f"the waiver of {waiver.pattern}",
         message="waives nothing",
         location=waiver.locate(),
-        details=("remove it, or correct its pattern",),
+        details=(
+            "remove it or correct its pattern; if it is for another platform, list that under `targets` or `runtimes`",
+        ),
     )

@@ -1,14 +1,13 @@
 """What a shader would call the managed bytes of a struct."""
 
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from layoutcalc.interop.foreign import Member
 from layoutcalc.interop.gpu.shapes import recognised
-from layoutcalc.interop.gpu.values import Value, array, number, record, vector
-from layoutcalc.interop.names import is_never_read
+from layoutcalc.interop.gpu.values import Value, array, is_named_as_padding, number, record, vector
+from layoutcalc.interop.names import words
 from layoutcalc.model.errors import Failure, NoLayout
 from layoutcalc.model.layouts import Layout, Slot
 from layoutcalc.model.names import field_name, short_name, simple_name, without_arity
@@ -23,7 +22,8 @@ _NUMBERS = {
 }
 _FRAMEWORK_STRUCTS = ("System.Numerics.Plane", "System.ValueTuple`", "System.Runtime.CompilerServices.InlineArray")
 """Those whose fields are public. Beside these, a shader has only the framework's vectors and matrices."""
-_NAMED_AS_A_VECTOR = re.compile(r"vec|quat|colou?r|mat|(float|half|double|int)\d", re.IGNORECASE)
+_VECTOR_WORDS = {"vec", "vector", "quat", "quaternion", "color", "colour", "mat", "matrix", "float", "half", "double"}
+_VECTOR_WORDS |= {"int", "uint", "ivec", "uvec", "dvec"}
 
 
 def no_shader_form(path: str, what: str, hint: str = "") -> NoLayout:
@@ -45,7 +45,7 @@ class ManagedView:
         whole = self._struct(layout, "")
         if whole.record:
             return whole
-        if whole.form and not _NAMED_AS_A_VECTOR.search(simple_name(layout.definition.name)):
+        if whole.form and _VECTOR_WORDS.isdisjoint(words(simple_name(layout.definition.name))):
             members = list(self._members(layout, ""))
         else:
             members = [Member(field_name(layout.fields[0].name) if len(layout.fields) == 1 else "value", whole, 0)]
@@ -89,7 +89,7 @@ class ManagedView:
                 raise no_shader_form(within, "overlaps only part of another field, and a shader has no unions")
 
     def _field(self, slot: Slot, path: str) -> Value:
-        if is_never_read(field_name(slot.name)):
+        if is_named_as_padding(field_name(slot.name)):
             return Value(kind="opaque", name=slot.type_name, size=slot.size, form="padding")
         return self._value(slot.type, slot.inner, path)
 

@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from layoutcalc.interop.foreign import Member, scalars
-from layoutcalc.interop.gpu.values import Value, is_padding, record, value
-from layoutcalc.interop.names import Namesakes, is_never_read
+from layoutcalc.interop.gpu.values import Value, is_named_as_padding, is_padding, record, value
+from layoutcalc.interop.names import Namesakes
 
 Rule = Literal["same_place", "same_numbers", "same_step", "long_enough", "nothing_missing", "same_stride"]
 """`same_place`: a field lies at the offset of the shader's member of its name.
@@ -174,7 +174,7 @@ def _read(theirs: Value) -> Value:
     """Without the members that only take up room."""
     if not theirs.record:
         return theirs
-    return record(theirs.name, [it for it in theirs.members if not is_never_read(it.name)], theirs.size)
+    return record(theirs.name, [it for it in theirs.members if not is_named_as_padding(it.name)], theirs.size)
 
 
 def _bare(name: str) -> str:

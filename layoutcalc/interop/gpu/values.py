@@ -3,6 +3,7 @@
 from typing import Literal
 
 from layoutcalc.interop.foreign import Kind, Member, Record, Type
+from layoutcalc.interop.names import is_only_filler, mentions_filler, words
 from layoutcalc.model.layouts import Layout
 
 Form = Literal["", "bool", "vector", "matrix", "padding"]
@@ -10,6 +11,7 @@ Form = Literal["", "bool", "vector", "matrix", "padding"]
 
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
 _FLOATS = {2: "half", 4: "float", 8: "double"}
+_OF_PADDING = frozenset({"to", "for", "after", "before", "align", "alignment", "bytes", "end"})
 
 
 class Value(Type, kw_only=True):
@@ -61,6 +63,11 @@ def _repeated(name: str, form: Form, element: Value, count: int, stride: int) ->
 def record(name: str, members: list[Member], size: int, alignment: int = 1, layout: Layout | None = None) -> Value:
     fields = Record(name, size, members)
     return Value(kind="record", name=name, size=size, alignment=alignment, record=fields, layout=layout)
+
+
+def is_named_as_padding(name: str) -> bool:
+    """`pad0`, `_reserved` and `paddingToAlign` are; `dummyPosition` and `padPosition` are data."""
+    return is_only_filler(name) or (mentions_filler(name) and not _OF_PADDING.isdisjoint(words(name)))
 
 
 def is_padding(member: Member) -> bool:

@@ -1,7 +1,6 @@
 """Reads an assembly's imports, its delegates' signatures and its constants."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -50,7 +49,7 @@ class AssemblyMembers:
     def invocation(self, row: int) -> Signature | None:
         if self._assembly.definition_at(row).base is None or row in self._assembly.parameters:
             return None
-        invoke = next((each for each in self._methods(row) if self._name(each) == "Invoke"), None)
+        invoke = next((each for each in self._assembly.methods(row) if self._name(each) == "Invoke"), None)
         if invoke is None:
             return None
         stated = self._assembly.attributes.on_type(row).get(f"{_INTEROP}UnmanagedFunctionPointerAttribute", b"")
@@ -73,7 +72,7 @@ class AssemblyMembers:
         return f"{_INTEROP}Marshalling.NativeMarshallingAttribute" in self._assembly.attributes.on_type(row)
 
     def runs_code(self, row: int, occasion: Occasion) -> bool:
-        names = {each: self._name(each) for each in self._methods(row)}
+        names = {each: self._name(each) for each in self._assembly.methods(row)}
         if occasion == "equality":
             return "op_Equality" in names.values() or "Equals" in names.values()
         for method in (each for each, name in names.items() if name == ".ctor"):
@@ -96,7 +95,7 @@ class AssemblyMembers:
             *parameters, result = map(_with_stub, _arguments(self._signature(wrapper)), _arguments(stub))
             signature = replace(signature, parameters=parameters, result=result)
         return Import(
-            assembly.type_names[self._owner(method)],
+            assembly.type_names[self._assembly.owner_of(method)],
             self._name(written).removeprefix("<").partition(">")[0],
             library,
             string(name),
@@ -107,7 +106,7 @@ class AssemblyMembers:
             preserves_signature=bool(self._metadata.row(Table.MethodDef, method)[1] & _PRESERVE_SIG),
             is_generated=bool(wrapper),
             strings=_strings(generated) if generated else None,
-            never_on=self._ruled_out(written, of_type=False) | self._ruled_out_within(self._owner(method)),
+            never_on=self._ruled_out(written, of_type=False) | self._ruled_out_within(self._assembly.owner_of(method)),
         )
 
     def _ruled_out(self, row: int, of_type: bool) -> frozenset[str]:
@@ -129,10 +128,10 @@ class AssemblyMembers:
         stubs: dict[tuple[int, str], list[tuple[int, int]]] = {}
         for method in calls:
             if found := _STUB.fullmatch(self._name(method)):
-                stubs.setdefault((self._owner(method), found[1]), []).append((int(found[2]), method))
+                stubs.setdefault((self._assembly.owner_of(method), found[1]), []).append((int(found[2]), method))
         written: dict[tuple[int, str], list[int]] = {}
         for owner in {owner for owner, _ in stubs}:
-            for method in self._methods(owner):
+            for method in self._assembly.methods(owner):
                 key = (owner, self._name(method))
                 if (
                     key in stubs
@@ -176,16 +175,6 @@ class AssemblyMembers:
 
     def _name(self, method: int) -> str:
         return self._metadata.string(self._metadata.row(Table.MethodDef, method)[3])
-
-    def _owner(self, method: int) -> int:
-        return bisect_right(self._first_methods, method, hi=len(self._first_methods) - 1)
-
-    def _methods(self, row: int) -> range:
-        return range(self._first_methods[row - 1], self._first_methods[row])
-
-    @cached_property
-    def _first_methods(self) -> list[int]:
-        return [*(row[5] for row in self._assembly.type_rows), self._metadata.count(Table.MethodDef) + 1]
 
     @cached_property
     def _marshal_rows(self) -> dict[int, int]:

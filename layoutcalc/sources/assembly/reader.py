@@ -1,6 +1,7 @@
 """An assembly as a library. Each of its types is read when it is first asked for."""
 
 import struct
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property, partial
@@ -32,7 +33,7 @@ from layoutcalc.sources.library import Library
 
 if TYPE_CHECKING:
     from layoutcalc.model.methods import Constant, Import, Occasion, Signature
-    from layoutcalc.model.uses import Use
+    from layoutcalc.model.uses import Overrider, Use
     from layoutcalc.model.written import Written
     from layoutcalc.sources.assembly.members import AssemblyMembers
     from layoutcalc.sources.assembly.uses import Uses
@@ -122,6 +123,14 @@ class Assembly(Library):
         with self.guarded():
             return self._uses.within(self.rows_by_name[generic.name], method)
 
+    def overriders(self) -> "Iterable[Overrider]":
+        with self.guarded():
+            return list(self._uses.overriders())
+
+    def interfaces(self, definition: TypeDef) -> Collection[str]:
+        with self.guarded():
+            return self._uses.interfaces(self.rows_by_name[definition.name])
+
     def imports(self) -> "Sequence[Import]":
         with self.guarded():
             return self._members.imports
@@ -178,6 +187,13 @@ class Assembly(Library):
     def field_range(self, row: int) -> tuple[int, int | None]:
         """A type's first row in the Field table, and the next type's."""
         return self.type_rows[row - 1][4], self.type_rows[row][4] if row < len(self.type_rows) else None
+
+    def methods(self, row: int) -> range:
+        """A type's rows in the MethodDef table."""
+        return range(self._first_methods[row - 1], self._first_methods[row])
+
+    def owner_of(self, method: int) -> int:
+        return bisect_right(self._first_methods, method, hi=len(self.type_rows))
 
     def open_file(self) -> AbstractContextManager[PeFile]:
         return open_image(self.path, self._contents)
@@ -274,6 +290,10 @@ class Assembly(Library):
         from layoutcalc.sources.assembly.uses import Uses
 
         return Uses(self)
+
+    @cached_property
+    def _first_methods(self) -> list[int]:
+        return [*(row[5] for row in self.type_rows), self.metadata.count(Table.MethodDef) + 1]
 
     @cached_property
     def _is_of_the_framework(self) -> bool:

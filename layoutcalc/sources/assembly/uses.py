@@ -1,14 +1,13 @@
 """The generics that an assembly's signatures and method bodies name."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import TypeRef, parts
-from layoutcalc.model.uses import Call, Use
+from layoutcalc.model.types import Link, TypeRef, head, parts
+from layoutcalc.model.uses import Call, Overrider, Use
 from layoutcalc.sources.assembly.il import tokens_in
 from layoutcalc.sources.assembly.metadata import Table, compressed
 from layoutcalc.sources.assembly.reader import Assembly
@@ -17,7 +16,8 @@ _GENERIC_INSTANCE = 0x15
 _ANY_ARITY = 1 << 16
 """Outside its method, a signature counts only for its closed parts, and any parameter will do."""
 _IN_TYPE_DEF, _IN_TYPE_REF, _IN_TYPE_SPEC = 0, 1, 4
-_VIRTUAL, _CODE_KIND = 0x40, 0x03
+_TYPE_SPEC = 2
+_VIRTUAL, _STATIC, _CODE_KIND = 0x40, 0x10, 0x03
 _SIGNATURE_COLUMNS = {
     Table.Field: 2,
     Table.MethodDef: 4,
@@ -67,7 +67,7 @@ class Uses:
 
     def _may_be_own_method(self, method: int) -> bool:
         if not method & 1:
-            return not self._assembly.names_framework_type(bisect_right(self._first_methods, method >> 1) << 2)
+            return not self._assembly.names_framework_type(self._assembly.owner_of(method >> 1) << 2)
         parent = self._metadata.row(Table.MemberRef, method >> 1)[0]
         return parent & 7 != _IN_TYPE_REF or not self._assembly.names_framework_type(parent >> 3 << 2 | _IN_TYPE_REF)
 
@@ -82,7 +82,9 @@ class Uses:
         yield from filter(None, [assembly.definition_at(row).base])
         for _, _, blob in self._metadata.rows(Table.Field, *assembly.field_range(row)):
             yield from self._open_generics_in(Table.Field, blob, arity)
-        yield from self._in_methods(row, (each for each in self._methods(row) if each not in self._generic_methods))
+        yield from self._in_methods(
+            row, (each for each in self._assembly.methods(row) if each not in self._generic_methods)
+        )
 
     def _in_methods(self, row: int, methods: Iterable[int]) -> Iterator[Use]:
         arity, tokens = self._arity(row), set()
@@ -121,8 +123,9 @@ class Uses:
         method, blob = self._metadata.row(Table.MethodSpec, number)
         arguments = tuple(assembly.signature(blob, arity).in_method().types())
         if not method & 1:
-            owner = bisect_right(self._first_methods, method >> 1)
-            return Call(assembly.named(owner << 2, False), method >> 1, arguments)
+            owner = self._assembly.owner_of(method >> 1)
+            _, _, _, name, signature, _ = self._metadata.row(Table.MethodDef, method >> 1)
+            return Call(assembly.named(owner << 2, False), method >> 1, arguments, self._slot(name, signature))
         parent, name, signature = self._metadata.row(Table.MemberRef, method >> 1)
         if parent & 7 == _IN_TYPE_SPEC:
             type = assembly.signature(self._metadata.row(Table.TypeSpec, parent >> 3)[0], arity).in_method().type()
@@ -130,7 +133,7 @@ class Uses:
             type = assembly.named(parent >> 3 << 2 | parent & 7, False)
         else:
             type = assembly.named(1 << 2, True)  # a global method, which no generic type holds
-        return Call(type, _Reference(self, name, signature), arguments)
+        return Call(type, _Reference(self, name, signature), arguments, self._slot(name, signature))
 
     def method_name(self, name: int, signature: int) -> MethodName:
         """Assemblies number types differently, so signatures are compared as text."""
@@ -138,40 +141,43 @@ class Uses:
         return MethodName(self._metadata.string(name), spelled)
 
     def _called(self, row: int, method: Hashable) -> Iterator[int]:
-        """The method and, if it is virtual, the assembly's others of that name that could stand in for it."""
-        wanted = method.resolved() if isinstance(method, _Reference) else None
-        for number in self._methods(row):
-            if number not in self._generic_methods or (wanted is None and number != method):
-                continue
-            _, _, flags, name, signature, _ = self._metadata.row(Table.MethodDef, number)
-            if wanted is None or self.method_name(name, signature) == wanted:
-                yield number
-                if flags & _VIRTUAL and not self._arity(row):
-                    yield from self._virtuals.get(self._overridable_name(name, signature), ())
+        if isinstance(method, int):
+            yield method
+        elif isinstance(method, _Reference):
+            wanted = method.resolved()
+            for number in filter(self._generic_methods.__contains__, self._assembly.methods(row)):
+                if self.method_name(*self._metadata.row(Table.MethodDef, number)[3:5]) == wanted:
+                    yield number
+
+    def overriders(self) -> Iterator[Overrider]:
+        """A static method can stand in only for an interface's."""
+        for number in self._generic_methods:
+            address, _, flags, name, signature, _ = self._metadata.row(Table.MethodDef, number)
+            row = self._assembly.owner_of(number)
+            if address and (flags & _VIRTUAL or (flags & _STATIC and row in self._interfaces)):
+                yield Overrider(self._assembly.definition_at(row), number, self._slot(name, signature))
+
+    def interfaces(self, row: int) -> list[str]:
+        def named(index: int) -> TypeRef:
+            if index & 3 != _TYPE_SPEC:
+                return self._assembly.named(index, True)
+            return head(self._assembly.signature(self._metadata.row(Table.TypeSpec, index >> 2)[0], _ANY_ARITY).type())
+
+        return [each.name for each in map(named, self._interfaces.get(row, ())) if isinstance(each, Link)]
 
     @cached_property
-    def _virtuals(self) -> dict[MethodName, list[int]]:
-        found: dict[MethodName, list[int]] = {}
-        for number in self._generic_methods:
-            _, _, flags, name, signature, _ = self._metadata.row(Table.MethodDef, number)
-            if flags & _VIRTUAL and not self._arity(bisect_right(self._first_methods, number)):
-                found.setdefault(self._overridable_name(name, signature), []).append(number)
+    def _interfaces(self) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for row, interface in self._metadata.rows(Table.InterfaceImpl):
+            found.setdefault(row, []).append(interface)
         return found
 
-    def _overridable_name(self, name: int, signature: int) -> MethodName:
-        """An explicit implementation has its interface's name in front."""
-        method = self.method_name(name, signature)
-        return method._replace(name=method.name.rpartition(".")[2])
+    def _slot(self, name: int, signature: int) -> str:
+        """An explicit implementation has its interface's name in front. The signature starts with the two counts."""
+        return f"{self._metadata.string(name).rpartition('.')[2]} {self._metadata.blob(signature)[1:3].hex()}"
 
     def _arity(self, row: int) -> int:
         return len(self._assembly.parameters.get(row, ()))
-
-    def _methods(self, row: int) -> range:
-        return range(self._first_methods[row - 1], self._first_methods[row])
-
-    @cached_property
-    def _first_methods(self) -> list[int]:
-        return [*(row[5] for row in self._assembly.type_rows), self._metadata.count(Table.MethodDef) + 1]
 
     @cached_property
     def _generic_methods(self) -> dict[int, None]:

@@ -13,7 +13,8 @@ from layoutcalc.model.errors import InputError, Location, Problem, did_you_mean
 from layoutcalc.model.expectations import Rules
 from layoutcalc.model.homes import Home
 from layoutcalc.model.names import fold, plain_name
-from layoutcalc.model.platforms import runtime_names, target_names
+from layoutcalc.model.platforms import host_target
+from layoutcalc.model.spellings import implied_targets, runtime_names, target_names
 from layoutcalc.model.types import Kind, TypeDef
 from layoutcalc.sources.documents import Document
 from layoutcalc.sources.framework.index import FrameworkIndex
@@ -84,6 +85,7 @@ class Spec(Library):
         tables = self._read_top_level()
         self.targets = self._platform_names("targets", target_names)
         self.runtimes = self._platform_names("runtimes", runtime_names)
+        self.targets = self.targets or implied_targets(self._lists.get("runtimes", ()), host_target())
         self.included = self._open_includes(include, (*chain, self.path))
         self.scope = Scope(self, self.included, framework)
         self.scope.is_complete = self._includes_are_whole
