@@ -188,3 +188,10 @@ def test_an_open_generic_is_followed_by_its_whole_declaration(cli, write, old, n
     assert cli(*CHECK, "--update").code == 0
     write(spec.replace(old, new))
     assert new.split()[0] in cli(*CHECK).out
+
+
+def test_all_that_one_library_leads_to_has_a_limit(write, monkeypatch):
+    chain = "".join(f'class."L{n}<T>".fields = ["L{n + 1}<T> a", "L{n + 1}<T[]> b"]\n' for n in range(8))
+    monkeypatch.setattr(limits, "DERIVED_IN_A_LIBRARY", 20)
+    types = layoutcalc.loads(f'{chain}class."L8<T>" = {{}}\nclass.Root.fields = ["L0<int> it"]')
+    assert len(types.layouts()) == 22 and "only the first are listed" in types.notes[0]

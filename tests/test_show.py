@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from rich.text import Text
 
@@ -30,7 +32,8 @@ def test_text_fits_80_columns_in_plain_ascii(cli, recordings):
     run = cli("show", *(recordings / "random-1").glob("*.toml"), "--optimize", "--target", "win-x64,linux-arm")
     assert run.code == 0
     assert run.out.isascii() and "\x1b" not in run.out
-    assert max(len(line) for line in run.out.splitlines() if not line.startswith("  declared ")) <= 80
+    prose = re.sub(r"(?m)^  declared .*|^  paste .*(\n {11}.*)*", "", run.out)  # a path or a line of code is left whole
+    assert max(map(len, prose.splitlines())) <= 80
 
 
 def test_platforms_that_agree_are_printed_once(cli):

@@ -34,7 +34,7 @@ def difference(old: Version | None, new: Version | None, platforms: tuple[Platfo
     failures = [it.managed for it in (old, new) if isinstance(it, TypeLayout) and isinstance(it.managed, Failure)]
     if unknown := next((each for each in failures if each.kind == "unknown"), None):
         return Difference(name, kind, *platforms, "unknown", (), unknown.reason)
-    if found := changes(*map(_snapshot, (old, new), platforms)):
+    if found := changes(_snapshot(old, platforms[0]), _snapshot(new, platforms[1])):
         return Difference(name, kind, *platforms, "changed", tuple(found), failures[0].reason if failures else None)
     return None
 

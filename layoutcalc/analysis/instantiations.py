@@ -120,9 +120,10 @@ class _Search:
         self._waiting: deque[_Step] = deque()
         self._found: list[Instance] = []
         self._step: _Step | None = None
+        self._steps_left = 0
 
     def starting_at(self, library: Library) -> list[Instance]:
-        self._found, self._step = [], None
+        self._found, self._step, self._steps_left = [], None, limits.DERIVED_IN_A_LIBRARY
         self._take(library.uses(), ())
         while self._waiting:
             step = self._step = self._waiting.popleft()
@@ -169,7 +170,7 @@ class _Search:
             if definition is None or (library := self._whole.owner(definition)) is None:
                 return
             yield from library.interfaces(definition)
-            definition = definition.base and self._close(head(definition.base), ()).definition
+            definition = self._close(head(definition.base), ()).definition if definition.base else None
             yield from [definition.name] if definition else ()
 
     def _close(self, type: TypeRef, arguments: tuple[_Closed, ...]) -> _Closed:
@@ -232,9 +233,10 @@ class _Search:
         if cause:
             step.growth = (*cause.growth, generic) if step.nesting > cause.nesting else cause.growth
             self._derived[generic] += 1
-            if _is_past_a_limit(step, self._derived[generic]):
+            if not self._steps_left or _is_past_a_limit(step, self._derived[generic]):
                 self._whole.cut_off[plain_name(owner.definition.name)] = None
                 return False
+            self._steps_left -= 1
         self._followed.add((owner, method, arguments))
         self._waiting.append(step)
         return True

@@ -28,8 +28,10 @@ GENERIC_GROWTH_STEPS = 12
 """How often arguments may grow, through any generics, on the way to one instantiation."""
 DERIVED_GENERICS = 10_000
 """Instantiations of one generic that only other generics lead to."""
+DERIVED_IN_A_LIBRARY = 20_000
+"""Those of all generics together that one library leads to. The nearest to its own code are taken first."""
 GENERIC_COMBINATIONS = 128
-"""Those of them that combine several of the framework's types, and none of the input's."""
+"""Those of one generic that combine several of the framework's types, and none of the input's."""
 EXPANDED_FIELDS = 200_000
 """Fields of one type with every nested struct written out."""
 INCLUDE_DEPTH = 64

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.homes import Home
 from layoutcalc.model.identity import identity_of
+from layoutcalc.model.names import some_of
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import Instance, NamedType
 from layoutcalc.sources.library import Library
@@ -93,9 +94,13 @@ class Chooser:
     def in_use(self, member: Member) -> dict[Instance, tuple[Platform, ...]]:
         """The closed generics that a library is the first to use, each with the platforms that have it."""
         if member not in self._in_use:
+            known = len(cut_off := self.instantiations.cut_off)
             self._in_use[member] = self.instantiations.used_by(member.library, tuple(self.platforms(member)))
-            for name in self.instantiations.cut_off:
-                self._session.note(f"{name} leads to ever more instantiations, so only the first are listed")
+            if names := list(cut_off)[known:]:
+                lead = "leads" if len(names) == 1 else "lead"
+                self._session.note(
+                    f"{some_of(names, 3)} {lead} to ever more instantiations, so only the first are listed"
+                )
         return self._in_use[member]
 
     @cached_property
