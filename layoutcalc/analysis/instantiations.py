@@ -114,6 +114,7 @@ class _Search:
         self._followed: set[object] = set()
         self._settled: set[_Closed] = set()
         self._derived: Counter[tuple[TypeDef, Hashable]] = Counter()
+        self._by_slot: dict[str, dict[str, list[Overrider]]] = {}
         self._forms: dict[TypeDef, list[_Closed]] = {}
         self._dispatched: dict[TypeDef, dict[tuple[Hashable, tuple[_Closed, ...]], None]] = {}
         """The calls that reach each closed form of a type through an interface or a base class."""
@@ -157,13 +158,22 @@ class _Search:
     def _dispatch(self, called: _Closed, slot: str, arguments: tuple[_Closed, ...]) -> None:
         """Any of the input's types that overrides the method may be the one that the call reaches."""
         assert called.definition
-        for overrider in self._whole.overriders.get(slot, ()):
+        for overrider in self._overriders(slot).get(called.definition.name, ()):
             owner, call = overrider.owner, (overrider.method, arguments)
-            if call not in self._dispatched.get(owner, ()) and called.definition.name in self._ancestors(owner):
+            if call not in self._dispatched.get(owner, ()):
                 self._dispatched.setdefault(owner, {})[call] = None
                 for form in self._forms.get(owner, ()) if owner.parameters else [self._close(owner, ())]:
                     if form.library:
                         self._queue(form, overrider.method, (*form.arguments, *arguments))
+
+    def _overriders(self, slot: str) -> dict[str, list[Overrider]]:
+        """By the name of each interface and base class that they may be called through."""
+        if slot not in self._by_slot:
+            found = self._by_slot[slot] = {}
+            for overrider in self._whole.overriders.get(slot, ()):
+                for name in dict.fromkeys(self._ancestors(overrider.owner)):
+                    found.setdefault(name, []).append(overrider)
+        return self._by_slot[slot]
 
     def _ancestors(self, definition: TypeDef | None) -> Iterator[str]:
         for _ in range(limits.NESTING):
