@@ -1,7 +1,7 @@
 """Debug information leaves out prototypes and macros, so a few lines are added to the headers to bring them in."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -10,6 +10,7 @@ from layoutcalc.interop.c.debug_info import unescape
 FILE = "layoutcalc-probes"
 _PREFIX = "layoutcalc_probe_"
 _GLOBAL = re.compile(rf"^@\S*?{_PREFIX}(\d+)\S* = (.*)", re.MULTILINE)
+_BODY = re.compile(_PREFIX + r"(\d+)_address.*\{\n((?:.*\n)*?)\}")
 _SYMBOL = re.compile(r'@("[^"]*"|[\w.$]+)')
 _STATIC = re.compile(r'^define internal [^@]*@("[^"]*"|[\w.$]+)', re.MULTILINE)
 _MACH_O = re.compile(r'^target triple = "\w+-apple-', re.MULTILINE)
@@ -56,6 +57,5 @@ def symbols(assembly: str) -> dict[int, tuple[str, bool]]:
     """For each function that was probed, its symbol as `dlsym` takes it, and whether it is `static`."""
     literal_prefix = "\x01_" if _MACH_O.search(assembly) else "\x01"
     static = set(_STATIC.findall(assembly))
-    bodies: Iterable[tuple[str, str]] = re.findall(rf"{_PREFIX}(\d+)_address.*\{{\n((?:.*\n)*?)\}}", assembly)
-    found = ((int(number), _SYMBOL.search(body)) for number, body in bodies)
+    found = ((int(number), _SYMBOL.search(body)) for number, body in _BODY.findall(assembly))
     return {at: (unescape(name[1]).removeprefix(literal_prefix), name[1] in static) for at, name in found if name}
