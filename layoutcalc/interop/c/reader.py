@@ -44,7 +44,7 @@ def read_headers(setup: CSetup, target: Target, wanted: Wanted, note_file: Calla
     """`note_file` is told of every file that the compiler reads, even where it then fails."""
     for header in setup.headers:
         if not (is_system_header(header) or header.is_file()):
-            hint = f"give the path of a C header or, for one of the system's, write '<{header.name}>'"
+            hint = "give the path of a C header or, for one of the system's, write it as '<windows.h>'"
             raise InputError.of("is not a file", hint, Location(str(header)))
     clang = find_clang(setup.compiler)
     has_sysroot = any("sysroot" in flag for flag in setup.flags)
@@ -76,7 +76,9 @@ def _most_telling(refusals: Mapping[bool, list[_Refusal]]) -> _Refusal:
 
 def _error(refusal: _Refusal, setup: CSetup, target: Target) -> InputError:
     hint = "pass what it needs with -I, -D or --cflag"
-    if not refusal.view.has_libc:
+    if "byte order mark" in refusal.error.message:
+        hint = "save it as UTF-8"
+    elif not refusal.view.has_libc:
         extra = "" if bundle() else f"{INSTALL_EXTRA}, or "
         hint += f"; for the system headers of {target.name}, {extra}use --cflag=--sysroot=FOLDER"
     place = refusal.error.location

@@ -17,7 +17,7 @@ _ENOUGH_TO_AGREE = 3
 def same_value(ours: Constant, theirs: Number) -> bool:
     """The values are equal, or are the signed and the unsigned reading of the same bits."""
     low, high = sorted((ours.value, theirs.value))
-    return low == high or any(high - low == 1 << 8 * size and -low <= high for size in (ours.size, theirs.size))
+    return low == high or any(high - low == 1 << 8 * size and 0 < -low <= high for size in (ours.size, theirs.size))
 
 
 def system_count(name: str, theirs: Number) -> bool:

@@ -194,8 +194,9 @@ class _Matcher:
     def _astray(self, field: Member) -> Iterator[Outcome]:
         """Names what is wrong with a field that fits nothing, by the member that lies nearest."""
         around = [each for each in self._by_place.around(field) if each.name]
-        alike = (each for each in around if each.offset == field.offset and each.type.is_scalar == field.type.is_scalar)
-        member = next(alike, around[-1] if around else None)
+        level = [each for each in around if each.offset == field.offset] or around
+        alike = (each for each in level if each.offset == field.offset and each.type.is_scalar == field.type.is_scalar)
+        member = next(alike, level[-1] if level else None)
         outcomes = self._values(field, member) if member else []
         if member and not has_fault(outcomes):
             outcomes += filter(None, [same_place(self._pair, field, member)])
