@@ -136,4 +136,41 @@ PLACES = [
     rejects("without_the_tail", "int n; int tail[2];", "int n", by=NOTHING),
 ]  # fmt: skip
 
-CASES = [*VALUES, *PLACES]
+EDGES = [
+    rejects("raw_bytes", "char a[4];", "fixed char a[2]", beside=UNICODE, by="same_width"),
+    rejects("raw_bytes", "char a[4];", "[MarshalAs(ByValArray, SizeConst = 1)] bool[] a", by="same_width"),
+    rejects("raw_bytes", "int a[2];", "[MarshalAs(ByValTStr, SizeConst = 8)] string a", by="same_width"),
+    accepts("raw_bytes", "struct { float a[4]; } d;", "decimal d"),
+    rejects("unusual_float", "double d;", "long d", by="same_kind"),
+    accepts("same_size", "int n; char tail[1];", "int n; fixed int tail[3]"),
+    accepts("same_size", "int n; int tail[1];", "int n; fixed byte tail[12]"),
+    rejects("same_size", "int n; int tail[2];", "int n; fixed int tail[3]"),
+    rejects("same_kind", "int n; int tail[1];", "int n; fixed float tail[3]"),
+    rejects("same_kind", "void *p;", "NFloat p"),
+    accepts("held_in_place", "void *all[1];", "byte* all"),
+    accepts("by_value_or_pointer", "union { void *p; size_t n; } u; struct { size_t n; } s;", "int* u; int* s"),
+    accepts("same_place", "struct { int x, y; } at, to;", "int x; int y; int toX; int toY"),
+    accepts("same_place", "struct { int x, y; } at, to;", "[FieldOffset(8)] int x; [FieldOffset(12)] int y", EXPLICIT),
+    accepts("same_place", "int value, Value;", "int value; int Value"),
+    accepts("same_place", "int reserved1, a, reserved2;", "int reserved2; int a; int reserved1"),
+    rejects("same_place", "int v[2], w;", "int w; int v; int v2", by="same_place same_size stands_for_something"),
+    accepts("part_of_an_array", "char v[8];", "float a; int b"),
+    rejects("part_of_an_array", "char v[4];", "char a; char b", beside=UNICODE, by="same_width"),
+    rejects("part_of_an_array", "char v[2 * sizeof(void *)];", "int* a; int* b", by="same_width"),
+    accepts("part_of_an_array", "int n; float v[];", "int n; float a; float b"),
+    rejects("part_of_an_array", "short v[4];", "[FieldOffset(1)] int a", beside=EXPLICIT + "\nsize = 8", by="same_width"),
+    rejects("part_of_an_array", "union @ { struct { int p, q; } a; int64_t n; };", "[FieldOffset(0)] long n; [FieldOffset(0)] Vector2 b", beside=EXPLICIT, by="same_numbers"),
+    accepts("union_member", "union @ { struct { int p, q; } a; struct { float p, q; } b; struct { double d; } c; };", "[FieldOffset(0)] Two x; [FieldOffset(0)] Ratio y", EXPLICIT),
+    rejects("whole_buffer", "char a, b;", "fixed bool both[2]", by="whole_buffer"),
+    rejects("same_total", "struct { int p, q, r; } a; int n;", "[FieldOffset(0)] Two a; [FieldOffset(12)] int n", beside=EXPLICIT + "\nsize = 20"),
+    rejects("same_total", "void *p;", "[FieldOffset(0)] nint p", beside=EXPLICIT + "\nsize = 16"),
+    rejects("same_place", PACKED % (4, "char a; double b;"), "byte a; double b", "set Pack = 4"),
+    rejects("same_place", "char a; double b;", "byte a; double b", "remove Pack = 2", beside="pack = 2"),
+    *(accepts("fills_a_gap", "double d; int a;", f"double d; int a; int {name}") for name in ("spare", "filler2", "Dummy", "endPad", "unused")),
+    *(accepts(NOTHING, f"char a, {name}; int c;", "byte a; int c") for name in ("pad2", "dwReserved", "__alignment", "_padding_after")),
+    *(rejects(NOTHING, f"char a, {name}; int c;", "byte a; int c") for name in ("left_padding", "align", "_a")),
+    accepts(NOTHING, "union { int i; short s; } u; int n;", "short s; int n"),
+    accepts(NOTHING, "int a:4, b:4, :0; int n;", "byte bits; int n"),
+]  # fmt: skip
+
+CASES = [*VALUES, *PLACES, *EDGES]

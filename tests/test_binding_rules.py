@@ -48,6 +48,19 @@ def test_a_struct(structs, number, case):
     assert_verdict(structs, number, case)
 
 
+@pytest.mark.parametrize("kind", ["imports", "structs"])
+def test_the_wording(request, kind, tmp_path):
+    """Each finding on the first target that has it. After a deliberate change, read the new file and copy it over."""
+    first = {}
+    for each in request.getfixturevalue(kind)["failures"]:
+        subject, _, message = each["message"].partition(": ")
+        lines = [f"{each['rule'] or each['check']}: {message}", *(f"  {line}" for line in each["details"])]
+        first.setdefault((subject, each["field"], each["rule"]), re.sub(r"zq[a-j]{3}", "@", "\n".join(lines)))
+    text = "\n".join([*sorted(set(first.values())), ""])
+    (tmp_path / f"{kind}.txt").write_text(text, encoding="utf-8")
+    assert text == (ROOT / f"tests/findings/{kind}.txt").read_text(encoding="utf-8"), tmp_path / f"{kind}.txt"
+
+
 def test_what_was_accepted_was_compared(imports, structs):
     assert {each["reason"] for each in imports["skipped"] if each["group"] == "functions"} == {
         "its OSPlatform attributes rule the system out",

@@ -10,7 +10,7 @@ from layoutcalc.interop.c.triples import is_for
 from layoutcalc.model.platforms import TARGETS
 from tests.binding_support import check_json, zig
 from tests.conftest import program
-from tests.support import on_linux_x64
+from tests.support import HOST, on_linux_x64
 
 SYSTEM_BINDINGS = """
 [struct.Stat]
@@ -173,29 +173,77 @@ def test_types_that_the_header_lacks_are_listed_or_fail(check):
     assert [each["type"] for each in check(header, spec, *options, "--type", "*").json["failures"]] == ["W"]
 
 
+DOES_NOT, PASS_IT = "does not compile for linux-arm64:", "\n  pass what it needs with -I, -D or --cflag"
+EXTRA = 'pip install "layoutcalc[headers]"'
+INSTALL = f"{EXTRA}, or install clang (`apt install clang`, `brew install llvm`), or name it with --cc"
+
+
 @pytest.mark.parametrize(
     ("header", "options", "message"),
     [
-        ("\nstruct S { nope a; };", [], "a.h:2: does not compile for linux-arm64: unknown type name 'nope'"),
-        ("namespace n {\nnope a; }", [], "a.h:2: does not compile for linux-arm64: unknown type name 'nope'"),
-        ("namespace n {}", ["--cflag=-std=c11"], "unknown type name 'namespace'"),
-        ('#include "gone.h"', [], "'gone.h' file not found\n  pass what it needs with -I, -D or --cflag\n"),
-        ("struct S { int a;", [], "does not compile"),
-        ("", ["--cflag=-no-such-flag"], "a.h: does not compile for linux-arm64: unknown argument"),
-        ("", ["--cflag=--target=x86_64-linux-gnu"], "build for x86_64-unknown-linux-gnu, not for linux-arm64"),
-        ("", ["--header", "gone.h"], "gone.h: is not a file"),
-        ("", ["--cc", "no-such-clang"], "no-such-clang was not found"),
-        ("#include <stdio.h>", ["--target", "android-arm64"], "system headers of android-arm64, use --cflag=--sysroot"),
+        ("\nstruct S { nope a; };", [], f"a.h:2: {DOES_NOT} unknown type name 'nope'{PASS_IT}"),
+        ("namespace n {\nnope a; }", [], f"a.h:2: {DOES_NOT} unknown type name 'nope'{PASS_IT}"),
+        ("namespace n {}", ["--cflag=-std=c11"], f"a.h:1: {DOES_NOT} unknown type name 'namespace'{PASS_IT}"),
+        (
+            "int class;",
+            ["--cflag=-xc++"],
+            f"a.h:1: {DOES_NOT} declaration of anonymous class must be a definition{PASS_IT}",
+        ),
+        ('#include "gone.h"', [], f"a.h:1: {DOES_NOT} 'gone.h' file not found{PASS_IT}"),
+        ("struct S { int a;", [], f"a.h:1: {DOES_NOT} expected ';' after struct{PASS_IT}"),
+        ("", ["--cflag=-no-such"], f"a.h: {DOES_NOT} unknown argument: '-no-such'{PASS_IT}"),
+        (
+            "",
+            ["--cflag=--target=x86_64-linux-gnu"],
+            "layoutcalc: the flags make the compiler build for x86_64-unknown-linux-gnu, not for linux-arm64\n"
+            "  leave out --cflag=--target and -m32; layoutcalc's own --target picks the machine",
+        ),
+        (
+            "",
+            ["--header", "gone.h"],
+            "gone.h: is not a file\n"
+            "  give the path of a C header or, for one of the system's, write it as '<windows.h>'",
+        ),
+        ("", ["--cc", "no-clang"], f"layoutcalc: headers need a C compiler, and no-clang was not found\n  {INSTALL}"),
+        (
+            "#include <stdio.h>",
+            ["--target", "android-arm64"],
+            f"a.h:1: does not compile for android-arm64: 'stdio.h' file not found{PASS_IT}; "
+            "for the system headers of android-arm64, use --cflag=--sysroot=FOLDER",
+        ),
     ],
 )
 def test_bad_input(check, header, options, message):
     run = check(header, ONE_INT, *options, *([] if "--target" in options else ["--target", "linux-arm64"]))
-    assert run.code == 2
-    assert message in run.err
+    assert (run.code, run.err) == (2, f"{message}\n")
+
+
+def test_a_header_in_utf_16(check):
+    assert check("struct S;".encode("utf-16")).err.endswith("not supported\n  save it as UTF-8\n")
 
 
 def test_gcc_is_refused(check):
-    assert "gcc is not clang" in check("", ONE_INT, "--cc", program("gcc")).err
+    assert check("", ONE_INT, "--cc", program("gcc")).err.splitlines() == [
+        "layoutcalc: gcc is not clang, the only compiler that layoutcalc reads",
+        f"  leave --cc out, or name a clang; to get one, {EXTRA}",
+    ]
+
+
+@pytest.mark.parametrize("variable", ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"])
+def test_the_environments_folders_serve_only_this_machine(check, write, monkeypatch, variable):
+    monkeypatch.setenv(variable, str(write("struct S { int a; };", "host/own.h").parent.absolute()))
+    targets = (HOST, "linux-arm")
+    assert [check("#include <own.h>", ONE_INT, "--target", each).code for each in targets] == [0, 2]
+
+
+def test_a_header_that_only_mingw_compiles(check):
+    header = "#ifndef __MINGW64__\n#error\n#endif\nstruct In { int b; }; struct S { long double a; struct In; };"
+    assert check(header, "struct.S.fields = ['double a', 'int b']", "--target", "win-x64").code == 0
+
+
+def test_the_cpp_library_of_another_target(check):
+    header = "#include <array>\n#include <cstdint>\nstruct S { std::array<std::int32_t, 1> a; };"
+    assert check(header, ONE_INT, "--target", "osx-arm64", name="a.hh").code == 0
 
 
 @on_linux_x64
@@ -231,7 +279,7 @@ def test_without_a_compiler_it_says_what_to_install(check, monkeypatch, without_
     monkeypatch.setenv("PATH", "")
     run = check("")
     assert run.code == 2
-    assert "none was found" in run.err and "install clang" in run.err
+    assert run.err == f"layoutcalc: headers need a C compiler, and none was found\n  {INSTALL}\n"
 
 
 @pytest.mark.parametrize("rest", ["struct S { int a; };", '#include "gone.h"'])
@@ -299,6 +347,7 @@ def test_an_installed_library_is_not_the_system(path, is_library, is_libc):
 
 def test_a_triple_suits_only_its_own_target():
     triples = {"i686-pc-windows-msvc19.33.0": "win-x86", "armv7-unknown-linux-gnueabihf": "linux-arm"}
+    triples |= {"x86_64-apple-darwin22": "osx-x64", "arm64-apple-ios7.0.0": "ios-arm64"}
     triples |= {"arm64-apple-macosx13.0.0": "osx-arm64", "aarch64-unknown-linux-android21": "android-arm64"}
     for triple, name in triples.items():
         assert [each.name for each in TARGETS.values() if is_for(triple, each)] == [name]

@@ -8,7 +8,7 @@ import pytest
 
 from layoutcalc.interop.entry_points import library_key
 from layoutcalc.model.methods import ruled_out_systems
-from tests.binding_support import check_json, compile_with_generators, zig
+from tests.binding_support import TARGETS, check_json, compile_with_generators, zig
 from tests.support import ROOT, on_linux_x64
 
 CODE = """
@@ -139,6 +139,36 @@ def test_a_library_is_checked_for_the_target_that_it_is_built_for(assembly, libr
     }
 
 
+@pytest.mark.parametrize("target", ["linux-arm64", "linux-arm", "win-x64", "win-arm64", "osx-x64"])
+def test_the_other_processors(assembly, libraries, write, target):
+    source, file = libraries / "a.c", write(b"", "a.dll" if target.startswith("win") else "liba.so")
+    triple = TARGETS[target].triple
+    steps = {
+        "linux": [f"clang --target={triple} -fPIC -c {source}", f"ld.lld -shared a.o -o {file}"],
+        "win": [f"clang --target={triple} -c {source}", f"lld-link -dll -noentry a.o -export:present -out:{file}"],
+        "osx": [f"cc -target x86_64-macos -shared -nostdlib {source} -o {file}"],
+    }
+    for step in steps[TARGETS[target].system]:
+        subprocess.run([zig(), *step.split()], check=True)
+    missing = {(each["function"], each["target"]) for each in check_json(assembly, "--library", file)["failures"]}
+    assert {("hidden", target), ("present", target)} & missing == {("hidden", target)}
+
+
+def test_mono_adds_a_letter_on_any_system(assembly, libraries):
+    assert "text" not in by_function(check_json(assembly, "--library", libraries / "liba.so", "--runtime", "mono"))
+
+
+def test_source_cannot_show_what_a_custom_marshaller_does(write):
+    code = """using System.Runtime.InteropServices;
+    static partial class Native {
+        [LibraryImport("a", StringMarshallingCustomType = typeof(M), StringMarshalling = StringMarshalling.Custom)]
+        static partial void f(string a);
+    }"""
+    (failure,) = check_json(write(code, "a.cs"), "--header", write("void f(char *);", "a.h"))["failures"]
+    assert failure["message"].endswith(": only the built assembly shows what its marshaller hands to C")
+    assert failure["details"][0] == "likely cure: check the assembly"
+
+
 @on_linux_x64
 def test_the_loader_agrees(assembly, libraries, monkeypatch):
     """In a process of its own, which also shows that nothing else is printed at exit."""
@@ -175,7 +205,12 @@ def test_no_output_replaces_a_library_that_another_needs(cli, assembly, librarie
 @pytest.mark.parametrize("file", ["liba.so", "A.dll", "liba.1.dylib"])
 def test_a_damaged_library_gets_a_verdict_or_a_message(cli, assembly, libraries, write, file):
     whole, chance = (libraries / file).read_bytes(), random.Random(file)
-    assert "is not an ELF, PE or Mach-O file" in cli("check", assembly, "--library", write(b"", file)).err
+    hint = "\n  name a shared library: a .so, a native .dll or a .dylib\n"
+    for data, message in (
+        (b"", "is not an ELF, PE or Mach-O file"),
+        (whole[:9], "is damaged, or is not a shared library"),
+    ):
+        assert cli("check", assembly, "--library", write(data, file)).err == f"{file}: {message}{hint}"
     for _ in range(6):
         damaged = bytearray(whole[: chance.choice([len(whole), chance.randrange(len(whole))])])
         for _ in range(8):
@@ -189,7 +224,8 @@ def test_windows(assembly):
     assert by_function(report) == {"GetModuleHandleW": "character_width", "Slepe": "undeclared"}
     assert {each["field"] for each in report["failures"] if each["type"]} >= {"lfHeight", "ERROR_SUCCESS"}
     assert {each["type"] for each in report["failures"]} == {None, "Windows.LOGFONT", "Windows.Native"}
-    assert list(skipped(report)) == ["Native.K32EnumProcesses"]
+    reason = "kernel32.dll has it, but the header that declares it was not given"
+    assert skipped(report) == {"Native.K32EnumProcesses": reason}
 
 
 def test_with_runtime_marshalling_disabled(dotnet, write):
@@ -208,6 +244,10 @@ def test_with_runtime_marshalling_disabled(dotnet, write):
     _Bool plain(short, struct passed); void by_ref(int *); void text(char *); void loose(struct { int a; });"""
     report = check_json(compile_with_generators(dotnet, ".", code), "--header", write(header, "a.h"))
     assert by_function(report) == dict.fromkeys(("by_ref", "text", "loose"), "can_be_marshaled")
+    assert [each["message"].rpartition(": ")[2] for each in report["failures"] if each["function"]][:2] == [
+        "`ref` cannot be passed when runtime marshalling is disabled",
+        "a reference cannot be passed when runtime marshalling is disabled",
+    ]
     assert {each["type"] for each in report["failures"]} == {None, "Passed"}
     assert skipped(report, "types") == {"ForCom": "right only when marshaled; no import passes it"}
 
