@@ -200,6 +200,8 @@ def test_other_runtimes_keep_literals_on_the_collected_heap(simulate, runtime):
         ("fine + 1", "a step is a declaration"),
         ("fine = (this)", "`this` is not supported"),
         ("base++", "`base` is not supported"),
+        ("bool b = fine" + " < fine" * 20_000, "more often than the limit"),
+        ('"' * 100_001, "is not valid C#"),
         ("break", "not in a loop"),
         ("int a = int.MaxValue + 1", "overflows `int`"),
         ("int[] a = { 1, 2 }", "an array initializer is not supported"),

@@ -7,7 +7,7 @@ from layoutcalc.model.errors import InputError
 from layoutcalc.model.types import VOID, TypeRef
 from layoutcalc.syntax import literals
 from layoutcalc.syntax.constants import TOKEN
-from layoutcalc.syntax.nodes import Node, field, formals, identifier, modifiers, parse, text_of
+from layoutcalc.syntax.nodes import Node, field, formals, identifier, modifiers, parse_snippet, text_of
 from layoutcalc.syntax.types import Names, parse_type
 
 STATEMENTS = "a step is a declaration, an assignment, a call, `if`, `for`, `while` or `return`"
@@ -73,7 +73,7 @@ def unsupported_syntax(node: Node) -> InputError:
 def _parsed(text: str, completed: str, hint: str) -> Node:
     if len(text) > limits.DECLARATION_CHARACTERS:
         raise InputError.of(f"a string is past the limit of {limits.DECLARATION_CHARACTERS:,} characters", "split it")
-    root = parse(completed.encode())
+    root = parse_snippet(completed)
     if root.has_error:
         for token in TOKEN.finditer(text):
             if token[0][0].isdecimal():

@@ -7,7 +7,9 @@ from typing import NamedTuple, TypeAlias
 import tree_sitter
 import tree_sitter_c_sharp
 
+from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
+from layoutcalc.syntax.constants import TOKEN
 from layoutcalc.syntax.literals import unescaped
 
 Node: TypeAlias = tree_sitter.Node
@@ -31,6 +33,14 @@ def _parser() -> tree_sitter.Parser:
 
 def parse(text: bytes) -> Node:
     return _parser().parse(text).root_node
+
+
+def parse_snippet(text: str) -> Node:
+    """For a field or a step. The parser's time grows with the square of a run of unclosed `<`."""
+    most = limits.TYPE_NAME_PARTS
+    if text.count("<") > most and sum(each[0] == "<" for each in TOKEN.finditer(text)) > most:
+        raise InputError.of(f"`<` is used more often than the limit of {most:,}", "split it")
+    return parse(text.encode())
 
 
 def text_of(node: Node) -> str:

@@ -25,7 +25,7 @@ from layoutcalc.model.types import (
 )
 
 _TOKEN = re.compile(
-    r"""'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)(?:\*/|$)"""  # quoted names, strings and comments
+    r"""'(?:[^']|'')*'|(?<!\\)"(?:[^"\\]|\\.)*"|//[^\n]*|/\*(?s:.*?)(?:\*/|$)"""  # quoted names, strings and comments
     r"""|::|=>|&&|\|\||\+\+|--|[-+*/%=!<>]=|@?[^\s!-/:-@\[-^`{-~]+|\S"""  # operators, words and punctuation
 )
 _ALIASES = {"decimal": "System.Decimal", "dynamic": "System.Object"}

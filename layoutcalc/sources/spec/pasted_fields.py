@@ -9,7 +9,7 @@ from typing import NamedTuple
 from layoutcalc.model.errors import InputError, did_you_mean
 from layoutcalc.syntax.arithmetic import convert
 from layoutcalc.syntax.constants import TOKEN, Constant, ConstantNames, evaluate, whole_number
-from layoutcalc.syntax.nodes import Node, child, children, errors_in, parse, text_of
+from layoutcalc.syntax.nodes import Node, child, children, parse_snippet, text_of
 from layoutcalc.syntax.types import Tokens
 
 _LONGEST_CHAIN = 16
@@ -64,7 +64,7 @@ class Surroundings(NamedTuple):
 def _surroundings(attributes: str, rest: str) -> Surroundings:
     """Between the two may stand what C# cannot write, such as `Outer+Inner 'odd name'`, so the parser sees `int _`."""
     source = f"class C {{ {attributes} int _ {rest}\n"
-    member = _only_member(_without_quoted_names(source).encode())
+    member = _only_member(_without_quoted_names(source))
     sections = children(member, "attribute_list")
     if member.type == "property_declaration":
         accessors = children(member.child_by_field_name("accessors"), "accessor_declaration")
@@ -78,19 +78,23 @@ def _surroundings(attributes: str, rest: str) -> Surroundings:
     return Surroundings(sections, any(values), False, names, lengths, values)
 
 
-def _only_member(source: bytes) -> Node:
-    closed = parse(source + b";}")
-    root = parse(source + b"}") if closed.has_error else closed  # it may end in accessors, or have its own `;`
-    body = None if root.has_error or root.named_child_count > 1 else root.children[0].child_by_field_name("body")
-    members = [each for each in (body.named_children if body else ()) if not each.is_extra]
+def _only_member(source: str) -> Node:
+    closed = parse_snippet(source + ";}")
+    root = parse_snippet(source + "}") if closed.has_error else closed  # it may end in accessors or in `;`
+    members = [] if root.has_error or root.named_child_count > 1 else _members(root)
     if len(members) == 1 and members[0].type in ("field_declaration", "property_declaration"):
         return members[0]
     hint = "check its brackets and commas, and give each field a string of its own"
-    error = next(errors_in(closed), None)
-    before = error.prev_sibling if error else None
-    if error and before and before.type == "variable_declaration" and "=" in text_of(before):
-        raise InputError.of(f"`{text_of(error)[:20]}` follows the initializer of a field", hint)
+    for member in _members(closed)[:1]:  # from above, since `prev_sibling` of a very deep node overflows the C stack
+        for before, after in pairwise(member.children):
+            if before.type == "variable_declaration" and after.is_error and "=" in text_of(before):
+                raise InputError.of(f"`{text_of(after)[:20]}` follows the initializer of a field", hint)
     raise InputError.of("this is not one field or property in valid C#", hint)
+
+
+def _members(root: Node) -> list[Node]:
+    body = root.children[0].child_by_field_name("body")
+    return [each for each in (body.named_children if body else ()) if not each.is_extra]
 
 
 def _cut(text: str) -> tuple[str, str, str]:
