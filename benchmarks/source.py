@@ -69,17 +69,20 @@ def write_project(folder):
 
 def rebuild_seconds(project, runs):
     """None without an SDK."""
-    dotnet = next((root / "dotnet" for root in dotnet_roots() if any(root.glob("sdk/10.*"))), None)
-    if dotnet is None:
+    sdk = next((each for root in dotnet_roots() for each in root.glob("sdk/10.*")), None)
+    if sdk is None:
         return None
-    # A server of our own, which leaves by itself soon after, so that none of the user's is used or stopped.
-    server = f"-p:SharedCompilationId=layoutcalc{os.getpid()}"
-    build = [dotnet, "build", project, "-c", "Release", "-nodeReuse:false", server, "-p:KeepAlive=20"]
-    subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+    # A compiler server of our own, so that none of the user's is used or stopped.
+    dotnet, pipe = sdk.parents[1] / "dotnet", f"layoutcalc{os.getpid()}"
+    build = [dotnet, "build", project, "-c", "Release", "-nodeReuse:false", f"-p:SharedCompilationId={pipe}"]
     edited, seconds = next(project.parent.glob("Area0/*.cs")), []
-    for turn in range(runs):
-        edited.write_text(f"{edited.read_text()}// {turn}\n")
-        seconds.append(measure([*build, "--no-restore"])[0])
+    try:
+        subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+        for turn in range(runs):
+            edited.write_text(f"{edited.read_text()}// {turn}\n")
+            seconds.append(measure([*build, "--no-restore"])[0])
+    finally:
+        subprocess.run([dotnet, sdk / "Roslyn/bincore/VBCSCompiler.dll", f"-pipename:{pipe}", "-shutdown"])
     return median(seconds)
 
 
