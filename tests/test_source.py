@@ -215,6 +215,13 @@ def test_imports_and_constants_are_checked_against_a_header(cli, write, clang):
     assert {(each["function"], each["line"]) for each in run.json["failures"]} == {("run", 3), (None, 1)}
 
 
+def test_a_constant_that_cannot_be_evaluated_is_counted_as_skipped(cli, write, clang):
+    source = write("enum Mode { A, B = 1, C = (int)System.IO.FileMode.Create }", "M.cs")
+    run = cli("check", source, "--header", write("enum Mode { MODE_A, MODE_B, MODE_C };", "api.h"), "--format", "json")
+    assert run.json["coverage"]["constants"] == {"compared": 2, "waived": 0, "skipped": 1}
+    assert [each["reason"] for each in run.json["skipped"]] == ["only a build can tell its value"]
+
+
 def test_an_import_that_may_or_may_not_be_compiled_does_not_pass(cli, write, clang):
     text = 'using UnityEngine;\nclass N {\n#if UNITY_IOS\n#else\n[DllImport("a")] static extern int run();\n#endif\n}'
     run = cli("check", write(text, "N.cs"), "--header", write("int run(void);", "api.h"))

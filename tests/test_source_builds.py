@@ -54,6 +54,15 @@ def test_a_pdb_gives_the_lines_that_the_source_does(built):
         assert assembly.definition(name).origin.locate(field) == source.definition(name).origin.locate(field)
 
 
+def test_a_finding_in_an_assembly_points_at_source_that_no_output_may_replace(built, cli, write):
+    rules = write("[expect.Session]\nmax_size = 8\n", "rules.toml")
+    assembly, source = built.parent / "out/App.dll", built / "App/Names.cs"
+    assert "Names.cs,line=29," in cli("check", assembly, rules, "--format", "github").out
+    before = source.read_bytes()
+    assert cli("check", assembly, rules, "--format", "junit", "--output", source).code == 2
+    assert source.read_bytes() == before
+
+
 def test_a_random_project_reads_as_it_builds(dotnet, tmp_path):
     project, assembly = generate_source.build("tests", tmp_path / "random", dotnet, count=12)
     verdicts = compare(open_library(project)[0], open_library(assembly)[0])

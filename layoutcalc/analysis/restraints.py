@@ -53,7 +53,7 @@ class Restraints:
         if library is None or not isinstance(present, Primitive):
             return None
         values = [each.value for each in library.constants(enum) or ()]
-        if len(values) < 2 or self._contract(enum) or self._why_not_written(enum):
+        if len(values) < 2 or library.unknown_constants(enum) or self._contract(enum) or self._why_not_written(enum):
             return None
         least, most = min(values), max(values)
         smaller = (each for each in _UNDERLYING if (each.size or 0) < (present.size or 0))

@@ -100,6 +100,10 @@ class Library(ABC):
     def constants(self, definition: TypeDef) -> "Sequence[Constant] | None":
         return None
 
+    def unknown_constants(self, definition: TypeDef) -> Sequence[str]:
+        """The names of those that `constants` lacks, since only a build can tell their values."""
+        return ()
+
     def invocation(self, definition: TypeDef) -> "Signature | None":
         return None
 

@@ -1,6 +1,6 @@
 """The imports and constants that a run of `check` covers, and the platforms that each is checked for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from layoutcalc.analysis.coverage import Item
 from layoutcalc.analysis.findings import Check, Finding
@@ -36,6 +36,12 @@ class BindingScope:
             found |= self._constants[library]
         return found
 
+    def unknown_constants(self, platform: Platform) -> Iterator[Item]:
+        for library in self.libraries[platform]:
+            for owner in map(library.definition, library.names):
+                names = library.unknown_constants(owner)
+                yield from (item_of_constant(owner, name) for name in names if self.chooses(owner.name))
+
     def chooses(self, type_name: str) -> bool:
         """`--type` and `--exclude` pick imports and constants by the type that declares them."""
         is_picked = not self.gate.choice.patterns or any(matches(each, type_name) for each in self.gate.choice.patterns)
@@ -43,6 +49,10 @@ class BindingScope:
 
     def excludes(self, type_name: str) -> bool:
         return any(matches(each, type_name) for each in self.gate.choice.excluded)
+
+
+def item_of_constant(owner: TypeDef, name: str) -> Item:
+    return Item("constants", f"{display_name(owner.name)}.{name}", owner.module.name)
 
 
 def import_item(imported: Import) -> Item:

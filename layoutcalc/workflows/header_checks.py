@@ -16,10 +16,10 @@ from layoutcalc.interop.verdicts import ConstantVerdict, RecordVerdict
 from layoutcalc.layout.calculator import as_c_sees_it
 from layoutcalc.model.errors import Failure, did_you_mean
 from layoutcalc.model.layouts import Layout, TypeLayout
-from layoutcalc.model.names import display_name, is_compiler_made, short_name, simple_name, without_arguments
+from layoutcalc.model.names import is_compiler_made, short_name, simple_name, without_arguments
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import NamedType, TypeRef
-from layoutcalc.workflows.binding_scope import BindingScope, import_item
+from layoutcalc.workflows.binding_scope import BindingScope, import_item, item_of_constant
 
 NAME_IT = 'name the C type under [expect.Name] with c_type = "..."'
 _AGAINST = "C"
@@ -177,6 +177,8 @@ class HeaderCheck:
             self._enter(import_item(verdict.imported), verdict.skipped_because)
         for constant in self.constants:
             self._enter(constant_item(constant), None if constant.number else "not in the header")
+        for item in self._binding.unknown_constants(self.platform):
+            self._enter(item, "only a build can tell its value")
         with_values = {each.owner for each in self.constants if each.number}
         for key in dict.fromkeys([*self._chosen, *self._reached]):
             result = self.result_of(key)
@@ -217,5 +219,4 @@ def _is_past_an_end(fault: Fault) -> bool:
 
 
 def constant_item(verdict: ConstantVerdict) -> Item:
-    name = f"{display_name(verdict.owner.name)}.{verdict.constant.name}"
-    return Item("constants", name, verdict.owner.module.name)
+    return item_of_constant(verdict.owner, verdict.constant.name)

@@ -8,11 +8,10 @@ from functools import cached_property
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.homes import Home
 from layoutcalc.model.methods import Constant, Import, Occasion, Signature
-from layoutcalc.model.names import display_name, is_compiler_made, plain_name, simple_name
+from layoutcalc.model.names import display_name, is_compiler_made, simple_name
 from layoutcalc.model.types import PRIMITIVES, TypeDef, TypeRef
 from layoutcalc.model.written import Written
 from layoutcalc.sources.csharp import wording
-from layoutcalc.sources.csharp.binder import as_reason
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation
 from layoutcalc.sources.csharp.declared import DeclaredType
 from layoutcalc.sources.csharp.definitions import attributes_of
@@ -50,7 +49,6 @@ class CSharp(Library):
         self.path, self.name = compilation.path, compilation.evidence.name
         self.unit = Unit(compilation, surroundings, self)
         self._names = _Names(self.unit)
-        self._note = surroundings.note
 
     @property
     def names(self) -> Collection[str]:
@@ -88,19 +86,11 @@ class CSharp(Library):
         return self._imports
 
     def constants(self, definition: TypeDef) -> Sequence[Constant] | None:
-        """An enum has all of its members or none. What cannot be evaluated is left out with a note."""
-        if (type := self.unit.named(definition.name)) is None:
-            return None
-        found, unknown = [], []
-        for name in type.integer_constants:
-            try:
-                if (constant := type.constant(name)) and (constant.is_integer or constant.type == "char"):
-                    found.append(Constant(name, constant.value, PRIMITIVES[constant.type].size or 4))
-            except InputError as error:
-                unknown.append(error.problems[0])
-        if unknown:
-            self._note(f"not all constants of {plain_name(type.name)} are known: {as_reason(unknown[0])}")
-        return None if unknown and type.kind == "enum" else found
+        type = self.unit.named(definition.name)
+        return [each for each in self._constants(type) if isinstance(each, Constant)] if type else None
+
+    def unknown_constants(self, definition: TypeDef) -> Sequence[str]:
+        return [each for each in self._constants(self._type(definition.name)) if isinstance(each, str)]
 
     def invocation(self, definition: TypeDef) -> Signature | None:
         from layoutcalc.sources.csharp.signatures import invocation_of
@@ -136,6 +126,15 @@ class CSharp(Library):
         if (type := self.unit.named(name)) is None:
             raise KeyError(name)
         return type
+
+    def _constants(self, type: DeclaredType) -> Iterator[Constant | str]:
+        """Only the name of one that cannot be evaluated."""
+        for name in type.integer_constants:
+            try:
+                if (constant := type.constant(name)) and (constant.is_integer or constant.type == "char"):
+                    yield Constant(name, constant.value, PRIMITIVES[constant.type].size or 4)
+            except InputError:
+                yield name
 
     def _has_instances(self, name: str) -> bool:
         return self._type(name).kind != "interface" and not self.is_static(name)

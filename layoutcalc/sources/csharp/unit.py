@@ -47,8 +47,6 @@ class Surroundings(Protocol):
 
     def report(self, problem: Problem) -> None: ...
 
-    def note(self, text: str) -> None: ...
-
 
 class Unit:
     def __init__(self, compilation: Compilation, surroundings: Surroundings, library: "Members") -> None:

@@ -73,9 +73,6 @@ class Workspace:
     def report(self, problem: Problem) -> None:
         self._host.report(problem)
 
-    def note(self, text: str) -> None:
-        self._host.note(text)
-
     def references_of(self, compilation: Compilation) -> References:
         found = References()
         for container, aliases in self._closure(compilation, found):
