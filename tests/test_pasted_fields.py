@@ -93,6 +93,8 @@ def test_each_name_is_found(cli, write, field, names):
         ("int Twice() { get; }", "is a method"),
         ("int a = 1, long b", "a string of its own"),
         ("int a = 1; long b", "a string of its own"),
+        ("object IEnumerator.Current => null", "`Current` is a computed property"),
+        ("int Twice() => 2", "is a method"),
         ("int a = 1, b[2]", "fixed byte"),
         ("int N { get => other.field; }", "computed property"),
     ],

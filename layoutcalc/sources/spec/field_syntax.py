@@ -64,10 +64,11 @@ def _pasted(text: str, names: Names, parameters: Sequence[str], constants: "Fiel
 
     pasted, uses = PastedField(text), constants.uses
     around, is_fixed = pasted.around, pasted.has_modifier("fixed")
+    if around.is_computed:
+        what = "this is a method" if pasted.name == ")" else f"`{pasted.name}` is a computed property"
+        raise InputError.of(f"{what}, which has no field", "remove it")
     keys = attribute_keys(around.attributes, constants)
     type, tables, ends_in_its_name = _declaration(pasted.bare, names, parameters, keys)
-    if around.is_computed:
-        raise InputError.of(f"`{tables[0]['name']}` is a computed property, which has no field", "remove it")
     if len(around.lengths) != (len(tables) if is_fixed else 0):
         problem = "a fixed buffer needs a length" if is_fixed else "only a fixed buffer has a length"
         raise InputError.of(f"in `{text[:60]}`: {problem}", "write it as `fixed byte raw[12]`")

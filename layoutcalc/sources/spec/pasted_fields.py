@@ -35,8 +35,13 @@ class PastedField:
 
     @property
     def initializers(self) -> dict[str, str]:
-        names = [*self._words[-1:], *self.around.other_names]
+        names = [self.name, *self.around.other_names]
         return {name.removeprefix("@"): value for name, value in zip(names, self.around.values) if value}
+
+    @property
+    def name(self) -> str:
+        """The one that the accessors or the first initializer follow."""
+        return "".join(self._words[-1:])
 
     @property
     def type_word(self) -> str:
