@@ -19,7 +19,7 @@ def built(dotnet, tmp_path_factory):
     folder = shutil.copytree(TRAPS, tmp_path_factory.mktemp("traps") / "Bob's game")
     command = [dotnet.compiler[0], "build", "App", "-c", "Release", "-o", "../out", "--disable-build-servers", "-m:1"]
     quiet = {"DOTNET_NOLOGO": "1", "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false", "DOTNET_CLI_TELEMETRY_OPTOUT": "1"}
-    environment = os.environ | quiet | {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+    environment = os.environ | quiet | generate_source.QUICK_START
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     return folder

@@ -6,6 +6,7 @@ Names are drawn blindly from a few words, and the compiler says which lines to d
 its own that could share a mistake with layoutcalc's.
 """
 
+import os
 import random
 import re
 import subprocess
@@ -19,6 +20,8 @@ from layoutcalc.sources.assembly.installed import dotnet_roots
 from tests.tools.against_build import compare, open_library
 from tests.tools.generate import PRIMITIVES
 
+QUICK_START = {"DOTNET_TC_CallCounting": "0", "DOTNET_TieredPGO": "0", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"}
+"""A short run of the compiler is over before recompiling its own code can pay."""
 WORDS = ["A", "B", "C", "Guid", "Timer", "Range", "P", "Q"]
 NAMESPACES = ["", "P", "Q", "P.Q", "P.Q.P", "Q.R", "R", "System.Extra"]
 IMPORTS = ["System", "System.Threading", "System.Timers", "System.Numerics", "Extra", *NAMESPACES[1:]]
@@ -268,7 +271,7 @@ def build(seed, folder, toolchain, count=40):
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_text("\n".join(lines) + "\n")
             command = [*toolchain.compiler, *options, *stage, *sorted(files, key=str.upper)]
-            done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+            done = subprocess.run(command, cwd=folder, env=os.environ | QUICK_START, capture_output=True, text=True)
             if done.returncode == 0:
                 break
             assert drop_refused(files, done.stdout), done.stdout[:2000]

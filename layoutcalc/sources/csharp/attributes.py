@@ -42,7 +42,7 @@ class Attribute:
 
     def text(self, name: str = "") -> str | None:
         found = self._value(name)
-        return str(found.value) if found and found.value is not None else None
+        return found.value if found and isinstance(found.value, str) else None
 
     def flag(self, name: str, default: bool = False) -> bool:
         found = self._value(name)
@@ -86,7 +86,7 @@ def known(attributes: Iterable[Node], binder: Binder) -> dict[str, Attribute]:
     found = {}
     for node in attributes:
         name = last_name(node)
-        if name in _SHORT_NAMES or _is_alias(name, binder):
+        if name in _SHORT_NAMES or is_alias(name, binder):
             try:
                 short = _KNOWN.get(class_of(node, binder).name)
             except InputError as error:
@@ -115,5 +115,5 @@ def class_of(attribute: Node, binder: Binder) -> Symbol:
     return found.symbol
 
 
-def _is_alias(name: str, binder: Binder) -> bool:
+def is_alias(name: str, binder: Binder) -> bool:
     return any(usings.has_alias(name) or usings.has_alias(f"{name}Attribute") for usings in binder.lookup.usings)

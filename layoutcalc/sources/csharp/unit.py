@@ -10,7 +10,7 @@ from msgspec import Struct
 from layoutcalc.model.errors import InputError, Problem
 from layoutcalc.model.names import simple_name, some_of
 from layoutcalc.model.types import CharSet, Module, TypeDef
-from layoutcalc.sources.csharp.attributes import Attribute, known, last_name
+from layoutcalc.sources.csharp.attributes import Attribute, is_alias, known, last_name
 from layoutcalc.sources.csharp.binder import Binder
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation, Missing
 from layoutcalc.sources.csharp.declared import DeclaredType, Nesting
@@ -185,11 +185,13 @@ class Unit:
 
     def _assembly_attributes(self, name: str) -> Iterator[Attribute]:
         for file in self.index.assembly_wide:
+            binder = Binder(self, Place(file.top))
             for node in file.global_attributes:
-                if last_name(node) == name:
+                may_be_it = last_name(node) == name or is_alias(last_name(node), binder)
+                if may_be_it and (found := known([node], binder).get(name)):
                     if doubt := self.index.doubt_about(file, node):
                         raise InputError(doubt)
-                    yield from known([node], Binder(self, Place(file.top))).values()
+                    yield found
 
     @cached_property
     def _references(self) -> References:

@@ -17,6 +17,9 @@ class Values(ConstantNames):
         self._enum = enum
 
     def of(self, expression: Node) -> Constant:
+        """A bare `default` is taken for a number, as its target is one wherever layout needs it."""
+        if text_of(expression) == "default":
+            return Constant("int", 0)
         try:
             return evaluate(text_of(expression), self)
         except InputError as error:

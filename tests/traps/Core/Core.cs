@@ -6,7 +6,7 @@ public static class Limits
     public const string Library = "traps" + "." + nameof(Line);
 }
 
-public enum Slot : byte { Head, Body = Head + 3, Feet, Count }
+public enum Slot : byte { Head = default, Body = Head + 3, Feet, Count }
 
 internal struct Friendly { public Id Id; public bool Flag; }
 

@@ -1,6 +1,7 @@
 using System.Runtime.InteropServices;
+using Wide = System.Runtime.InteropServices.DefaultCharSetAttribute;
 
-[module: DefaultCharSet(CharSet.Unicode)]
+[module: Wide(CharSet.Unicode)]
 
 namespace Traps.Legacy
 {
