@@ -91,6 +91,8 @@ def test_a_project_as_unity_writes_it(show, write):
     [
         ("<PropertyGroup Condition='$([System.DateTime]::Now.Year) > 2000'><DefineConstants>WIDE</DefineConstants>"
          "</PropertyGroup>", "`$([System.DateTime]::Now.Year)` in A.csproj, which cannot be evaluated"),
+        ("<PropertyGroup Condition=\"'$(NoWarn)' != ''\"><DefineConstants>WIDE</DefineConstants></PropertyGroup>",
+         "$(NoWarn), which the SDK sets"),
         ("<Import Project='../gone.props' />", "gone.props, which A.csproj imports and which is missing"),
         ("<Target Name='T' BeforeTargets='Build'><PropertyGroup><DefineConstants>$(DefineConstants);WIDE"
          "</DefineConstants></PropertyGroup></Target>", "the target T in A.csproj, which is not run"),
@@ -119,6 +121,35 @@ def test_properties_and_configurations_are_msbuilds(show, write):
     assert show(path, "--property", "big=True")["S"] == show(path, "--configuration", "debug")["S"] == 16
     write("# all builds\n-p:Big=true", "My%20Game/Directory.Build.rsp")
     assert show(path)["S"] == 16
+
+
+@pytest.mark.parametrize(
+    ("properties", "rest"),
+    [
+        ("<DefineConstants>@(Symbol)</DefineConstants>", items('<Symbol Include="NARROW;WIDE" />')),
+        (
+            "<DefineConstants>@(S->WithMetadataValue('K', '1'), ',')</DefineConstants>",
+            items('<S Include="WIDE" K="1" />'),
+        ),
+        ("<CompilerResponseFile>csc.rsp</CompilerResponseFile>", ""),
+        ("<Late>true</Late>", ""),
+    ],
+)
+def test_symbols_reach_the_compiler_by_other_ways(show, write, properties, rest):
+    write(BY_SYMBOL, "S.cs")
+    write("-nowarn:1 -define:A,WIDE # -d:NOT", "csc.rsp")
+    late = "<DefineConstants Condition=\"'$(Late)' == 'true' and '$(LangVersion)' == '14.0'\">WIDE</DefineConstants>"
+    write(f"<Project><PropertyGroup>{late}</PropertyGroup></Project>", "Directory.Build.targets")
+    assert show(write(project(NET10 + properties, rest), "A.csproj"))["S"] == 16
+
+
+def test_files_that_cannot_be_named_are_not_passed_over(show, cli, write):
+    path = write(project(rest=items('<Compile Include="@(Mine->Reverse())" />')), "A.csproj")
+    run = cli("show", path)
+    assert (run.code, "which files are compiled depends on `@(Mine->Reverse())`" in run.err) == (2, True)
+    write("struct S { byte a; }", "S.cs")
+    assert show(path) == {"S": 1}
+    assert "A.csproj may have more types" in show.err
 
 
 def test_a_solution_chooses_projects_and_their_configurations(show, write):
@@ -202,6 +233,7 @@ def test_a_weaver_may_change_any_type(show, write):
         ("A.csproj", project(rest=items('<Compile Include="Gone.cs" />')), "Gone.cs: is missing"),
         ("A.sln", "Project", "is not a Visual Studio solution"),
         ("A.slnx", '<Solution><Project Path="Gone.csproj" /></Solution>', "Gone.csproj: cannot be read"),
+        ("A.props", "<Project />", "is part of a project"),
         ("A.fsproj", "<Project />", "not C#"),
         ("A.nupkg", "PK", "is not readable as a NuGet package"),
         ("tool", "\x7fELF" + "\0" * 80, "native"),

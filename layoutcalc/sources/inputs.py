@@ -33,6 +33,7 @@ _OTHER_DOCUMENTS = {
     "steps": ("a scenario", "run it with `layoutcalc simulate`"),
     "baselineversion": ("a baseline", "name it with `layoutcalc check INPUT --baseline`"),
 }
+_PARTS_OF_PROJECTS = (".props", ".targets", ".projitems", ".shproj")
 _OTHER_LANGUAGES = (".fs", ".vb", ".fsproj", ".vbproj")
 
 
@@ -170,6 +171,8 @@ class Loader:
             return self._open_all(self._workspace.projects_in(path), chain, problems)
         if suffix in _OTHER_LANGUAGES:
             raise InputError.of("is source code, but not C#", "build it and name the .dll", Location(str(path)))
+        if suffix in _PARTS_OF_PROJECTS:
+            raise InputError.of("is part of a project", "name a .csproj that imports it", Location(str(path)))
         if suffix == ".nupkg":
             return self._open_packed(path)
         if suffix in _BINARY_SUFFIXES or (suffix != ".toml" and _is_program(path)):

@@ -39,7 +39,7 @@ def open_library(path, name=None, references=(), **properties):
     loader = Loader(Settings(references=references, properties=properties))
     libraries = loader.load(path if isinstance(path, list) else [path])
     assert not loader.problems, "\n".join(map(str, loader.problems))
-    return next(each for each in libraries if name in (None, each.name)), loader
+    return next((each for each in libraries if each.name == name), libraries[0]), loader
 
 
 def spelled(type, platform):

@@ -7,9 +7,8 @@ from pathlib import Path
 
 from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation, Reference
-from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.msbuild import paths
-from layoutcalc.sources.csharp.msbuild.documents import Disk, shown
+from layoutcalc.sources.csharp.msbuild.documents import Disk, shown, switches_in
 from layoutcalc.sources.csharp.msbuild.doubts import doubt_in
 from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation
 from layoutcalc.sources.csharp.msbuild.expansion import unescaped
@@ -19,7 +18,7 @@ from layoutcalc.sources.csharp.msbuild.project import Project
 from layoutcalc.sources.settings import Settings
 
 Properties = tuple[tuple[str, str], ...]
-_PROPERTY_SWITCH = re.compile(r"(?im)^[^#\n]*?(?<!\S)(?:--?|/)p(?:roperty)?:(\S+)")
+_PROPERTY_SWITCH = re.compile(r"(?i)(?<!\S)(?:--?|/)p(?:roperty)?:(\S+)")
 _WITHOUT_CODE = ("microsoft.build.notargets", "microsoft.build.traversal")
 
 
@@ -50,6 +49,11 @@ class Builds:
 
     def of_project(self, path: Path) -> list[Compilation]:
         projects = self._evaluated(_full(path), (), is_input=True)
+        for each in projects:
+            if unseen := each.unseen_files:
+                if not any(belongs is True for belongs in each.files.values()):
+                    raise InputError.of(unseen.message, unseen.hint, Location(str(path)))
+                self._note(f"{path} may have more types: {unseen.message}")
         return [self._compilation(each, projects) for each in projects]
 
     def referred_to(self, reference: Reference, user: Compilation) -> Compilation:
@@ -76,7 +80,7 @@ class Builds:
         if not (path := paths.file_above(posixpath.dirname(project), "Directory.Build.rsp")):
             return {}
         self._has_read([Path(path)])
-        lines = _PROPERTY_SWITCH.findall(read_source(path).decode(errors="replace").replace('"', ""))
+        lines = _PROPERTY_SWITCH.findall(switches_in(Path(path)))
         pairs = (each.partition("=") for line in lines for each in line.split(";"))
         return {name.strip().lower(): value.strip() for name, _, value in pairs}
 

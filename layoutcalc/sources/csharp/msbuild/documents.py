@@ -1,6 +1,7 @@
 """Reads the XML of projects and solutions."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -8,6 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, unreadable
+from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.msbuild import paths
 
 
@@ -23,6 +25,11 @@ def read_bytes(path: str) -> bytes:
     except OSError as error:
         raise unreadable(shown(path), error) from None
     raise InputError.of(f"is larger than the limit of {limits.SOURCE_BYTES >> 20} MB", "", Location(shown(path)))
+
+
+def switches_in(response_file: Path) -> str:
+    """Without comments or quotes. Raises InputError."""
+    return re.sub(r'(?m)(?<!\S)#.*|"', "", read_source(str(response_file)).decode(errors="replace"))
 
 
 class Disk:

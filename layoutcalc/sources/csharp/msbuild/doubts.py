@@ -35,7 +35,7 @@ def one_or_other(one: str, other: str, doubt: Problem) -> str:
         return one
     ones, others = one.split(";"), set(other.split(";"))
     differing = sorted(others.symmetric_difference(ones))
-    words = " ".join(_MARK.sub(r" \2 ", each) for each in differing)
+    words = " ".join(_ANYTHING if "@(" in each else _MARK.sub(r" \2 ", each) for each in differing)
     return ";".join([*(each for each in ones if each in others and each), unknown_text(doubt, words)])
 
 

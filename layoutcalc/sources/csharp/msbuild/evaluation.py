@@ -4,9 +4,12 @@ import os
 import posixpath
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
+
+import rtoml
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, Problem
@@ -19,6 +22,7 @@ from layoutcalc.sources.csharp.msbuild.doubts import depending_on, doubt_in, one
 from layoutcalc.sources.csharp.msbuild.expansion import Expander, escaped, unescaped
 
 _HERE = Path(__file__).parent.as_posix()
+SDK_PROPERTIES = Path(__file__).with_name("sdk_properties.toml")
 _TOOLS = "/(msbuild)"
 """Stands for the folders of MSBuild itself, whose files are not read even where they are installed."""
 _STAND_INS = {"microsoft.common.props": "common.props", "microsoft.csharp.targets": "common.targets"}
@@ -98,9 +102,17 @@ class Evaluation:
             self._use_sdk(name)
         if sdks:
             self._file(f"{_HERE}/sdk.props", applies, depth + 1)
+        if self.sdks and path == f"{_HERE}/common.targets":
+            self._leave_to_the_sdk("after_the_project")
         self._children(root, Expander(self.properties, path), applies, depth)
+        if path == f"{_HERE}/sdk.props":
+            self._leave_to_the_sdk("before_the_project")
         if sdks:
             self._file(f"{_HERE}/sdk.targets", applies, depth + 1)
+
+    def _leave_to_the_sdk(self, stage: str) -> None:
+        """What it would have set by now, and its stand-ins here do not, is in doubt and not empty."""
+        self.properties.update({name: value for name, value in _set_by_the_sdk(stage) if not self.properties.get(name)})
 
     def _use_sdk(self, written: str) -> None:
         name = written.partition("/")[0].strip()
@@ -212,6 +224,15 @@ def _runs_after_compiling(target: Element) -> bool:
     )
     hooks = [f"{when}:{name}".lower() for when, name in named if name]
     return bool(hooks) and all(map(_AFTER_COMPILING.fullmatch, hooks))
+
+
+@cache
+def _set_by_the_sdk(stage: str) -> list[tuple[str, str]]:
+    names = rtoml.load(SDK_PROPERTIES)
+    found = [(name.lower(), f"{_TOOLS}/") for name in names["paths_in_the_sdk"].split()]
+    return found + [
+        (it.lower(), unknown_text(depending_on(f"$({it}), which the SDK sets"))) for it in names[stage].split()
+    ]
 
 
 def _environment() -> dict[str, str]:

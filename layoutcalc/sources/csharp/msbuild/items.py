@@ -18,9 +18,12 @@ from layoutcalc.sources.csharp.msbuild import paths
 from layoutcalc.sources.csharp.msbuild.conditions import holds
 from layoutcalc.sources.csharp.msbuild.doubts import doubt_in
 from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation, Group
-from layoutcalc.sources.csharp.msbuild.expansion import escaped, unescaped
+from layoutcalc.sources.csharp.msbuild.expansion import Expander, escaped, unescaped
 
-_ITEM_LIST = re.compile(r"@\(\s*([\w-]+)\s*(?:->\s*'([^']*)'\s*)?\)")
+_ITEM_LIST = re.compile(
+    r"@\(\s*(?P<type>[\w-]+)\s*(?:->\s*WithMetadataValue\(\s*'(?P<key>\w+)'\s*,\s*'(?P<value>[^']*)'\s*\)\s*)?"
+    r"(?:->\s*'(?P<form>[^']*)'\s*)?(?:,\s*'(?P<separator>[^']*)'\s*)?\)"
+)
 _METADATA = re.compile(r"%\((\w+)\)")
 _NOT_METADATA = ("Include", "Exclude", "Remove", "Update", "Condition")
 
@@ -63,6 +66,11 @@ class Items:
             self._depth -= 1
             self._known[key] = items
         return self._known[key]
+
+    def for_a_task(self, name: str) -> str:
+        """A property as a task gets it: an item list in it is expanded only then."""
+        expander = Expander(self._evaluation.properties, self._evaluation.path)
+        return unescaped(self._with_lists(f"$({name})", expander, float("inf"))).strip()
 
     def path_of(self, name: str) -> str:
         return paths.absolute(name, self._evaluation.folder)
@@ -120,13 +128,17 @@ class Items:
         return holds(element.get("Condition", ""), partial(self._expand, step), folder, file)
 
     def _expand(self, step: _Step, text: str) -> str:
-        def listing(found: re.Match[str]) -> str:
-            items = self.of(found[1], step.number) if self._depth < limits.INCLUDE_DEPTH else None
-            if items is None or any(each.belongs is not True for each in items):
-                return expander.unknown(found[0])
-            return ";".join(_METADATA.sub(partial(self._well_known, each), found[2] or "%(Identity)") for each in items)
+        return self._with_lists(text, step.group.expander, step.number)
 
-        expander = step.group.expander
+    def _with_lists(self, text: str, expander: Expander, before: float) -> str:
+        def listing(found: re.Match[str]) -> str:
+            items = self.of(found["type"], before) if self._depth < limits.INCLUDE_DEPTH else None
+            key, form = found["key"], found["form"] or "%(Identity)"
+            if items is None or any(each.belongs is not True or (key and doubt_in(each[key])) for each in items):
+                return expander.unknown(found[0])
+            items = [each for each in items if not key or each[key].lower() == found["value"].lower()]
+            return (found["separator"] or ";").join(_METADATA.sub(partial(self._well_known, it), form) for it in items)
+
         expanded = _ITEM_LIST.sub(listing, expander.expand(text))
         is_settled = not re.search(r"[@%]\(", re.sub("\0.*?\2", "", expanded)) and len(expanded) <= limits.SOURCE_BYTES
         return expanded if is_settled else expander.unknown(text)

@@ -12,8 +12,8 @@ from layoutcalc.sources.csharp.compilation import Compilation, Missing
 from layoutcalc.sources.csharp.directives import Symbols, Truth, either
 from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.msbuild import paths
-from layoutcalc.sources.csharp.msbuild.documents import shown
-from layoutcalc.sources.csharp.msbuild.doubts import about, doubt_in, possible_words
+from layoutcalc.sources.csharp.msbuild.documents import shown, switches_in
+from layoutcalc.sources.csharp.msbuild.doubts import about, depending_on, doubt_in, possible_words, unknown_text
 from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation
 from layoutcalc.sources.csharp.msbuild.frameworks import CLASSIC, SDK_SYMBOL, Framework, has_field_keyword
 from layoutcalc.sources.csharp.msbuild.items import Item, Items
@@ -31,6 +31,7 @@ _DESKTOP = {
         "System.Windows.Forms", Problem("Windows Forms is not in the catalogue", _SUPPLY_DESKTOP)
     ),
 }
+_DEFINE_SWITCH = re.compile(r"(?i)(?<!\S)[-/]d(?:efine)?:(\S+)")
 _SIMPLE_ATTRIBUTES = ("DisableRuntimeMarshalling", "InternalsVisibleTo")
 
 
@@ -75,7 +76,8 @@ class Project:
     @property
     def files_read(self) -> list[Path]:
         """But for its source and its imports."""
-        return [Path(self._assets), *map(Path, self._markup.values())]
+        responses = (self._items.on_disk(each) for each in self._response_files if not doubt_in(each))
+        return [Path(self._assets), *map(Path, self._markup.values()), *responses]
 
     def compilation(self, other_builds: list[str]) -> Compilation:
         """Raises InputError."""
@@ -100,7 +102,7 @@ class Project:
             markup=self._markup,
             generator=packages.generator or self._build_writes_source(),
             generator_projects=references.analyzer_projects,
-            unseen_parts=self._unseen_files() or references.generator,
+            unseen_parts=self.unseen_files or references.generator,
             unseen_changes=packages.weaver or self._doubt_about_generated(),
         )
 
@@ -109,16 +111,32 @@ class Project:
         return [each for each in self._items.of("Compile") if each.name not in self._evaluation.plain_files]
 
     @cached_property
+    def _response_files(self) -> list[str]:
+        return list(filter(None, map(str.strip, self._items.for_a_task("CompilerResponseFile").split(";"))))
+
+    @cached_property
+    def _responses(self) -> list[str]:
+        """The symbols that the compiler's response files define."""
+        found: list[str] = []
+        for name in self._response_files:
+            try:
+                found += [name] if doubt_in(name) else _DEFINE_SWITCH.findall(switches_in(self._items.on_disk(name)))
+            except InputError:
+                found.append(unknown_text(depending_on(f"the response file {name}, which cannot be read")))
+        return found
+
+    @cached_property
     def _references(self) -> References:
         return References(self._items)
 
     def _settled(self, property: str) -> str:
-        if doubt := doubt_in(self._evaluation[property]):
+        if doubt := doubt_in(value := self._items.for_a_task(property)):
             hint = f"give it with --property {property}=VALUE"
             raise InputError.of(f"its {property} {doubt.message}", hint, self._place)
-        return self._evaluation[property]
+        return value
 
-    def _unseen_files(self) -> Problem | None:
+    @cached_property
+    def unseen_files(self) -> Problem | None:
         """Files that the project surely compiles, but that cannot be named, or that only the build writes."""
         certain = [each.name for each in self._compiled if each.belongs is True]
         doubt = next(filter(None, map(doubt_in, certain)), None)
@@ -138,7 +156,9 @@ class Project:
 
     def _symbols(self) -> Symbols:
         evaluation, framework = self._evaluation, self.framework
-        certain, doubtful, anything = possible_words(evaluation["DefineConstants"])
+        certain, doubtful, anything = possible_words(
+            ";".join([self._items.for_a_task("DefineConstants"), *self._responses])
+        )
         has_implicit = bool(evaluation.sdks) and not evaluation.is_true("DisableImplicitFrameworkDefines")
         stated: dict[str, Truth] = dict(doubtful)
         stated |= dict.fromkeys([*certain, *(framework.symbols() if has_implicit else ())], True)
