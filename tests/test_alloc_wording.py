@@ -15,6 +15,10 @@ fields = ["byte a", "Node next", "byte c"]
 [struct.Union]
 layout = "explicit"
 fields = ["[FieldOffset(0)] long a", "[FieldOffset(0)] double b"]
+[class.Plain]
+fields = ["byte a", "long b", "byte c"]
+[struct.Largest]
+size = 65535
 [struct.Huge]
 size = 85000
 [struct.Broken]

@@ -2,7 +2,6 @@
 
 python -m tests.tools.record_growth SDK_ROOT RUNTIME=ROOT...
 
-Set DOTNET_PROCESSOR_COUNT to vary the locks of a ConcurrentDictionary.
 """
 
 import json
@@ -45,9 +44,9 @@ CAPACITIES = {
     "ConcurrentDictionary": ["", "1, 0", "1, 5000", "16, 3", "7, 31"],
     "Hashtable": ["", 0, 2, 3, 5, 6, 5000, 100_000],
 }
-COUNTS = (0, 1, 4, 5, 17, 1000, 4049, 4050, 100_000)
-PRIME_STEPS = sorted({int(1.15**step) for step in range(115)} | {7_200_493})
-"""Closer together than the primes in the framework's table, and one past it that the search must skip."""
+COUNTS = (0, 1, 4, 5, 17, 38, 39, 1000, 4049, 4050, 100_000)
+PRIME_STEPS = sorted({int(1.15**step) for step in range(115)} | {7_200_493, 2687**2})
+"""Closer together than the primes in the framework's table, and two past it that the search must skip."""
 PROGRAM = """
 using System; using System.Collections; using System.Collections.Concurrent; using System.Collections.Generic;
 using System.IO; using System.Linq; using System.Text;
@@ -94,6 +93,7 @@ def record_growth(toolchain, folder, is_thorough=True):
 
 
 if __name__ == "__main__":
+    os.environ["DOTNET_PROCESSOR_COUNT"] = "38"  # more locks than a ConcurrentDictionary has buckets at first
     os.environ["DOTNET_TieredCompilation"] = "0"  # noqa: SIM112 - unoptimized code boxes keys to compare them with null
     with tempfile.TemporaryDirectory() as scratch:
         for name, _, root in (each.partition("=") for each in sys.argv[2:]):
