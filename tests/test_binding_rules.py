@@ -10,8 +10,8 @@ from tests import import_cases, struct_cases
 from tests.binding_support import assert_verdict, check_json, compile_with_generators, declared, ids, joined, zig
 from tests.support import ROOT
 
-TESTED_WITH_THE_HEADERS = {"known_layout", "safe_array"}
-"""See test_headers.py: these need C++ and COM."""
+TESTED_WITH_THE_HEADERS = {"known_layout", "safe_array", "trivial_in_calls"}
+"""See test_headers.py and test_imports.py: these need C++ and COM."""
 
 
 @pytest.fixture(scope="module")

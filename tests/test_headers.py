@@ -289,6 +289,12 @@ def test_no_output_replaces_an_included_header(check, write, rest):
     assert (run.code, inner.read_text()) == (2, "/* kept */")
 
 
+@on_linux_x64
+def test_a_backslash_in_a_path_hides_no_header(check, write):
+    inner = write("struct S { int a; };", "a\\b/inner.h")
+    assert check("#include <inner.h>", ONE_INT, "-I", inner.parent, "--output", inner).code == 2
+
+
 def test_the_spec_holds_the_set_up(cli, write):
     write("typedef WIDTH number;", "native/include/number.h")
     write('#include "number.h"\nenum E { A }; struct S { number a; enum E e; };', "native/a.h")

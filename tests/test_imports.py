@@ -51,6 +51,17 @@ namespace Cpp {
         [DllImport("cpp", EntryPoint = "_Z7mangledi")] static extern void BySymbol(int a);
     }
 }
+namespace Classes {
+    struct Two { float x, y; }
+    struct Large { long a, b, c; }
+    static unsafe class Native {
+        [DllImport("cpp")] static extern void takes(Two a);
+        [DllImport("cpp")] static extern Two gives();
+        [DllImport("cpp")] static extern Two constructs(Two a);
+        [DllImport("cpp")] static extern Large large(Large a);
+        [DllImport("cpp")] static extern void templates(Two a, Two* b, void* c);
+    }
+}
 namespace Scope {
     struct Used { long n; }
     struct Opaque { }
@@ -84,6 +95,10 @@ __attribute__((visibility("hidden")))
 int hidden(void) { return 0; }
 int __stdcall present(int a, short b, long long c) { return 0; }
 int textW(void) { return 0; }
+#ifdef __ELF__
+__attribute__((weak)) int presnet(void);
+void *only_wanted(void) { return presnet; }
+#endif
 """
 
 
@@ -239,11 +254,14 @@ def test_with_runtime_marshalling_disabled(dotnet, write):
         [DllImport("a")] static extern void by_ref(ref int a);
         [DllImport("a")] static extern void text(string a);
         [DllImport("a")] static extern void loose(Loose a);
+        [DllImport("a", SetLastError = true)] static extern void errno();
+        [DllImport("a", PreserveSig = false)] static extern void hresult();
     }"""
     header = """struct passed { int on; }; struct for_com { int on; }; struct text { char *name; };
-    _Bool plain(short, struct passed); void by_ref(int *); void text(char *); void loose(struct { int a; });"""
+    _Bool plain(short, struct passed); void by_ref(int *); void text(char *); void loose(struct { int a; });
+    void errno(void); int hresult(void);"""
     report = check_json(compile_with_generators(dotnet, ".", code), "--header", write(header, "a.h"))
-    assert by_function(report) == dict.fromkeys(("by_ref", "text", "loose"), "can_be_marshaled")
+    assert by_function(report) == dict.fromkeys(("by_ref", "text", "loose", "errno", "hresult"), "can_be_marshaled")
     assert [each["message"].rpartition(": ")[2] for each in report["failures"] if each["function"]][:2] == [
         "`ref` cannot be passed when runtime marshalling is disabled",
         "a reference cannot be passed when runtime marshalling is disabled",
@@ -271,6 +289,24 @@ def test_cpp(assembly, write):
         "Native.overloaded": "overloaded in C++",
         "Native.BySymbol": "imported by an ordinal or a C++ symbol, not by a C name",
     }
+
+
+def test_cpp_classes_by_value(assembly, write):
+    header = """struct Owner { float x, y; ~Owner(); }; struct Made { float x, y; Made(); };
+    struct Big { long long a, b, c; ~Big(); }; struct Hidden;
+    template <class T> struct Pair { T x, y; };
+    extern "C" {
+      void takes(Owner); Owner gives(); Made constructs(Made); Big large(Big);
+      void templates(Pair<float>, Pair<int> *, Hidden &);
+    }"""
+    options = ("--header", write(header, "a.hpp"), "--type", "Classes.Native")
+    failures = check_json(assembly, *options, "--target", "linux-x64,linux-arm64,win-x64")["failures"]
+    assert {(each["function"], each["target"]) for each in failures if each["rule"] == "trivial_in_calls"} == {
+        *((name, target) for name in ("takes", "gives") for target in ("linux-x64", "linux-arm64")),
+        *(("large", "linux-x64"), ("gives", "win-x64"), ("constructs", "win-x64")),
+    }
+    others = {(each["rule"], each["field"]) for each in failures if each["rule"] != "trivial_in_calls"}
+    assert others == {("same_kind", "x"), ("same_kind", "y")}
 
 
 def test_what_the_headers_do_not_speak_for_is_named(assembly, write):

@@ -61,6 +61,12 @@ def returns_through_memory(type: Type, target: Target) -> bool:
     return not kinds or (target.processor == "arm" and type.size > 4 and "integer" in kinds)
 
 
+def is_passed_by_address(type: Type, target: Target) -> bool:
+    """Whether the caller makes a copy of an argument, and passes a pointer to that."""
+    is_so_on_target = target.processor == "arm64" or (target.processor == "x64" and target.is_windows)
+    return is_so_on_target and returns_through_memory(type, target)
+
+
 def packed_offsets(parameters: Sequence[Type]) -> list[int]:
     """On Apple's ARM64, where the integers go that find no register."""
     offsets, end = [], 0

@@ -10,7 +10,7 @@ from layoutcalc.interop.bound import Bound, Role
 from layoutcalc.interop.memory_view import MemoryView, failed
 from layoutcalc.layout.calculator import Calculator
 from layoutcalc.layout.unmarshaled import unmarshaled
-from layoutcalc.model.errors import NoLayout, cannot_marshal, unknown
+from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal, unknown
 from layoutcalc.model.methods import Argument, Import, Signature, Strings
 from layoutcalc.model.names import short_name
 from layoutcalc.model.types import (
@@ -69,6 +69,15 @@ class CallView:
         if not imported.preserves_signature:
             signature = _with_hresult(signature)
         return self._signature(signature, context, frees=True)
+
+    def refusal(self, imported: Import) -> Failure | None:
+        """Why the runtime throws at the first call, whatever the arguments are."""
+        if imported.is_generated or self._context(imported.signature, imported.module).by != "nobody":
+            return None
+        if imported.preserves_signature and not imported.sets_last_error:
+            return None
+        option = "SetLastError" if imported.sets_last_error else "PreserveSig = false"
+        return cannot_marshal(f"{option} needs runtime marshalling, which is disabled", "use LibraryImport").failure
 
     def _callback(self, type: FunctionPointer | TypeDef, module: Module) -> Bound:
         if isinstance(type, FunctionPointer):

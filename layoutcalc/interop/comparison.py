@@ -58,6 +58,7 @@ class Comparison:
 
     def _compare_import(self, imported: Import, function: Function) -> ImportVerdict:
         ours = Bound(kind="function", name=imported.name, signature=self.view.function(imported))
+        ours.failure = self.view.refusal(imported)
         theirs = Type(kind="function", name=function.name, signature=function.signature)
         pair = Pair(ours, theirs, "sent", self.platform.target)
         outcomes = list(compare_calls(pair))

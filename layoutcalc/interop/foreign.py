@@ -13,7 +13,7 @@ _SCALAR_BYTES = 1 << 16
 class Enumeration(Struct, eq=False):
     name: str
     values: dict[str, int]
-    is_system: bool = False
+    is_system: bool
 
     def number(self, name: str) -> "Number":
         value = self.values[name]
@@ -25,8 +25,8 @@ class Number(Struct, frozen=True):
     """An enumerator, an integer macro or a `const` variable."""
 
     value: int
-    size: int = 4
-    is_system: bool = False
+    size: int
+    is_system: bool
     is_last: bool = False
     """Of its enum."""
 
@@ -42,7 +42,7 @@ class Type(Struct, eq=False, kw_only=True):
     element: "Type | None" = None
     """Of an array. A vector and a complex number are arrays too."""
     count: int = 0
-    """Of an array's elements; 0 for a flexible array."""
+    """Of an array's elements; 0 for a flexible array. A parameter that is written as an array keeps it too."""
     stride: int = 0
     """From one element to the next, where that is more than an element's size."""
     record: "Record | None" = None
@@ -129,6 +129,9 @@ class Record(Struct, eq=False):
     """Declared by the platform's headers, not by the user's."""
     unknown_because: str | None = None
     """Why the layout that the compiler gave may not be the one that ships."""
+    goes_by_address: bool = False
+    """In C++, a copy constructor or a destructor keeps it out of registers."""
+    is_trivial: bool = True
     older_ends: Sequence[int] = ()
     """Of a system struct that states its own size: where its members ended in older versions."""
 
@@ -153,8 +156,8 @@ class Function(Struct, eq=False):
     signature: Signature
     symbol: str
     """The name that a library would export it by."""
-    is_static: bool = False
-    is_system: bool = False
+    is_static: bool
+    is_system: bool
 
 
 def _named(members: Sequence[Member]) -> Iterator[Member]:

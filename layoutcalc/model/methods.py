@@ -54,6 +54,7 @@ class Import(Struct, eq=False):
     """`locate()` gives the place of the method."""
     exact_spelling: bool = False
     preserves_signature: bool = True
+    sets_last_error: bool = False
     is_generated: bool = False
     """A LibraryImport, whose spelling is always exact."""
     strings: Strings | None = None

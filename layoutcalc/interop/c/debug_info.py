@@ -172,6 +172,8 @@ class DebugInfo:
         record.unknown_because = self._doubt(self.qualified_name(reference)) or self._doubt_within(members)
         if any("DIFlagVirtual" in each.get("flags", "") for each in children if _takes_room(each)):
             record.unknown_because = f"{spelled} has a virtual base class, whose place the compiler does not state"
+        record.goes_by_address = "DIFlagTypePassByReference" in node.get("flags", "")
+        record.is_trivial = "DIFlagNonTrivial" not in node.get("flags", "")
         if record.is_system and members and states_the_size(members[0]):
             record.older_ends = self._older_ends(name, [each for each in children if "line" in each])
         return Type(kind="record", name=spelled, size=record.size, aliases=(name,), record=record)

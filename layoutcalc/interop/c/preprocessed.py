@@ -13,6 +13,8 @@ _DIRECTIVE = re.compile(r"^#(define|undef) (\w+)(\(?)(.*)\n", re.MULTILINE)
 _NAME = re.compile(r"[^\W\d]\w*")
 _VARIABLE = re.compile(r"\bconst(?:expr)?\b[\w\s:]{1,200}?\b(\w+)\s*=")
 _NEVER_A_NUMBER = re.compile(r'^\s*$|["{};]')
+_PROTOTYPE = re.compile(r"\b(\w+)\s*\(([^()<]*)\)")
+_LENGTH = re.compile(r"\s*\w+[\s*][^\[]*\[\s*(?:static\s+)?([1-9]\d*)[uU]?\s*\]")
 _IS_SYSTEM = "3"
 
 
@@ -55,6 +57,16 @@ class Preprocessed:
     @cached_property
     def names(self) -> frozenset[str]:
         return self.own_names.union(_NAME.findall("".join(self._text[True])))
+
+    @cached_property
+    def array_parameters(self) -> dict[str, dict[int, int]]:
+        """For each function, the lengths that its parameters are written with. Debug information has only pointers."""
+        found: dict[str, dict[int, int]] = {}
+        statements = "".join(self._text[True] + self._text[False]).split(";")
+        for name, listed in (it for each in statements if "[" in each for it in _PROTOTYPE.findall(each)):
+            lengths = (_LENGTH.match(each) for each in listed.split(","))
+            found.setdefault(name, {}).update({at: int(each[1]) for at, each in enumerate(lengths) if each})
+        return found
 
     def constants(self) -> Iterator[tuple[str, bool]]:
         """The macros and `const` variables that may be numbers, and whether each is a system header's."""

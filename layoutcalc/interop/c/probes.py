@@ -14,8 +14,23 @@ _BODY = re.compile(_PREFIX + r"(\d+)_address.*\{\n((?:.*\n)*?)\}")
 _SYMBOL = re.compile(r'@("[^"]*"|[\w.$]+)')
 _STATIC = re.compile(r'^define internal [^@]*@("[^"]*"|[\w.$]+)', re.MULTILINE)
 _MACH_O = re.compile(r'^target triple = "\w+-apple-', re.MULTILINE)
-_INTEGER_CLASSES = range(1, 6)
+_POINTER_CLASS = 5
+_INTEGER_CLASSES = (1, 2, 3, 4, _POINTER_CLASS)
 """What `__builtin_classify_type` gives for integers, characters, enums, booleans and pointers."""
+_INSTANTIATE = """namespace layoutcalc {
+template <class T> struct bare { typedef T type; };
+template <class T> struct bare<T *> : bare<T> {};
+template <class T> struct bare<T &> : bare<T> {};
+template <class T> char measure(char (*)[sizeof(typename bare<T>::type)]);
+template <class T> char measure(...);
+template <class R, class... A> int instantiate(R (*)(A...)) {
+  int all[] = {sizeof(measure<R>(0)), sizeof(measure<A>(0))...};
+  return all[0];
+}
+inline int instantiate(...) { return 0; }
+}
+"""
+"""A template that a prototype only mentions has no layout until something asks for its size."""
 
 
 class Probe(Struct, frozen=True):
@@ -24,7 +39,7 @@ class Probe(Struct, frozen=True):
     qualified: str
     """With its C++ namespace."""
 
-    def source(self, number: int) -> str:
+    def source(self, number: int, is_cpp: bool) -> str:
         """One line, so that an error's line number says which probe caused it."""
         variable, name = f"{_PREFIX}{number}", self.qualified
         if not self.is_function:
@@ -33,11 +48,13 @@ class Probe(Struct, frozen=True):
         # An entry point is not subject to macros, such as the one that makes CreateFile into CreateFileA.
         hidden = f'#pragma push_macro("{self.name}")\n#undef {self.name}\n'
         line = f"__typeof__({name}) *{variable}; void *{variable}_address(void) {{ return (void *)&{name}; }}"
+        line += f" int {variable}_types = layoutcalc::instantiate(&{name});" if is_cpp else ""
         return f'{hidden}#line {number}\n{line}\n#pragma pop_macro("{self.name}")\n'
 
 
-def source(probes: dict[int, Probe]) -> str:
-    return f'#line 1 "{FILE}"\n' + "".join(probe.source(number) for number, probe in probes.items())
+def source(probes: dict[int, Probe], is_cpp: bool) -> str:
+    lines = "".join(probe.source(number, is_cpp) for number, probe in probes.items())
+    return f'{_INSTANTIATE if is_cpp and probes else ""}#line 1 "{FILE}"\n{lines}'
 
 
 def variable(number: int) -> str:
@@ -50,7 +67,9 @@ def integers(assembly: str) -> Iterator[tuple[int, int, int]]:
         found = re.search(r"\[i64 (-?\d+), i64 (\d), i64 (\d+), i64 (\d+)\]", initializer)
         if found and int(found[4]) in _INTEGER_CLASSES:
             value, is_positive, size = map(int, found.groups()[:3])
-            yield int(number), value % (1 << 8 * size) if is_positive else value, size
+            unsigned, top = value % (1 << 8 * size), 1 << 8 * size - 1
+            is_signed = not is_positive or int(found[4]) == _POINTER_CLASS  # `(void *)-1` is -1 on every target
+            yield int(number), (unsigned ^ top) - top if is_signed else unsigned, size
 
 
 def symbols(assembly: str) -> dict[int, tuple[str, bool]]:

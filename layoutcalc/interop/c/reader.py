@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from layoutcalc.interop.c import probes
 from layoutcalc.interop.c.clang import INSTALL_EXTRA, Diagnostic, Output, bundle, find_clang
@@ -15,7 +16,7 @@ from layoutcalc.interop.c.preprocessed import Preprocessed
 from layoutcalc.interop.c.probes import Probe
 from layoutcalc.interop.c.system_headers import SET_BY_LIBC, View, views
 from layoutcalc.interop.c.triples import is_for
-from layoutcalc.interop.foreign import Function, Number
+from layoutcalc.interop.foreign import Function, Number, Signature
 from layoutcalc.model.c_setup import CSetup, is_system_header
 from layoutcalc.model.errors import InputError, Location
 from layoutcalc.model.platforms import Target, host_target
@@ -89,6 +90,14 @@ def _error(refusal: _Refusal, setup: CSetup, target: Target) -> InputError:
     return InputError.of(f"does not compile for {target.name}: {refusal.error.message}", hint, place)
 
 
+def _with_lengths(signature: Signature, lengths: Mapping[int, int]) -> Signature:
+    parameters = [
+        replace(each, type=replace(each.type, count=lengths[at])) if at in lengths else each
+        for at, each in enumerate(signature.parameters)
+    ]
+    return replace(signature, parameters=parameters)
+
+
 class _Compilation:
     """One attempt, with one set of system headers and in one language."""
 
@@ -124,9 +133,8 @@ class _Compilation:
         for number, (symbol, is_static) in probes.symbols(assembly).items():
             name, pointee = asked[number].name, debug_info.type(variables[probes.variable(number)]).pointee
             if pointee and pointee.signature:
-                header.functions[name] = Function(
-                    name, pointee.signature, symbol, is_static, name not in text.own_names
-                )
+                signature = _with_lengths(pointee.signature, text.array_parameters.get(name, {}))
+                header.functions[name] = Function(name, signature, symbol, is_static, name not in text.own_names)
         return header
 
     def _run(self, *flags: str, source: str = "") -> Output:
@@ -149,7 +157,7 @@ class _Compilation:
     def _compile(self, asked: Mapping[int, Probe]) -> tuple[str, dict[Probe, str]]:
         """Drops the probes that do not compile, until the rest do."""
         left, dropped = dict(asked), {}
-        while (output := self._run(*_DEBUG_INFO, source=probes.source(left))).failed:
+        while (output := self._run(*_DEBUG_INFO, source=probes.source(left, self._is_cpp))).failed:
             before = len(left)
             for error in output.errors:
                 place = error.location

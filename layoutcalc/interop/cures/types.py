@@ -63,6 +63,8 @@ def _number(fault: Fault, everywhere: Everywhere) -> str:
         return unless_split(sizes, f"C's {theirs.name} is", f"hold its {in_bytes(theirs.size)} in a fixed buffer")
     if ours.role == "bool" and fault.rule == "same_width":
         return _boolean(fault, number)
+    if ours.role == "char" and theirs.is_byte and not ours.is_marshaled:
+        number = "byte"
     if ours.role == "char" and ours.is_marshaled and number in (*_INTEGERS[1], *_INTEGERS[2]):
         return (
             f"C's {theirs.name} takes {theirs.size}; use byte, or CharSet.Ansi"
@@ -75,7 +77,6 @@ def _number(fault: Fault, everywhere: Everywhere) -> str:
         return f"C's long is 8 bytes on 64-bit Linux and macOS, and 4 on Windows and 32-bit; use {number}"
     if number in ("nint", "nuint"):
         return f"C's {theirs.name} is as wide as a pointer; use {number}"
-    number = "byte" if ours.role == "char" and theirs.is_byte else number
     return f"C's {theirs.name} takes {theirs.size}, not {ours.size}; use {number}"
 
 
@@ -213,6 +214,8 @@ CURES: dict[str, Cure] = {
     "same_size": _size,
     "same_numbers": _numbers,
     "same_registers": _always("declare it as C does: a struct for a struct, and floats for floats"),
+    "trivial_in_calls": _always("export a wrapper that uses a pointer or a plain struct, and import that"),
+    "room_for_the_array": _always("pass an array, a pointer, or a struct of that size"),
     "lent_memory": _lent,
     "lent_string_field": _always("make that field nint, and copy it with Marshal.PtrToStringUTF8 or PtrToStringUni"),
     "function_or_data": _always("use a delegate or a function pointer for a function, and only for one"),

@@ -17,7 +17,8 @@ _ENOUGH_TO_AGREE = 3
 def same_value(ours: Constant, theirs: Number) -> bool:
     """The values are equal, or are the signed and the unsigned reading of the same bits."""
     low, high = sorted((ours.value, theirs.value))
-    return low == high or any(high - low == 1 << 8 * size and 0 < -low <= high for size in (ours.size, theirs.size))
+    sizes = [ours.size] if ours.value < 0 and ours.size > theirs.size else [ours.size, theirs.size]
+    return low == high or any(high - low == 1 << 8 * size and 0 < -low <= high for size in sizes)
 
 
 def system_count(name: str, theirs: Number) -> bool:

@@ -35,7 +35,20 @@ def _is_lent(string: Type) -> bool:
     return bool(string.pointee and string.pointee.is_const)
 
 
-OWNERSHIP = (lent_memory, lent_string_field)
+def room_for_the_array(pair: Pair) -> Fault | None:
+    """Where C writes a parameter as an array of some length, a struct or an `out` value must fill it."""
+    ours, theirs = pair.ours.pointee, pair.theirs.pointee
+    # A number by `ref` may be the first of an array.
+    if not (ours and theirs and pair.ours.role == "reference" and (pair.ours.is_out or not ours.is_scalar)):
+        return None
+    is_first_of_its_like = ours.size == theirs.size and not pair.ours.is_out
+    needed = pair.theirs.count * theirs.size
+    if pair.theirs.count <= 1 or ours.size >= needed or is_first_of_its_like:
+        return None
+    return Fault("room_for_the_array", f"it lends {in_bytes(ours.size)}, and C's array takes {needed}", pair)
+
+
+PRECONDITIONS = (lent_memory, lent_string_field, room_for_the_array)
 
 
 def void_pointer(pointer: Bound, to: Pair) -> bool:

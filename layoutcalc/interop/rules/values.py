@@ -6,7 +6,7 @@ from layoutcalc.interop import abi
 from layoutcalc.interop.bound import Bound, bound
 from layoutcalc.interop.foreign import Type, sole_scalar
 from layoutcalc.interop.rules.numbers import hold_the_same_numbers
-from layoutcalc.interop.rules.outcomes import Fault, Pair, in_bytes
+from layoutcalc.interop.rules.outcomes import RESULT, Fault, Pair, in_bytes
 
 _INT = 4
 _MAY_HOLD_AN_ADDRESS = re.compile(r"u?intptr(_t)?|\w+_PTR", re.IGNORECASE)
@@ -95,7 +95,20 @@ def whole_buffer(pair: Pair) -> Fault | None:
     return Fault("whole_buffer", "only its first element is marshaled", pair) if pair.ours.loses_elements else None
 
 
-PRECONDITIONS = (can_be_marshaled, whole_buffer)
+def trivial_in_calls(pair: Pair) -> Fault | None:
+    """C++ hands some classes over through a hidden pointer, which .NET does only for a struct that is large."""
+    record, target = pair.theirs.record, pair.target
+    if not (record and pair.in_call):
+        return None
+    if pair.steps[-1] == RESULT:
+        is_hidden = record.goes_by_address or (target.is_windows and not record.is_trivial)
+        differs = is_hidden and not abi.returns_through_memory(pair.ours, target)
+    else:
+        differs = record.goes_by_address and not abi.is_passed_by_address(pair.ours, target)
+    return Fault("trivial_in_calls", "C++ hands it over through a hidden pointer", pair) if differs else None
+
+
+PRECONDITIONS = (can_be_marshaled, whole_buffer, trivial_in_calls)
 
 
 def has_a_value(pair: Pair) -> Fault | None:

@@ -106,7 +106,7 @@ def _compare_pointers(pair: Pair) -> Iterator[Outcome]:
     ours, theirs = bound(pair.ours.pointee), pair.theirs.pointee
     assert theirs
     pointees = replace(pair.then(POINTEE, ours, theirs.innermost, "pointed to"), has_a_count=pair.has_a_count)
-    if fault := _first(pointers.OWNERSHIP, pair):
+    if fault := _first(pointers.PRECONDITIONS, pair):
         yield fault
     if any(allows(pair.ours, pointees) for allows in pointers.ALLOWANCES):
         is_untyped = theirs.kind == "void" or theirs.is_byte
@@ -137,6 +137,7 @@ def compare_calls(pair: Pair, is_callback: bool = False) -> Iterator[Outcome]:
     ours, theirs = pair.ours.signature, pair.theirs.signature
     if ours is None or theirs is None:
         return
+    yield from filter(None, [values.can_be_marshaled(pair)])
     faults = [fault for requirement in calls.REQUIREMENTS if (fault := requirement(pair, ours, theirs))]
     yield from faults
     arguments: Use = "received" if is_callback else "sent"

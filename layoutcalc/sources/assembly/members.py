@@ -22,6 +22,7 @@ _OS_PLATFORMS = [f"System.Runtime.Versioning.{each}OSPlatformAttribute" for each
 _STUB = re.compile(r"<(.+)>g____PInvoke\|(\d+)_\d+")
 """The local function through which a generated method calls C. The first number orders overloads."""
 _EXACT_SPELLING, _PRESERVE_SIG, _IN, _OUT, _LITERAL = 0x1, 0x80, 0x1, 0x2, 0x40
+_LAST_ERROR = 0x40
 _CHARSETS: dict[int, CharSet] = {3: "unicode", 4: "auto"}
 _CONVENTIONS = dict(enumerate(CONVENTIONS[:4], start=2))
 """By the values of CallingConvention."""
@@ -104,6 +105,7 @@ class AssemblyMembers:
             assembly.origin,
             exact_spelling=bool(flags & _EXACT_SPELLING),
             preserves_signature=bool(self._metadata.row(Table.MethodDef, method)[1] & _PRESERVE_SIG),
+            sets_last_error=bool(flags & _LAST_ERROR),
             is_generated=bool(wrapper),
             strings=_strings(generated) if generated else None,
             never_on=self._ruled_out(written, of_type=False) | self._ruled_out_within(self._assembly.owner_of(method)),

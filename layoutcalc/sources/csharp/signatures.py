@@ -63,6 +63,7 @@ def _import(unit: Unit, part: Part, name: str, method: Node, place: Location) ->
         preserves_signature=stated.flag("PreserveSig", default=True),
         is_generated=is_generated,
         strings=_strings(stated),
+        sets_last_error=stated.flag("SetLastError"),
         never_on=_ruled_out([(part, method)], unit) | _ruled_out_around(unit.type_of(part)),
     )
 
