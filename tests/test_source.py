@@ -59,6 +59,7 @@ def test_a_finding_points_at_the_field_and_names_the_rule(cli, write):
         PARTICLE.encode("utf-16"),
         PARTICLE.replace("\n", "\r\n").encode(),
         PARTICLE.replace("\n", "\r").encode(),
+        PARTICLE.replace("\n", " // why\u2028").encode(),
         f"// \xa9 Müller\n{PARTICLE}".encode("cp1252"),
         PARTICLE.replace("    ", "\xa0\t").replace("Born", "Bo\xadrn").encode(),
         f"#!/usr/bin/env dotnet\n#:property Nullable=enable\n{PARTICLE}".encode(),
@@ -213,6 +214,12 @@ def test_imports_and_constants_are_checked_against_a_header(cli, write, clang):
     imports = 'static class Native {\n[DllImport("api")] static extern int run(int count, Mode mode); }'
     run = cli("check", write(f"enum Mode {{ A, B = 2 }}\n{imports}", "N.cs"), "--header", header, "--format", "json")
     assert {(each["function"], each["line"]) for each in run.json["failures"]} == {("run", 3), (None, 1)}
+
+
+def test_an_import_among_top_level_statements_is_checked(cli, write, clang):
+    source = write('run(1);\n[DllImport("api")] static extern int run(int count);', "Program.cs")
+    run = cli("check", source, "--header", write("int run(long long count);", "api.h"), "--format", "json")
+    assert [(each["function"], each["line"]) for each in run.json["failures"]] == [("run", 2)]
 
 
 def test_a_constant_that_cannot_be_evaluated_is_counted_as_skipped(cli, write, clang):

@@ -152,7 +152,7 @@ class Fields:
     def _is_captured(self, part: Part, formal: Formal) -> bool:
         """A member of a base class hides the parameter, as one of the type itself does."""
         may_be_type = formal.name[0].isupper() or bool(self._unit.binder(part).lookup.simple(formal.name, ()))
-        word = Word(formal.name, may_be_type=may_be_type)
+        word = Word(formal.name, may_be_type=may_be_type, has_nameof="nameof" not in self._type.members)
         found = (use for home, member in self._with_code for use in uses(word, member, home.file))
         return any(not self._means_its_type(part, formal, use) for use in found) and not self._inherited(formal.name)
 

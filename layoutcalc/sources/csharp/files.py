@@ -14,6 +14,7 @@ from layoutcalc.syntax.nodes import Formal, Node, child, children, field, formal
 
 KINDS = {f"{kind}_declaration": kind for kind in ("class", "struct", "interface", "enum", "delegate", "record")}
 KINDS["union_declaration"] = "struct"
+_OTHER_LINE_ENDS = re.compile(rb"\xc2\x85|\xe2\x80[\xa8\xa9]")
 _INVISIBLE = re.compile(rb"(?:\xc2\xad|\xe2\x80[\x8b-\x8f\xaa-\xae]|\xe2\x81[\xa0-\xa4])(?!')")
 """Soft hyphens, joiners and marks of direction, which the compiler leaves out of a name."""
 
@@ -31,7 +32,7 @@ def read_source(path: str) -> bytes:
     if text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         text = text.decode("utf-16", errors="replace").encode()
     text = text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return text if text.isascii() else _INVISIBLE.sub(b"", text)
+    return text if text.isascii() else _INVISIBLE.sub(b"", _OTHER_LINE_ENDS.sub(b"\n", text))
 
 
 class Region:
@@ -95,7 +96,7 @@ class SourceFile:
         self.namespaces: set[str] = set()
         self.global_usings: list[Node] = []
         self.global_attributes: list[Node] = []
-        self.has_statements = False
+        self.statements: list[Node] = []
         self._read_region(self.root, self.top, 0)
         self.has_local_types = any("file" in part.modifiers for part in self.parts)
 
@@ -125,7 +126,7 @@ class SourceFile:
             elif node.type == "namespace_declaration":
                 self._read_region(field(node, "body"), self._enter(node, region), depth + 1)
             elif node.type == "global_statement" and text_of(node) != ";":
-                self.has_statements = True
+                self.statements.append(node)
 
     def _enter(self, declaration: Node, outer: Region) -> Region:
         namespace = outer.namespace

@@ -13,7 +13,7 @@ from layoutcalc.sources.csharp.flaws import Flaw
 from layoutcalc.sources.csharp.shelf import Shelf, Text
 from layoutcalc.syntax.nodes import Node
 
-_PROGRAM = "Program"
+PROGRAM = "Program"
 """The class that the compiler declares around top-level statements."""
 
 
@@ -38,8 +38,8 @@ class Index:
             for number in sorted(maybe):
                 for part in self._file(self._texts[number]).by_name.get(simple, ()):
                     found.setdefault(part.name, []).append(part)
-            if simple == _PROGRAM and _PROGRAM not in found and self._program:
-                found[_PROGRAM] = self._program
+            if simple == PROGRAM and PROGRAM not in found and self._program:
+                found[PROGRAM] = self._program
         return self._named[simple]
 
     def hidden(self, simple: str) -> Problem | None:
@@ -60,7 +60,7 @@ class Index:
 
     def flaw_hiding(self, file: SourceFile, words: re.Pattern[bytes]) -> Problem | None:
         """A syntax error in the file, or an undecided `#if` around such words or in a member that has them."""
-        members = [each for part in file.parts for each in part.members if each.type not in KINDS]
+        members = [each for part in file.parts for each in part.members if each.type not in KINDS] + file.statements
         for flaw in self._flaws[file.path]:
             touched = b" ".join([file.outline.restored(each.text or b"") for each in members if flaw.covers(each)])
             if flaw.is_error or words.search(flaw.unread + b" " + touched):
@@ -132,9 +132,9 @@ class Index:
     @cached_property
     def _program(self) -> list[Part]:
         """Text that a syntax error leaves outside every type looks like statements too."""
-        files = (each for each in map(self._file, self._texts) if each.has_statements and not self._flaws[each.path])
+        files = (each for each in map(self._file, self._texts) if each.statements and not self._flaws[each.path])
         file = next(files, None)
-        return SourceFile(file.path, f"class {_PROGRAM};".encode(), self._compilation.symbols).parts if file else []
+        return SourceFile(file.path, f"class {PROGRAM};".encode(), self._compilation.symbols).parts if file else []
 
     def _file(self, text: Text) -> SourceFile:
         if text.path not in self._files:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from layoutcalc.model.errors import InputError, Location
 from layoutcalc.model.methods import Argument, Import, Signature, Strings, ruled_out_systems
@@ -11,6 +12,8 @@ from layoutcalc.sources.csharp.binder import Binder
 from layoutcalc.sources.csharp.declared import DeclaredType
 from layoutcalc.sources.csharp.definitions import attributes_of
 from layoutcalc.sources.csharp.files import KINDS, Part, SourceFile
+from layoutcalc.sources.csharp.index import PROGRAM
+from layoutcalc.sources.csharp.lookup import Place
 from layoutcalc.sources.csharp.unit import Unit
 from layoutcalc.syntax.nodes import Node, field, formals, identifier, parse, text_of
 
@@ -18,17 +21,26 @@ _STRINGS: dict[str | None, Strings] = {"Utf8": "utf8", "Utf16": "utf16", "Custom
 _IMPORTS = re.compile(rb"\bextern\s+(?!alias\b)|LibraryImport")
 
 
+class _Method(NamedTuple):
+    node: Node
+    name: str
+    """For a local function, that of the member around it, as an assembly has it."""
+    place: Location
+    part: Part | None
+    """None among top-level statements."""
+
+
 def imports_of(unit: Unit) -> Iterator[Import]:
     """One that cannot be read is reported as bad input, so that it cannot pass as checked."""
     for file in unit.index.mentioning(_IMPORTS):
         if flaw := unit.index.flaw_hiding(file, _IMPORTS):
             unit.index.report(flaw)
-        for part in file.parts:
-            for name, method, place in _candidates(part):
-                try:
-                    yield from _import(unit, part, name, method, place)
-                except InputError as error:
-                    unit.index.report(error.at(place).problems[0])
+        for method in _methods(file):
+            binder = unit.binder(method.part) if method.part else Binder(unit, Place(file.top))
+            try:
+                yield from _import(method, binder)
+            except InputError as error:
+                unit.index.report(error.at(method.place).problems[0])
 
 
 def invocation_of(delegate: DeclaredType) -> Signature:
@@ -39,48 +51,42 @@ def invocation_of(delegate: DeclaredType) -> Signature:
     return signature
 
 
-def _import(unit: Unit, part: Part, name: str, method: Node, place: Location) -> Iterator[Import]:
-    attributes = known(written_in(method.children, "", "method"), unit.binder(part))
+def _import(method: _Method, binder: Binder) -> Iterator[Import]:
+    unit, attributes = binder.unit, known(written_in(method.node.children, "", "method"), binder)
     if not (stated := attributes.get("DllImport") or attributes.get("LibraryImport")):
         return
-    if doubt := unit.index.doubt_about_file(part.file):
+    if doubt := unit.index.doubt_about_file(binder.file):
         raise InputError(doubt)
-    own_name, is_generated = identifier(field(method, "name")), "LibraryImport" in attributes
-    signature = _signature(method, unit.binder(part))
+    signature, is_generated = _signature(method.node, binder), "LibraryImport" in attributes
     signature.convention = _convention(stated, "CallingConvention")
     if signature.convention == "unmanaged":
-        signature.convention = _listed_convention(attributes.get("UnmanagedCallConv"), part.file)
+        signature.convention = _listed_convention(attributes.get("UnmanagedCallConv"), binder.file)
     signature.charset = stated.charset() or unit.default_charset or "ansi"
+    around = ([(part.node, unit.binder(part)) for part in unit.type_of(each).parts] for each in binder.lookup.enclosing)
     yield Import(
-        part.name,
-        name or own_name,
+        method.part.name if method.part else PROGRAM,
+        method.name,
         stated.text() or "",
-        stated.text("EntryPoint") or own_name,
+        stated.text("EntryPoint") or identifier(field(method.node, "name")),
         signature,
         unit.module,
-        place,
+        method.place,
         exact_spelling=is_generated or stated.flag("ExactSpelling"),
         preserves_signature=stated.flag("PreserveSig", default=True),
         is_generated=is_generated,
         strings=_strings(stated),
-        sets_last_error=stated.flag("SetLastError"),
-        never_on=_ruled_out([(part, method)], unit) | _ruled_out_around(unit.type_of(part)),
+        never_on=_ruled_out([(method.node, binder)]).union(*map(_ruled_out, around)),
     )
 
 
-def _ruled_out(declarations: Iterable[tuple[Part, Node]], unit: Unit) -> frozenset[str]:
+def _ruled_out(declarations: Iterable[tuple[Node, Binder]]) -> frozenset[str]:
+    """By one method, or by all the parts of one type."""
     named: dict[str, list[str]] = {"SupportedOSPlatform": [], "UnsupportedOSPlatform": []}
-    for part, declaration in declarations:
+    for declaration, binder in declarations:
         for node in written_in(declaration.children, "", "type", "method"):
             if last_name(node) in named:
-                named[last_name(node)].append(Attribute(node, unit.binder(part)).text() or "")
+                named[last_name(node)].append(Attribute(node, binder).text() or "")
     return ruled_out_systems(*named.values())
-
-
-def _ruled_out_around(type: DeclaredType) -> frozenset[str]:
-    unit, outer = type.container, type.parts[0].outer
-    own = _ruled_out(((part, part.node) for part in type.parts), unit)
-    return own | _ruled_out_around(unit.type_of(outer)) if outer else own
 
 
 def _strings(stated: Attribute) -> Strings | None:
@@ -89,18 +95,21 @@ def _strings(stated: Attribute) -> Strings | None:
     return _STRINGS.get(stated.member("StringMarshalling", "StringMarshalling"))
 
 
-def _candidates(part: Part) -> Iterator[tuple[str, Node, Location]]:
-    """Its methods, and the local functions in members that have `extern` in their code, by those members' names."""
-    for member in part.members:
-        if member.type == "method_declaration":
-            yield "", member, part.file.locate(field(member, "name"))
-        if b"/*" in (text := member.text or b"") and member.type not in KINDS:
-            code = part.file.outline.restored(text)
-            root = parse(b"class _{%b}" % code) if b"extern" in code else None
-            for local in _local_functions(root) if root else ():
-                name = identifier(member.child_by_field_name("name") or field(local, "name"))
-                line = member.start_point.row + field(local, "name").start_point.row + 1
-                yield name, local, Location(part.file.path, line)
+def _methods(file: SourceFile) -> Iterator[_Method]:
+    """With the local functions of the code that has `extern` in it."""
+    holders: list[tuple[Part | None, Node]] = [(None, each) for each in file.statements]
+    holders += [(part, each) for part in file.parts for each in part.members if each.type not in KINDS]
+    for part, holder in holders:
+        named = holder.child_by_field_name("name")
+        if named and holder.type == "method_declaration":
+            yield _Method(holder, identifier(named), file.locate(named), part)
+        text = holder.text or b""
+        code = file.outline.restored(text)
+        if b"extern" in code and (code != text or part is None):
+            for local in _local_functions(parse(b"class _{%b}" % code if part else code)):
+                own = field(local, "name")
+                place = Location(file.path, holder.start_point.row + own.start_point.row + 1)
+                yield _Method(local, identifier(named or own), place, part)
 
 
 def _local_functions(root: Node) -> Iterator[Node]:

@@ -33,6 +33,8 @@ class Word(NamedTuple):
     """Then it is never written with `@`, and no local hides it."""
     may_be_type: bool = False
     """If not, it is a value even where the parser sees a type, as in `(x) - 1`."""
+    has_nameof: bool = True
+    """False where a member has that name, so that `nameof(x)` is a call."""
 
 
 def uses(word: Word, member: Node, file: SourceFile) -> Iterator[Node]:
@@ -53,7 +55,7 @@ def uses(word: Word, member: Node, file: SourceFile) -> Iterator[Node]:
     if word.is_keyword:
         named = [node for node in named if node.text == name]
     scopes = [_scope_of(node) for node in named if _declares(node) and not word.is_keyword]
-    yield from (it for it in named if _is_value(it, word) and not _is_shadowed(it, scopes) and _is_in_body(it))
+    yield from (it for it in named if _is_value(it, word) and not _is_shadowed(it, scopes) and _is_in_body(it, word))
 
 
 def _identifier_at(root: Node, start: int, end: int) -> Node | None:
@@ -137,11 +139,11 @@ def _names_a_member(assignment: Node) -> bool:
     return holder.type == "initializer_expression" and owner.type in _WITH_MEMBERS
 
 
-def _is_in_body(node: Node) -> bool:
+def _is_in_body(node: Node, word: Word) -> bool:
     ancestors = list(_ancestors(node))
     for each in ancestors:
         is_nameof = each.type == "invocation_expression" and text_of(each.children[0]) == "nameof"
-        if is_nameof or each.type in ("attribute", "subpattern"):
+        if (is_nameof and word.has_nameof) or each.type in ("attribute", "subpattern"):
             return False
     member_part = ancestors[-5] if len(ancestors) > 4 else node  # below the member, its class, and the file
     return member_part.type in ("block", "accessor_list", "arrow_expression_clause")

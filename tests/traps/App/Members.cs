@@ -38,6 +38,7 @@ class Spawner(int seed, long unused, byte rate, short shadowed, double named, ch
     ~Spawner() { _ = finalized; }
 }
 
+class Calls(int x) { int nameof(int y) => y; int Get() => nameof(x); }
 class Filled(int count) : List<int>(new[] { 1, 2 }) { byte after; }
 class Failed(string Message, int Code) : Exception { public override string ToString() => Message + Code; }
 
