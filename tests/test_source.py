@@ -123,6 +123,7 @@ def test_a_unity_script_is_not_read_as_the_framework_would_have_it(sizes):
         ("[StructLayout(LayoutKind.Sequential, Pack = 3)] struct S { }", "Pack must be 0 or a power of two"),
         ("struct S { int a; long a; }", "declares `a` twice"),
         ("struct S { } struct S { }", "declared again at A.cs:2"),
+        pytest.param("class S(int x) { int M() => " + "- " * 2000 + "x; }", "nested past the limit", id="deep"),
         ("union S(int, string);", "a union are not modelled"),
         ("class S(int Count) : System.IO.MemoryStream { int M() => Count; }", "has a member `Count` is not known"),
         ("namespace N { using Vendor; struct S { Fine f; } }", "`Fine` may be one of Vendor's types"),
@@ -172,6 +173,7 @@ def test_a_syntax_error_costs_only_the_types_that_it_touches(sizes, broken):
         ("struct S {\n#if A\nint a; }", "A.cs:2: syntax error: this `#if` has no `#endif`"),
         ("struct S {\n#if A &\n#endif\n}", "A.cs:2: syntax error: `A &` is not a condition"),
         ("struct S {\n<<<<<<< HEAD\nint a;\n=======\nlong a;\n>>>>>>> main\n}", "A.cs:2: syntax error"),
+        ("class C { int a = " + "a<" * 100 + "1; }", "`<` is nested past the limit"),
         ("class C { " * 100 + "}" * 100, "nested past the limit"),
     ],
 )

@@ -24,6 +24,7 @@ _SCOPES = (
 )  # fmt: skip
 _IN_TYPES = ("qualified_name", "alias_qualified_name", "generic_name", "type_argument_list")
 _WITH_MEMBERS = ("object_creation_expression", "implicit_object_creation_expression", "assignment_expression")
+_DEEPEST = 1_000
 _WITH_VALUE = ("set", "init", "add", "remove")
 
 
@@ -52,6 +53,9 @@ def uses(word: Word, member: Node, file: SourceFile) -> Iterator[Node]:
         message = f"this member may use `{word.text}`, and its code cannot be parsed"
         raise InputError.of(message, BUILD_IT, file.locate(member))
     named = [node for place in places if (node := _identifier_at(root, *place))]
+    if root.descendant_count > _DEEPEST and any(_is_too_deep(node, root) for node in named):
+        message = f"`{word.text}` is nested past the limit of {_DEEPEST:,} levels"
+        raise InputError.of(message, BUILD_IT, file.locate(member))
     if word.is_keyword:
         named = [node for node in named if node.text == name]
     scopes = [_scope_of(node) for node in named if _declares(node) and not word.is_keyword]
@@ -61,6 +65,16 @@ def uses(word: Word, member: Node, file: SourceFile) -> Iterator[Node]:
 def _identifier_at(root: Node, start: int, end: int) -> Node | None:
     node = root.named_descendant_for_byte_range(start, end)
     return node if node and node.type in ("identifier", "implicit_parameter") else None
+
+
+def _is_too_deep(node: Node, root: Node) -> bool:
+    """The parser finds a parent or a sibling by recursion, in C."""
+    inner: Node | None = root
+    for _ in range(_DEEPEST):
+        if inner is None or inner == node:
+            return False
+        inner = inner.child_with_descendant(node)
+    return True
 
 
 def _ancestors(node: Node) -> Iterator[Node]:
