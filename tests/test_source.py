@@ -173,7 +173,7 @@ def test_a_syntax_error_costs_only_the_types_that_it_touches(sizes, broken):
         ("struct S {\n#if A\nint a; }", "A.cs:2: syntax error: this `#if` has no `#endif`"),
         ("struct S {\n#if A &\n#endif\n}", "A.cs:2: syntax error: `A &` is not a condition"),
         ("struct S {\n<<<<<<< HEAD\nint a;\n=======\nlong a;\n>>>>>>> main\n}", "A.cs:2: syntax error"),
-        ("class C { int a = " + "a<" * 100 + "1; }", "`<` is nested past the limit"),
+        pytest.param("class C { int a = " + "a<" * 2100 + "1; }", "`<` is nested past the limit", id="brackets"),
         ("class C { " * 100 + "}" * 100, "nested past the limit"),
     ],
 )

@@ -14,7 +14,7 @@ from layoutcalc.syntax.nodes import Formal, Node, child, children, field, formal
 
 KINDS = {f"{kind}_declaration": kind for kind in ("class", "struct", "interface", "enum", "delegate", "record")}
 KINDS["union_declaration"] = "struct"
-_UNCLOSED_RUN = re.compile(rb"<(?:[\w\s.,]++<){%d}" % limits.TYPE_NAME_NESTING)
+_UNCLOSED_RUN = re.compile(rb"<(?:[\w\s.,]++<){%d}" % limits.TYPE_NAME_PARTS)
 """The parser's time grows with the square of its length."""
 _OTHER_LINE_ENDS = re.compile(rb"\xc2\x85|\xe2\x80[\xa8\xa9]")
 _INVISIBLE = re.compile(rb"(?:\xc2\xad|\xe2\x80[\x8b-\x8f\xaa-\xae]|\xe2\x81[\xa0-\xa4])(?!')")
@@ -88,7 +88,7 @@ class SourceFile:
         self.path = path
         self.text = text
         if _UNCLOSED_RUN.search(text):
-            raise InputError.of(f"`<` is nested past the limit of {limits.TYPE_NAME_NESTING} levels")
+            raise InputError.of(f"`<` is nested past the limit of {limits.TYPE_NAME_PARTS:,} levels")
         pieces, self.cut_short = scan(path, text, symbols)
         self.outline = Outline(pieces)
         self.root = parse(self.outline.text)
