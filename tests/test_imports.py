@@ -23,7 +23,7 @@ namespace Shipped {
         [DllImport("a", CharSet = CharSet.Unicode)] static extern int text();
         [DllImport("a", EntryPoint = "#7")] static extern int Ordinal();
         [DllImport("a"), SupportedOSPlatform("ios")] static extern int on_phones();
-        [DllImport("another")] static extern int elsewhere();
+        static void Outer() { [DllImport("another")] static extern int elsewhere(); elsewhere(); }
     }
 }
 namespace Windows {
@@ -38,6 +38,9 @@ namespace Windows {
         [DllImport("kernel32.dll")] static extern nint GetModuleHandle(string name);
         [DllImport("KERNEL32")] static extern nint GetModuleHandleW(string name);
         [DllImport("kernel32.dll")] static extern bool K32EnumProcesses(int[] all, int size, out int needed);
+        [DllImport("kernel32.dll")] static extern bool IsWindowVisible(nint window);
+        [DllImport("user32.dll")] static extern nint GetWindowLongPtr(nint window, int index);
+        [DllImport("kernel32.dll")] static extern string GetCommandLine();
         [DllImport("kernel32.dll")] static extern void Slepe(int milliseconds);
     }
 }
@@ -211,6 +214,9 @@ def test_a_renamed_library_is_known_by_its_exports(assembly, libraries, write):
 def test_a_library_for_the_wrong_target_is_refused(cli, assembly, libraries, write):
     spec = write(f"[c.target.win-x64]\nlibraries = ['{libraries}/A.dll']")
     assert "is built for win-x86, not for win-x64" in cli("check", spec, assembly, "--target", "win-x64").err
+    given = (assembly, "--library", libraries / "A.dll", "--target")
+    assert "is built for win-x86, not for win-x64" in cli("check", *given, "win-x64").err
+    assert "Native.hidden (on win-x64" in cli("check", *given, "win-x64,win-x86").err
 
 
 def test_no_output_replaces_a_library_that_another_needs(cli, assembly, libraries):
@@ -236,7 +242,12 @@ def test_a_damaged_library_gets_a_verdict_or_a_message(cli, assembly, libraries,
 def test_windows(assembly):
     options = ("--header", "<windows.h>", "-DWIN32_LEAN_AND_MEAN", "--target", "win-x86", "--type", "Windows.*")
     report = check_json(assembly, *options)
-    assert by_function(report) == {"GetModuleHandleW": "character_width", "Slepe": "undeclared"}
+    assert by_function(report) == {
+        "GetModuleHandleW": "character_width",
+        "GetCommandLine": "lent_memory",
+        **dict.fromkeys(("Slepe", "IsWindowVisible", "GetWindowLongPtr"), "undeclared"),
+    }
+    assert ["import it from user32.dll"] in [each["details"] for each in report["failures"]]
     assert {each["field"] for each in report["failures"] if each["type"]} >= {"lfHeight", "ERROR_SUCCESS"}
     assert {each["type"] for each in report["failures"]} == {None, "Windows.LOGFONT", "Windows.Native"}
     reason = "kernel32.dll has it, but the header that declares it was not given"

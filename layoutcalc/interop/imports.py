@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from layoutcalc.interop.c.header import Header
-from layoutcalc.interop.c.platform_files import is_system_library, windows_exports
+from layoutcalc.interop.c.platform_files import CORE_DLLS, is_system_library, windows_exports
 from layoutcalc.interop.entry_points import (
     RULED_OUT,
     is_called,
@@ -39,7 +39,10 @@ def find_functions(
         library, name = library_key(imported.library), imported.entry_point
         if function:
             unreachable = _why_unreachable(imported, function, platform.target)
+            unreachable = unreachable or _in_another_dll(imported, function, platform)
             yield ImportVerdict(imported, None, (), *unreachable) if unreachable else (imported, function)
+        elif header.text.is_macro(name) and _windows_lacks(imported, platform):
+            yield ImportVerdict(imported, None, (), *_why_undeclared(imported, header))
         elif library not in mentioned:
             yield ImportVerdict(imported, skipped_because=f"the headers declare nothing of {imported.library}")
         elif library not in covered:
@@ -74,8 +77,21 @@ def _function(imported: Import, header: Header, platform: Platform) -> Function 
 
 def _is_in_another_system_header(imported: Import, platform: Platform) -> bool:
     """A DLL of Windows is spread over many headers, of which `windows.h` brings in only some."""
-    exported = windows_exports(library_key(imported.library)) if platform.target.is_windows else frozenset()
-    return not exported.isdisjoint(spellings(imported, platform))
+    return not windows_exports(library_key(imported.library), platform.target).isdisjoint(spellings(imported, platform))
+
+
+def _windows_lacks(imported: Import, platform: Platform) -> bool:
+    """Whether it names a DLL of Windows that does not export it, as 32-bit user32 does not `GetWindowLongPtr`."""
+    is_listed = bool(windows_exports(library_key(imported.library), platform.target))
+    return is_listed and not _is_in_another_system_header(imported, platform)
+
+
+def _in_another_dll(imported: Import, function: Function, platform: Platform) -> tuple[str, str] | None:
+    """Only the oldest DLLs' lists are whole enough to tell."""
+    if not (function.is_system and library_key(imported.library) in CORE_DLLS and _windows_lacks(imported, platform)):
+        return None
+    owner = next((each for each in CORE_DLLS if function.name in windows_exports(each, platform.target)), None)
+    return (f"{imported.library} does not export `{function.name}`", f"import it from {owner}.dll") if owner else None
 
 
 def _why_unreachable(imported: Import, function: Function, target: Target) -> tuple[str, str] | None:

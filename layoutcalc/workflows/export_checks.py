@@ -15,17 +15,26 @@ from layoutcalc.model.platforms import TARGETS, Platform, Target
 from layoutcalc.workflows.binding_scope import BindingScope, about_import, import_item
 
 _AGAINST = "the library"
+_THROWS = "calling it throws EntryPointNotFoundException, unless a library that this one needs has it"
 
 
 def check_exports(
     binding: BindingScope, setups: Sequence[CSetup], by_target: Mapping[Target, CSetup]
 ) -> Iterator[Finding]:
-    """A file says which target it is for, so it is checked for that one even if the run does not name it."""
+    """A file says which target it is for, so it is checked for that one even if the run does not name it.
+
+    But where `--target` is given, some file must be for it.
+    """
     for_any_target = {path for setup in setups for path in setup.libraries}
     shipped: dict[Platform, dict[Import, list[Exports]]] = {}
     unused = []
-    for path in dict.fromkeys(path for setup in by_target.values() for path in setup.libraries):
-        slices = read_exports(path, lambda each: binding.gate.session.has_read([each]))
+    paths = dict.fromkeys(path for setup in by_target.values() for path in setup.libraries)
+    read = {path: read_exports(path, lambda each: binding.gate.session.has_read([each])) for path in paths}
+    if binding.gate.choice.targets:
+        if not any(each.is_for(target) for slices in read.values() for each in slices for target in by_target):
+            for_any_target.clear()
+        shipped = {it: {each: [] for each in binding.imports(it)} for it in binding.libraries if paths}
+    for path, slices in read.items():
         listed_for = [target for target, setup in by_target.items() if path in setup.libraries]
         is_used = False
         for exports, platform, imports in _uses(binding, slices, listed_for, path in for_any_target):
@@ -81,9 +90,7 @@ def _check(binding: BindingScope, platform: Platform, files: Mapping[Import, Seq
     for imported, exports in missing:
         hint = did_you_mean(imported.entry_point, exports.symbols) if len(missing) <= MOST_SUGGESTIONS else ""
         message = f"{exports.path.name} does not export `{imported.entry_point}`"
-        yield about_import(
-            imported, platform, "export", message, hint or "calling it throws EntryPointNotFoundException"
-        )
+        yield about_import(imported, platform, "export", message, hint or _THROWS)
 
 
 def _serves_nothing(path: Path) -> Finding:

@@ -19,6 +19,12 @@ _OF_LIBC_AND_THE_KERNEL = """
 """
 _PLATFORM = frozenset(_OF_LIBC_AND_THE_KERNEL.split())
 _SYSTEM_LIBRARY = re.compile(r"c|m|dl|rt|pthread|util|system(\.b)?|__internal|msvcrt|ucrtbase|api-ms-.*|\w+32")
+CORE_DLLS = ("kernel32", "user32", "gdi32", "advapi32", "shell32", "ole32", "ws2_32")
+LENDERS = frozenset(
+    {"getenv", "strerror", "strsignal", "dlerror", "ctime", "asctime", "inet_ntoa", "setlocale", "getlogin", "ttyname"}
+    | {"GetCommandLineA", "GetCommandLineW"}
+)
+"""The system's functions that lend the string which they return, though it is not `const`."""
 _THIS_MACHINES = re.compile(r"/usr/include(/\w+-linux-\w+)?")
 
 
@@ -37,14 +43,15 @@ def holds_this_machines_libc(folder: Path) -> bool:
 
 
 def is_system_library(key: str, target: Target) -> bool:
-    return bool(_SYSTEM_LIBRARY.fullmatch(key) or (target.is_windows and windows_exports(key)))
+    return bool(_SYSTEM_LIBRARY.fullmatch(key) or windows_exports(key, target))
 
 
 @lru_cache
-def windows_exports(library: str) -> frozenset[str]:
+def windows_exports(library: str, target: Target) -> frozenset[str]:
     """What a DLL of Windows exports, by the lists in the `headers` extra. Empty for any other library."""
     folder = bundle()
-    if folder is None or not re.fullmatch(r"[\w-]+", library):
+    if folder is None or not target.is_windows or not re.fullmatch(r"[\w-]+", library):
         return frozenset()
-    lists = (folder / "lib/libc/mingw").glob(f"lib*/{library}.def*")
-    return frozenset(name for each in lists for name in re.findall(r"\b[A-Za-z_]\w*", each.read_text("latin-1")))
+    places = ("lib32" if target.is_x86 else "lib64", "lib-common")
+    found = next((each for it in places for each in (folder / "lib/libc/mingw" / it).glob(f"{library}.def*")), None)
+    return frozenset(re.findall(r"\b[A-Za-z_]\w*", found.read_text("latin-1")) if found else ())

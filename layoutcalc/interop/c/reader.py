@@ -11,12 +11,12 @@ from layoutcalc.interop.c import probes
 from layoutcalc.interop.c.clang import INSTALL_EXTRA, Diagnostic, Output, bundle, find_clang
 from layoutcalc.interop.c.debug_info import DebugInfo
 from layoutcalc.interop.c.header import Header
-from layoutcalc.interop.c.platform_files import holds_this_machines_libc, is_this_machines_libc
+from layoutcalc.interop.c.platform_files import LENDERS, holds_this_machines_libc, is_this_machines_libc
 from layoutcalc.interop.c.preprocessed import Preprocessed
 from layoutcalc.interop.c.probes import Probe
 from layoutcalc.interop.c.system_headers import SET_BY_LIBC, View, views
 from layoutcalc.interop.c.triples import is_for
-from layoutcalc.interop.foreign import Function, Number, Signature
+from layoutcalc.interop.foreign import Function, Number, Signature, Type
 from layoutcalc.model.c_setup import CSetup, is_system_header
 from layoutcalc.model.errors import InputError, Location
 from layoutcalc.model.platforms import Target, host_target
@@ -98,6 +98,11 @@ def _with_lengths(signature: Signature, lengths: Mapping[int, int]) -> Signature
     return replace(signature, parameters=parameters)
 
 
+def _lent(string: Type) -> Type:
+    characters = string.pointee
+    return replace(string, follow=lambda: replace(characters, is_const=True)) if characters else string
+
+
 class _Compilation:
     """One attempt, with one set of system headers and in one language."""
 
@@ -134,7 +139,9 @@ class _Compilation:
             name, pointee = asked[number].name, debug_info.type(variables[probes.variable(number)]).pointee
             if pointee and pointee.signature:
                 signature = _with_lengths(pointee.signature, text.array_parameters.get(name, {}))
-                header.functions[name] = Function(name, signature, symbol, is_static, name not in text.own_names)
+                is_system = name not in text.own_names
+                signature.result = _lent(signature.result) if is_system and name in LENDERS else signature.result
+                header.functions[name] = Function(name, signature, symbol, is_static, is_system)
         return header
 
     def _run(self, *flags: str, source: str = "") -> Output:

@@ -97,7 +97,7 @@ class AssemblyMembers:
             signature = replace(signature, parameters=parameters, result=result)
         return Import(
             assembly.type_names[self._assembly.owner_of(method)],
-            self._name(written).removeprefix("<").partition(">")[0],
+            _as_written(self._name(written)),
             library,
             string(name),
             signature,
@@ -187,6 +187,12 @@ class AssemblyMembers:
     def _constant_rows(self) -> dict[int, tuple[int, int]]:
         rows = self._metadata.rows(Table.Constant)
         return {owner >> 2: (code & 0xFF, blob) for code, owner, blob in rows if owner & 3 == _ON_FIELD}
+
+
+def _as_written(method: str) -> str:
+    """A local function `f` is compiled as `<Outer>g__f|0_0`."""
+    found = _STUB.fullmatch(method) or re.search(r">g__(.+)\|", method)
+    return found[1] if found else method
 
 
 def _arguments(signature: Signature) -> Iterator[Argument]:
