@@ -228,3 +228,16 @@ def test_the_attributes_that_the_compiler_embeds_are_no_drift(cli, write):
     with Path("layouts.toml").open("a") as file:
         file.write('[[type."Microsoft.CodeAnalysis.EmbeddedAttribute"]]\nassembly = "spec"\nkind = "class"\n')
     assert cli("check", "spec.toml", *BASELINE).code == 0
+
+
+@pytest.mark.parametrize("form", ["spec", "assembly"])
+def test_the_elements_of_a_safe_array_are_followed(cli, write, request, form):
+    def saved(variant):
+        field = f"[MarshalAs(UnmanagedType.SafeArray, SafeArraySubType = VarEnum.{variant})] public int[] all;"
+        code = f"using System.Runtime.InteropServices; public struct P {{ {field} }}"
+        if form == "assembly":
+            return request.getfixturevalue("compile_csharp")(code)
+        return write(code, "P.cs") if form == "source" else write(f'struct.P.fields = ["{field}"]')
+
+    cli("check", saved("VT_I4"), *BASELINE, "--update", "--target", "win-x64")
+    assert "VT_I4 -> VT_ERROR" in cli("check", saved("VT_ERROR"), *BASELINE).prose

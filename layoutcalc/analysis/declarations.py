@@ -38,6 +38,6 @@ def _field(field: Field, platform: Platform) -> str:
     if isinstance(named, Link | TypeDef) and named.name.endswith(BUFFER_SUFFIX):
         buffer = named.find(platform)
         return f"fixed {_name(buffer.fields[0].type)} {field.name}[{buffer.buffer_length}]"
-    options = (marshal.kind, marshal.count, marshal.element) if marshal else ()
+    options = (marshal.kind, marshal.count, marshal.element, marshal.variant) if marshal else ()
     attribute = f"[MarshalAs({', '.join(str(each) for each in options if each is not None)})] " if options else ""
     return f"{attribute}{_name(type)} {field_name(field.name)}"

@@ -139,6 +139,8 @@ def _marshal(slot: Slot, owner: Layout, managed: Slot | None = None) -> str | No
         type, kind = type.element, marshal.element
     if type is STRING:
         return kind or _STRING_POINTERS[owner.definition.charset]
+    if marshal and marshal.variant:
+        return marshal.variant
     if type is OBJECT:
         return kind or "IUnknown"
     return None if kind in _USUAL_POINTERS else kind

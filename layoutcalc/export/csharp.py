@@ -35,6 +35,7 @@ _HANDLE_ARGUMENTS = {
     "Microsoft.Win32.SafeHandles.SafeHandleMinusOneIsInvalid": "true",
 }
 _SPECIAL_BASES = (*_HANDLE_ARGUMENTS, "System.MulticastDelegate")
+_VAR_ENUM = "global::System.Runtime.InteropServices.VarEnum"
 _COMPILER_SERVICES = "global::System.Runtime.CompilerServices"
 
 
@@ -194,6 +195,7 @@ class CSharpWriter:
         if marshal := field.marshal:
             options = "" if marshal.count is None else f", SizeConst = {marshal.count}"
             options += f", ArraySubType = UnmanagedType.{marshal.element}" if marshal.element else ""
+            options += f", SafeArraySubType = {_VAR_ENUM}.{marshal.variant}" if marshal.variant else ""
             attributes += f"[MarshalAs(UnmanagedType.{marshal.kind}{options})] "
         if buffer := self._closure.buffer(field):
             return f"{attributes}public fixed {short_name(buffer.fields[0].type)} {name}[{buffer.buffer_length}];"

@@ -96,6 +96,7 @@ class SpecTables:
             options: Table = {"offset": field.offset, "fixed": buffer.buffer_length if buffer else None}
             if marshal := field.marshal:
                 options |= {"marshal": marshal.kind, "size_const": marshal.count, "array_sub_type": marshal.element}
+                options["safe_array_sub_type"] = marshal.variant
             table = {key: value for key, value in options.items() if value is not None}
             fields.append({"name": name, "type": type} | table if table else f"{type} {_identifier(name)}")
         return fields

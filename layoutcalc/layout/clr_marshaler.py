@@ -231,7 +231,7 @@ def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None,
         placement.size = fields[0].size * definition.inline_array
     elif definition.inline_array:
         placement.because("{} marshals a converted inline array that has a Pack or Size as one element", runtime.title)
-    _check_converted_fields(shape.layout, runtime)
+    _check_converted_fields(shape.layout)
     return placement
 
 
@@ -250,7 +250,7 @@ def _follow_managed(shape: Shape, placement: Placement, runtime: Runtime) -> Non
     placement.size = shape.size if as_managed else place_as_c_would(shape.request, runtime).size
 
 
-def _check_converted_fields(managed: Layout, runtime: Runtime) -> None:
+def _check_converted_fields(managed: Layout) -> None:
     for slot in managed.own_fields:
         if slot.inner and slot.inner.size > _LARGEST_CONVERTED_STRUCT:
             reason = (

@@ -1,4 +1,4 @@
-"""The members of UnmanagedType, by their codes in metadata."""
+"""The members of UnmanagedType and VarEnum, by their codes in metadata."""
 
 UNMANAGED_TYPES = {
     0x02: "Bool",
@@ -39,4 +39,15 @@ UNMANAGED_TYPES = {
     0x2E: "IInspectable",
     0x2F: "HString",
     0x30: "LPUTF8Str",
+}
+
+VARIANT_TYPES = {
+    code: f"VT_{name}"
+    for first, names in (
+        (0, "EMPTY NULL I2 I4 R4 R8 CY DATE BSTR DISPATCH ERROR BOOL VARIANT UNKNOWN DECIMAL"),
+        (16, "I1 UI1 UI2 UI4 I8 UI8 INT UINT VOID HRESULT PTR SAFEARRAY CARRAY USERDEFINED LPSTR LPWSTR"),
+        (36, "RECORD"),
+        (64, "FILETIME BLOB STREAM STORAGE STREAMED_OBJECT STORED_OBJECT BLOB_OBJECT CF CLSID"),
+    )
+    for code, name in enumerate(names.split(), first)
 }

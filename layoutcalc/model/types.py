@@ -114,6 +114,8 @@ class MarshalAs(Struct, frozen=True):
     """A member of UnmanagedType."""
     count: int | None = None
     element: str | None = None
+    variant: str | None = None
+    """A SafeArray's elements, as a member of VarEnum."""
 
 
 class Field(Struct, eq=False):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from layoutcalc.model import limits
-from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES
+from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES, VARIANT_TYPES
 from layoutcalc.model.types import (
     CONVENTIONS,
     LARGEST_RANK,
@@ -149,6 +149,8 @@ def read_marshal(data: bytes) -> MarshalAs:
     kind = _unmanaged_type(data[0])
     if kind == "LPArray" and data[1:] and data[1] not in (0, _NO_SUB_TYPE):
         return MarshalAs(kind, element=_unmanaged_type(data[1]))
+    if kind == "SafeArray" and data[1:]:
+        return MarshalAs(kind, variant=VARIANT_TYPES.get(data[1]))
     if kind not in ("ByValTStr", "ByValArray") or len(data) == 1:
         return MarshalAs(kind)
     count, at = compressed(data, 1)

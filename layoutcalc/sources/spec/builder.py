@@ -227,4 +227,4 @@ def _marshal(name: str, table: FieldTable) -> MarshalAs | None:
         raise InputError.of(f"field `{name}` is a ByValTStr with no length", "add size_const = N")
     if kind == "ByValArray" and count is None:
         count = 1  # as the compiler declares it
-    return MarshalAs(kind, count, table.array_sub_type)
+    return MarshalAs(kind, count, table.array_sub_type, table.safe_array_sub_type if kind == "SafeArray" else None)

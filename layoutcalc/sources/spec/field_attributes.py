@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from layoutcalc.model.errors import InputError, did_you_mean
-from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES
+from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES, VARIANT_TYPES
 from layoutcalc.model.names import fold
 from layoutcalc.syntax.constants import Constant, ConstantNames, whole_number
 from layoutcalc.syntax.nodes import Node, child, children, field, identifier, text_of
@@ -14,11 +14,8 @@ _BELONG_ELSEWHERE = {
     "InlineArray": "give the struct's table `inline_array`",
     "FixedBuffer": "write the field as `fixed byte raw[12]`",
 }
-_UNMANAGED_TYPE_KEYS = ("marshalas", "arraysubtype")
-_NO_EFFECT = (
-    "SafeArraySubType", "SafeArrayUserDefinedSubType", "IidParameterIndex", "MarshalType", "MarshalTypeRef",
-    "MarshalCookie",
-)  # fmt: skip
+_ENUM_KEYS = {"marshalas": UNMANAGED_TYPES, "arraysubtype": UNMANAGED_TYPES, "safearraysubtype": VARIANT_TYPES}
+_NO_EFFECT = ("SafeArrayUserDefinedSubType", "IidParameterIndex", "MarshalType", "MarshalTypeRef", "MarshalCookie")
 
 
 def attribute_keys(sections: Sequence[Node], constants: ConstantNames) -> dict[str, str | int]:
@@ -76,12 +73,12 @@ def _check_harmless(name: str, arguments: Sequence[Node]) -> None:
 
 
 def _value(key: str, written: Node, constants: ConstantNames) -> str | int:
-    if fold(key) not in _UNMANAGED_TYPE_KEYS:
+    if fold(key) not in _ENUM_KEYS:
         return whole_number(text_of(written), constants)
     if written.type in ("identifier", "member_access_expression"):
         return _last_name(written)  # the table checks the word, in any letter case
     code = whole_number(text_of(written), _UnmanagedTypes())
-    return UNMANAGED_TYPES.get(code, code)
+    return _ENUM_KEYS[fold(key)].get(code, code)
 
 
 class _UnmanagedTypes(ConstantNames):
@@ -93,4 +90,4 @@ class _UnmanagedTypes(ConstantNames):
         return super().constant(name) if code is None else Constant("int", code)
 
     def zero(self, type: str) -> Constant:
-        return Constant("int", 0) if type.endswith("UnmanagedType") else super().zero(type)
+        return Constant("int", 0) if type.endswith(("UnmanagedType", "VarEnum")) else super().zero(type)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES
+from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES, VARIANT_TYPES
 from layoutcalc.model.types import LEGAL_PACKS, LayoutKind
 from layoutcalc.sources.tables import one_of
 
@@ -14,6 +14,7 @@ _LARGEST_SIZE_CONST = 2**29 - 1
 Count = Annotated[int, Meta(ge=1, le=_LARGEST_INT)]
 Bytes = Annotated[int, Meta(ge=0, le=_LARGEST_INT)]
 UnmanagedType = Annotated[str, one_of(*UNMANAGED_TYPES.values(), description="A member of UnmanagedType.")]
+VarEnum = Annotated[str, one_of(*VARIANT_TYPES.values(), description="A member of VarEnum.")]
 Pack = Annotated[
     Literal[LEGAL_PACKS],  # type: ignore[valid-type]
     Meta(description="StructLayout.Pack: the most that any field aligns to."),
@@ -29,6 +30,7 @@ class FieldTable(Struct, forbid_unknown_fields=True):
     marshal: UnmanagedType | None = None
     size_const: Annotated[int, Meta(ge=0, le=_LARGEST_SIZE_CONST, description="MarshalAs.SizeConst.")] | None = None
     array_sub_type: UnmanagedType | None = None
+    safe_array_sub_type: VarEnum | None = None
     fixed: Annotated[Count, Meta(description="Makes the field a fixed buffer of this many elements.")] | None = None
     static: bool = False
 
