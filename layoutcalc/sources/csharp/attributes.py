@@ -64,7 +64,8 @@ class Attribute:
         count = self.number("SizeConst") if kind in ("ByValArray", "ByValTStr") else None
         has_element = kind in ("ByValArray", "LPArray") and self.number("ArraySubType")
         element = self.member("UnmanagedType", "ArraySubType") if has_element else None
-        return MarshalAs(kind, 1 if count is None and kind == "ByValArray" else count, element)
+        variant = self.member("VarEnum", "SafeArraySubType") if kind == "SafeArray" else None
+        return MarshalAs(kind, 1 if count is None and kind == "ByValArray" else count, element, variant)
 
     def _value(self, name: str) -> Constant | None:
         return Values(self._binder).of(self.arguments[name]) if name in self.arguments else None

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 from typing import NoReturn
 
 from layoutcalc.model.errors import InputError, Problem, unknown
-from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES
+from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES, VARIANT_TYPES
 from layoutcalc.model.names import plain_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import PRIMITIVES_BY_NAME, Instance, Link, Primitive, TypeDef, TypeRef, head
@@ -24,6 +24,7 @@ ENUMS = {
     "CallingConvention": {1: "Winapi", 2: "Cdecl", 3: "StdCall", 4: "ThisCall", 5: "FastCall"},
     "StringMarshalling": {0: "Custom", 1: "Utf8", 2: "Utf16"},
     "UnmanagedType": UNMANAGED_TYPES,
+    "VarEnum": VARIANT_TYPES,
 }
 """The members of the interop enums. The catalogue has no constants."""
 _MEMBERS = {

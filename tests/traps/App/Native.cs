@@ -11,6 +11,7 @@ struct Record
     const int Packing = 2;
     [MarshalAs(UnmanagedType.ByValTStr, SizeConst = Limits.Name + 1)] string owner;
     [MarshalAs(UnmanagedType.ByValArray, SizeConst = 3, ArraySubType = UnmanagedType.U1)] bool[] flags;
+    [MarshalAs(UnmanagedType.SafeArray, SafeArraySubType = VarEnum.VT_BSTR)] string[] names;
 }
 
 [UnmanagedFunctionPointer(CallingConvention.Cdecl, CharSet = CharSet.Unicode)]
