@@ -24,7 +24,6 @@ _IMPORTS = re.compile(rb"\bextern\s+(?!alias\b)|LibraryImport")
 class _Method(NamedTuple):
     node: Node
     name: str
-    """For a local function, that of the member around it, as an assembly has it."""
     place: Location
     part: Part | None
     """None among top-level statements."""
@@ -67,7 +66,7 @@ def _import(method: _Method, binder: Binder) -> Iterator[Import]:
         method.part.name if method.part else PROGRAM,
         method.name,
         stated.text() or "",
-        stated.text("EntryPoint") or identifier(field(method.node, "name")),
+        stated.text("EntryPoint") or method.name,
         signature,
         unit.module,
         method.place,
@@ -109,7 +108,7 @@ def _methods(file: SourceFile) -> Iterator[_Method]:
             for local in _local_functions(parse(b"class _{%b}" % code if part else code)):
                 own = field(local, "name")
                 place = Location(file.path, holder.start_point.row + own.start_point.row + 1)
-                yield _Method(local, identifier(named or own), place, part)
+                yield _Method(local, identifier(own), place, part)
 
 
 def _local_functions(root: Node) -> Iterator[Node]:
