@@ -324,6 +324,8 @@ void ShowWindow(int, int);
 typedef struct { int a, b, c; } CHAIN;
 typedef struct { int x, y; } SPOT;
 typedef enum { InfoOne, InfoMax, InfoTwo, MaxInfo } info;
+typedef enum { SideOne, SideTwo, MaximumSide } side;
+typedef enum { WayOne, WayTwo, WayCount } way;
 typedef enum { KindOne, KindTwo } kind;
 #define DELETE 9
 #define E_FIRST 1
@@ -340,6 +342,7 @@ OF_THE_SYSTEM = [
     accepts("newer_member", "void @(grown *);", "void @(ref S@ s)", "public struct S@ { int a; long b; int c; short last; }"),
     rejects("newer_member", "void @(grown *);", "void @(ref S@ s)", "C's `last`", beside="public struct S@ { int a; short late; long b; int c; }", by="nothing_left_out"),
     accepts("system_count", "void @(info);", "void @(E@ e)", "public enum E@ { InfoOne, MaxInfo }"),
+    accepts("system_count", "void @(side, way);", "void @(E@ e, F@ f)", "public enum E@ { MaximumSide } public enum F@ { WayCount }"),
     rejects("system_count", "void @(info);", "void @(E@ e)", beside="public enum E@ { InfoMax }", by="same_value"),
     rejects("system_count", "void @(kind);", "void @(E@ e)", beside="public enum E@ { KindTwo }", by="same_value"),
     rejects("system_count", "enum e@ { A_@, MAX_@ }; void @(enum e@);", "void @(E@ e)", beside="public enum E@ { MAX_@ }", by="same_value"),
@@ -382,6 +385,7 @@ EDGES = [
     rejects("same_width", "short @(void);", "bool @()"),
     rejects("same_width", "ptrdiff_t @(void);", "short @()"),
     rejects("same_width", "typedef long t@; t@ @(void);", "short @()"),
+    rejects("same_width", "void @(int (*)[2]);", "void @(ref short a)", "use int"),
     rejects("same_width", "float @(void);", "double @()"),
     rejects("same_count", "void @(void (*)(void), int (*)[2], const volatile char *const *, struct s@ *, union u@ *, enum e@ { A_@ }, float _Complex, double _Complex);", "void @()"),
     rejects("same_convention", "void __thiscall @(void *);", "void @(nint a)", on=X86),

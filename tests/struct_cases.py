@@ -167,6 +167,8 @@ EDGES = [
     rejects("same_width", "int all[2];", "fixed short all[4]"),
     rejects("same_width", "int64_t a; int b;", "int x; int y"),
     rejects("same_place", "int a, b, c;", "[FieldOffset(0)] int a; [FieldOffset(4)] int c", beside=EXPLICIT + "\nsize = 12"),
+    rejects("same_place", "int n; char data[3];", "byte data; byte data2; byte data3; int n", by=f"same_place same_size {EXTRA}"),
+    rejects("same_width", "char data[4];", "short data; short data2", by=f"same_size {EXTRA}"),
     rejects("whole_buffer", "char a, b;", "fixed bool both[2]", by="whole_buffer"),
     rejects("same_total", "struct { int p, q, r; } a; int n;", "[FieldOffset(0)] Two a; [FieldOffset(12)] int n", beside=EXPLICIT + "\nsize = 20"),
     rejects("same_total", "void *p;", "[FieldOffset(0)] nint p", beside=EXPLICIT + "\nsize = 16"),

@@ -109,7 +109,7 @@ def test_a_windows_header_sees_msvc_and_any_letter_case(check):
 
 
 def test_an_array_in_a_field_is_a_safe_array(check):
-    header = "typedef struct SAFEARRAY SAFEARRAY; struct Right { SAFEARRAY *a; }; struct Wrong { int *a; };"
+    header = "typedef struct { int n; } SAFEARRAY; struct Right { SAFEARRAY *a; }; struct Wrong { int *a; };"
     spec = "struct.Right.fields = ['int[] a']\nstruct.Wrong.fields = ['int[] a']"
     failures = check(header, spec, "--target", "win-x64", "--format", "json").json["failures"]
     assert [(each["type"], each["rule"]) for each in failures] == [("Wrong", "safe_array")]
