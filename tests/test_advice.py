@@ -146,6 +146,16 @@ public struct Held { public byte a; public long b; public byte c; }
 [System.CodeDom.Compiler.GeneratedCode("Tool", "1")] public struct Made { public byte a; public long b; public byte c; }
 public static class Calls { [DllImport("c")] public static extern void Send(ref Passed it); }
 public class Closer { public Func<long> Of(Price price) => () => price.Cents; }
+public struct Exported { public byte a; public long b; public byte c; }
+public struct Pointed { public byte a; public long b; public byte c; }
+public struct ByCom { public byte a; public long b; public byte c; }
+public struct CalledBack { public byte a; public long b; public byte c; }
+public struct Overlaid { public byte a; public long b; public byte c; }
+public unsafe class Table {
+    delegate* unmanaged<Pointed*, void> f; [UnmanagedCallersOnly] static void F(Exported* it) { } }
+[ComImport, Guid("00000000-0000-0000-0000-000000000001")] public interface ICom { void Take(ref ByCom it); }
+[UnmanagedFunctionPointer(CallingConvention.Cdecl)] public delegate void Callback(ref CalledBack it);
+[StructLayout(LayoutKind.Explicit)] public struct Union { [FieldOffset(0)] Overlaid s; [FieldOffset(8)] long b; }
 public enum Team { Red, Blue }
 public enum Code { Low = -1, High = 200 }
 public enum Handle { None }
@@ -181,7 +191,9 @@ def library(dotnet, tmp_path_factory):
 def test_contracts_get_no_advice_and_leave_the_ranking(cli, library):
     rows = cli("report", library, "--target", "linux-x64", "--format", "json").json["types"]
     assert "DisplayClass" in rows.pop()["name"]
-    last = {row["name"]: (row["savings"], row["fixed_because"]) for row in rows[-5:]}
+    last = {row["name"]: (row["savings"], row["fixed_because"]) for row in rows[-10:]}
+    assert all("function pointer" in last[name][1] for name in ("Exported", "Pointed", "ByCom", "CalledBack"))
+    assert last["Overlaid"] == (0, "it lies at a declared offset in an explicit type")
     assert last["Inner"] == last["Passed"] == (0, "the import Calls.Send hands it to native code")
     assert last["Made"] == (0, "Tool generates it") and "void*" in last["BY_POINTER"][1] == last["Held"][1]
     assert review(cli, library, "Inner")["enum_advice"] is None
@@ -218,3 +230,16 @@ def test_pasted_declarations_compile_to_the_promised_sizes(cli, library, compile
     assert [review(cli, rebuilt, each)["managed"]["size"] for each in types] == [each["size"] for each in advice]
     shown = cli("show", library, "--type", "Price", "--optimize").prose
     assert "reorders the constructor parameters of Price" in shown and "may be stored or sent as bytes" in shown
+
+
+def test_initializers_that_would_run_in_another_order_get_a_caution(cli, write):
+    code = "struct S(System.IO.BinaryReader r) { byte a = r.ReadByte(); long b = %s; byte c = r.ReadByte(); }"
+    shown = [cli("show", write(code % each, "S.cs"), "--optimize").prose for each in ("r.ReadInt64()", "1")]
+    assert ["initializers of S would run in the new order" in each for each in shown] == [True, False]
+    assert "struct S(/* as before: r */)" in shown[0]
+
+
+def test_a_type_with_very_many_changes_gets_them_all(cli, write):
+    held = ["long", *(f"S{at}" for at in range(59))]
+    tables = (f'[struct.S{at}]\nfields = ["byte a", "{inner} b", "byte c"]\n' for at, inner in enumerate(held))
+    assert review(cli, write("".join(tables)), "S59")["advice"]["saves"] == 60 * 8

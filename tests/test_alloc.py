@@ -121,6 +121,7 @@ def test_glibc_blocks_are_as_measured(size):
     ("expression", "same"),
     [
         ("byte[8 + 8]", "byte[16]"),
+        ("'byte[16]'", "byte[16]"),
         ("int[1 << 4, (2 + 1) * sizeof(short)]", "int[16,6]"),
         ("List<int>(ushort.MaxValue / 0b11)", "List<int>(21845)"),
         ("string((int)2.9 - -1)", "string(3)"),

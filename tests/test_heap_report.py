@@ -177,12 +177,21 @@ def test_a_damaged_histogram_is_refused(report, histogram, message):
     assert message in run.err
 
 
+def test_a_gcdumps_total_is_read_in_any_culture(report):
+    histogram = "  45,530,804  GC Heap bytes\n" + gcdump((48, 1_000, "Game.Unit  [spec.dll]"))
+    assert report(histogram.replace(",", "\u202f"), "--format", "json").json["totals"]["heap_bytes"] == 45_530_804
+
+
 def test_rows_that_were_left_out_are_noted(report):
     assert "lacks the rows of 87 objects" in report(dumpheap() + "Total 2,600 objects").err
 
 
 def test_unmatched_rows_are_counted_and_named(report):
-    unknown = ["Vendor.Thing", "System.Collections.Generic.Dictionary<Game.Key, Vendor.Thing>+Entry[]", "Game.Key<"]
+    unknown = [
+        "Vendor.Thing",
+        "System.Collections.Generic.Dictionary<Game.Key, Vendor.Thing>+Entry[]",
+        "Game.Key" + "[]" * 5_000,
+    ]
     known = ["System.RuntimeType+Cache", "System.Linq.Hidden<Game.Unit>", "System.Func<Game.Key, System.Int32>"]
     histogram = dumpheap([*ROWS, *((1, 64, name) for name in unknown + known)])
     found = report(histogram, "--format", "json").json

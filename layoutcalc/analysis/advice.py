@@ -1,5 +1,6 @@
 """What to declare differently so that a type takes less room. Each saving is proven by laying the new types out."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -17,6 +18,8 @@ from layoutcalc.model.types import Primitive, TypeDef
 from layoutcalc.model.written import Written
 from layoutcalc.sources.by_method import method_of
 from layoutcalc.sources.library import Library
+
+_DOES_SOMETHING = re.compile(r"\(|\+\+|--|.=")
 
 
 class Redeclaration(Struct, eq=False):
@@ -42,6 +45,17 @@ class Redeclaration(Struct, eq=False):
         """The fields that a record's or primary constructor's parameters declare, in their new order."""
         parameters = self.written.parameters
         return [slot for slot in self.order if field_name(slot.name) in parameters and slot.name.startswith("<")]
+
+    @property
+    def reorders_initializers(self) -> bool:
+        """They run in the order of the text. One that is a plain name or number does nothing that another can see."""
+        fields = self.written.fields
+        active = [
+            slot.name
+            for slot in self.order
+            if slot.name in fields and _DOES_SOMETHING.search(fields[slot.name].initializer)
+        ]
+        return active != [field.name for field in self.definition.fields if field.name in active]
 
     @property
     def parameters(self) -> list[str] | None:

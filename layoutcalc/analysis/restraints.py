@@ -3,27 +3,43 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from layoutcalc.analysis.spacing import spacing_in
 from layoutcalc.analysis.tightening import layouts_within
 from layoutcalc.layout.managed import ManagedCalculator
 from layoutcalc.layout.shapes import Shape
+from layoutcalc.model.errors import InputError, Location
 from layoutcalc.model.expectations import Expectation
 from layoutcalc.model.layouts import Layout
 from layoutcalc.model.names import field_name, is_compiler_made, plain_name, simple_name
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import CORE_LIBRARIES, PRIMITIVES, Primitive, TypeDef, TypeRef, head
+from layoutcalc.model.types import CORE_LIBRARIES, PRIMITIVES, VOID, Module, Primitive, TypeDef, TypeRef, head
 from layoutcalc.sources.framework.catalogue import catalogue
 from layoutcalc.sources.library import Library
 from layoutcalc.sources.selection import matches
 from layoutcalc.syntax.arithmetic import RANGES
+
+if TYPE_CHECKING:
+    from layoutcalc.model.methods import Import
+
+Item = TypeVar("Item")
 
 _NAMED_FOR_C = re.compile(
     r"(?:^|[.+])(?:_?[A-Z][A-Z\d]*(?:_[A-Z\d]+)+(?:\+|$)|[A-Z]{7,}\d*(?:\+|$)|(?:Interop|\w*NativeMethods)\+)"
 )
 """In capitals, as Win32 has them, or within the classes that .NET's conventions keep for native declarations."""
 _IS_A_MIRROR = "by its name or its holder's it mirrors a C type, which an import may take as `void*`"
+_OTHER_CALL = "a function pointer, an export or a COM interface"
 _UNDERLYING = [PRIMITIVES[keyword] for keyword in ("byte", "sbyte", "short", "ushort", "int", "uint")]
+
+
+class _Evidence(NamedTuple):
+    """What the inputs tell of their contracts, whatever the platform."""
+
+    calls: "Sequence[Import]"
+    mirrors: Sequence[TypeDef]
+    explicit: Sequence[TypeDef]
 
 
 class Restraints:
@@ -35,7 +51,7 @@ class Restraints:
         self._calculator = calculator
         self._reasons: dict[Layout, str | None] = beside._reasons if beside else {}
         """Those that hold on any platform."""
-        self._mirrors: list[TypeDef] = beside._mirrors if beside else []
+        self._beside = beside
 
     def owner(self, definition: TypeDef) -> Library | None:
         """The input that declares a type, if the user can change it."""
@@ -99,25 +115,52 @@ class Restraints:
             if tables := self._tables_with(key):
                 bound = [it for it in self._listed() if any(matches(each.pattern, it.name) for each in tables)]
                 found |= dict.fromkeys(self._within(bound), f"an [expect] table binds it to {other_side}")
-        if imports := [each for library in self._libraries for each in library.imports()]:
+        evidence = self._evidence
+        overlaid = (each for each in self._within(evidence.explicit) if each.layout != "explicit")
+        found |= dict.fromkeys(overlaid, "it lies at a declared offset in an explicit type")
+        found |= dict.fromkeys(self._within(evidence.mirrors), _IS_A_MIRROR)
+        if evidence.calls:
             from layoutcalc.interop.reach import reached_types
 
-            if not self._mirrors:
-                self._mirrors += self._listed(_NAMED_FOR_C.search)
-            found |= dict.fromkeys(self._within(self._mirrors), _IS_A_MIRROR)
-            for type, imported in reached_types(imports, self._calculator.platform).items():
-                method = f"{simple_name(plain_name(imported.owner))}.{imported.name}"
-                found[head(type)] = f"the import {method} hands it to native code"
+            for type, call in reached_types(evidence.calls, self._calculator.platform).items():
+                method = f"the import {simple_name(plain_name(call.owner))}.{call.name}" if call.name else _OTHER_CALL
+                found[head(type)] = f"{method} hands it to native code"
         return found
 
-    def _listed(self, is_wanted: Callable[[str], object] = bool) -> list[TypeDef]:
-        names = ((library, name) for library in self._own.values() for name in library.names if is_wanted(name))
-        return [library.definition(name) for library, name in names if library.is_listed(name)]
+    @cached_property
+    def _evidence(self) -> _Evidence:
+        if self._beside:
+            return self._beside._evidence
+        from layoutcalc.model.methods import Argument, Import, Signature
+
+        calls = [each for library in self._libraries for each in _unless_damaged(library.imports)]
+        for library in self._own.values():
+            if others := [Argument("", type) for type in _unless_damaged(library.native_call_types)]:
+                signature, origin = Signature(others, Argument("", VOID)), Location(library.name)
+                calls.append(Import("", "", "", "", signature, Module(name=library.name), origin))
+        listed = self._listed()
+        mirrors = [each for each in listed if not _is_auto_class(each)] if calls else []
+        return _Evidence(
+            calls,
+            [each for each in mirrors if _NAMED_FOR_C.search(each.name)],
+            [each for each in listed if each.layout == "explicit"],
+        )
+
+    def _listed(self) -> list[TypeDef]:
+        return [each for library in self._own.values() for each in _unless_damaged(library.listed)]
 
     def _within(self, definitions: Sequence[TypeDef]) -> list[TypeDef]:
         """Those that native code can see, and all that they hold in place."""
         shapes = (self._calculator.instance(each, ()) for each in definitions if not _is_auto_class(each))
         return [held.definition for shape in shapes if isinstance(shape, Shape) for held in layouts_within(shape)]
+
+
+def _unless_damaged(read: Callable[[], Sequence[Item]]) -> Sequence[Item]:
+    """One damaged file must not stop the advice on the others. Laying its own types out reports it."""
+    try:
+        return read()
+    except InputError:
+        return ()
 
 
 def _is_auto_class(definition: TypeDef) -> bool:

@@ -12,6 +12,8 @@ from layoutcalc.layout.shapes import Shape
 from layoutcalc.model.layouts import Layout
 from layoutcalc.model.types import Primitive, TypeDef, TypeRef
 
+_MOST_EDITS_TO_TRY = 12
+
 Edit = Order | Primitive
 """A new order, or an enum's new underlying type."""
 
@@ -76,6 +78,8 @@ class Tightener:
         holders = _holders(candidates, populations)
         chosen = {generic: list(orders)[1] for generic, orders in candidates.items()}
         for generic, orders in candidates.items():
+            if not self._affords_trials(holders[generic]):
+                continue
             totals = {
                 order: self._deciding(chosen | {generic: order}).total_saved(holders[generic]) for order in orders
             }
@@ -90,12 +94,17 @@ class Tightener:
                 holders.setdefault(definition, []).append(each)
         best = self
         for definition, affected in holders.items():
-            if best._is_plainly_needed(definition, affected):
+            if not self._affords_trials(affected) or best._is_plainly_needed(definition, affected):
                 continue
             without = best._deciding({definition: None})
             if without.total_saved(affected) >= best.total_saved(affected):
                 best = without
         return best
+
+    def _affords_trials(self, populations: Sequence[Population]) -> bool:
+        """A trial lays a whole type out again, so one for each of its edits would take quadratic time."""
+        tightened = (self.tightened(each.shape) for each in populations)
+        return all(len(after.edits) <= _MOST_EDITS_TO_TRY for after in tightened if after)
 
     def _is_plainly_needed(self, definition: TypeDef, affected: Sequence[Population]) -> bool:
         """It is the only edit somewhere, and saves there, while nothing that it is part of grows."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from layoutcalc.heap.collections import MODELLED, has_locks, is_collection
 from layoutcalc.model.errors import InputError
@@ -43,7 +44,13 @@ def parse_expressions(text: str, names: Names, libraries: Sequence[Library]) -> 
     """One, but for an async method with overloads."""
     if text.lstrip().startswith(ASYNC):
         return [Expression(text, "async", machine) for machine in _state_machines(text.strip(), names, libraries)]
-    return [parse_expression(text, names)]
+    try:
+        return [parse_expression(text, names)]
+    except InputError:
+        if len(text) < 3 or not text[0] == text[-1] == "'":
+            raise
+    # cmd.exe passes single quotes through.
+    return [replace(each, text=text) for each in parse_expressions(text[1:-1], names, libraries)]
 
 
 def parse_expression(text: str, names: Names) -> Expression:
@@ -148,7 +155,10 @@ def _after_type(text: str, type: TypeRef, tokens: Tokens, parser: TypeParser) ->
         return Expression(text, "collection", type, _in_parentheses(tokens) if tokens.peek() == "(" else ())
     if tokens.peek() == "(":
         known = ", ".join(MODELLED)
-        raise InputError.of(f"what {short_name(type)} allocates for a capacity is not modelled", f"these are: {known}")
+        raise InputError.of(
+            f"what {short_name(type)} allocates for a capacity is not modelled",
+            f"these are, in their generic forms where they have them: {known}",
+        )
     return Expression(text, "object", type, is_constructed=is_called)
 
 

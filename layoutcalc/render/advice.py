@@ -70,7 +70,9 @@ def cautions(changes: Sequence[Redeclaration]) -> Iterator[str]:
     if enums := [each for each in changes if each.underlying]:
         yield f"every member of {_names(enums)} fits, but a larger number that is cast to it would be cut short"
     if positional := [each for each in changes if each.parameters]:
-        yield f"this reorders the constructor parameters of {_names(positional)}, so callers must change too"
+        yield f"this reorders the constructor parameters of {_names(positional)}; mend its callers and defaults"
+    if initialized := [each for each in changes if each.reorders_initializers]:
+        yield f"the initializers of {_names(initialized)} would run in the new order; see that none depends on another"
     if generics := [each for each in changes if each.definition.parameters and each.order]:
         yield f"every instantiation of {_names(generics)} takes the new order, which may not suit them all"
 

@@ -30,8 +30,12 @@ def declaration(change: Redeclaration) -> list[str]:
             _parameter(positional[it].field, change) if it in positional else f"/* as before */ {it}" for it in names
         )
         heading += f"({', '.join(typed)})"
+    elif written.parameters:
+        heading += f"(/* as before: {', '.join(written.parameters)} */)"
     if definition.base:
         heading += f" : {short_name(definition.base, definition.parameters)}"
+    if name.endswith(">"):
+        heading += " /* any constraints, as before */"
     parameters_come_first = list(positional.values()) == list(change.order[: len(positional)])
     members = [
         _member(slot, definition, written.fields.get(slot.name, Wording()), slot in positional.values())

@@ -12,7 +12,7 @@ const varies = key => rows.some(row => row[key] !== rows[0][key]);
 const hasPlatforms = varies("platform"), hasAssemblies = varies("assembly");
 const columns = Object.entries({
   name: "Type", kind: "Kind", platform: "Platform", count: "Count", heap_bytes: "On the heap",
-  heap_savings: "Heap saves", size: "Size", heap_size: "Heap", native_size: "Native", padding: "Padding",
+  heap_savings: "Heap saves", size: "Size", heap_size: "Object", native_size: "Native", padding: "Padding",
   savings: "Saves", blittable: "Blittable",
 }).filter(([key]) => key === "platform" ? hasPlatforms : !rows.length || key in rows[0]);
 if (!rows.some(row => row.kind === "array")) byId("kind").lastElementChild.remove();
@@ -118,7 +118,7 @@ function typeRow(row) {
   const opener = element("button");
   opener.setAttribute("aria-label", visible(`Details of ${row.name}`));
   opener.setAttribute("aria-expanded", false);
-  const name = element("td", "text name", opener, element("span", "own", row.name),
+  const name = element("td", "text name", opener, element("span", "own", ...row.name.split(/(?<=[.<])/).flatMap(it => [it, element("wbr")])),
     hasAssemblies ? element("span", "quiet", ` ${row.assembly}`) : "",
     toChange(row), row.problem ? element("div", "problem", row.problem) : "");
   const line = element("tr", "type", name, ...columns.slice(1).map(([key, title]) => {

@@ -38,6 +38,8 @@ def no_async_method(pattern: str, libraries: Sequence[Library]) -> InputError:
     wanted = pattern.removeprefix(ASYNC).strip()
     machines = ((each, name) for each in libraries for name in each.names if "<" in name or "@" in name)
     methods = [method_of(each, name) or "" for each, name in machines if is_async(each.definition(name))]
+    if any(made_for(each, pattern) for each in libraries):
+        return InputError.of(f"`{wanted}` is generic, and nothing here closes it", "`alloc` can take its arguments")
     endings = (".".join(without_arity(each).split(".")[-wanted.count(".") - 1 :]) for each in methods)
     otherwise = "write it as `async Type.Method`" if methods else "only a built assembly has state machines"
     return InputError.of(f"no async method matches `{wanted}`", did_you_mean(wanted, endings, otherwise))

@@ -14,7 +14,7 @@ _NUMBER = rf"\d{{1,20}}+(?:[{_SEPARATORS}]\d{{2,3}}){{0,6}}"
 _GAP = r"[^\S\n]++"
 _ADDRESS = r"(?:0x)?[0-9a-fA-F`]{6,17}+"
 _HEADING = re.compile(r"(MT\s++Count\s++TotalSize\s++Class\sName)|Object\sBytes\s++Count\s++Type", re.IGNORECASE)
-_ROW_OR_ELSE = rf"({_NUMBER}){_GAP}({_NUMBER})(?:{_GAP}([^\d\s].*+)?)?$|(.*+)"
+_ROW_OR_ELSE = rf"({_NUMBER}){_GAP}({_NUMBER})(?:{_GAP}(?!GC\sHeap|Total\sreferences)([^\d\s].*+)?)?$|(.*+)"
 _SOS_LINE = rf"^(?:[^\S\n]*+{_ADDRESS}{_GAP}{_ROW_OR_ELSE})"
 _GCDUMP_LINE = rf"^(?:[^\S\n]*+{_ROW_OR_ELSE})"
 _START_OF_A_ROW = re.compile(rf"\s*+(?:({_ADDRESS})|{_NUMBER})\s++\d")
@@ -118,7 +118,7 @@ class _Reader:
         for at, text in self._others.items():
             is_damaged = not _FILLER.fullmatch(text) if at in within else _START_OF_A_ROW.match(text)
             if is_damaged and self._start <= at < stop:
-                hint = "if the terminal wrapped long rows, send the tool's output to a file instead"
+                hint = "pasting can wrap rows, or change their spaces; send the tool's output straight to a file"
                 raise self._error(at, f"`{text.strip()[:40]}` is not a row of the histogram", hint)
         lines = [self._lines[at] for at in rows]
         first, second = _numbers([line[0] for line in lines]), _numbers([line[1] for line in lines])

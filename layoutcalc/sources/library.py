@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from layoutcalc.model.expectations import Rules
 from layoutcalc.model.homes import Home
 from layoutcalc.model.names import display_name, simple_name
-from layoutcalc.model.types import TypeDef
+from layoutcalc.model.types import FunctionPointer, TypeDef, TypeRef
 from layoutcalc.model.written import Written
 
 if TYPE_CHECKING:
@@ -120,6 +120,11 @@ class Library(ABC):
     def generator_of(self, definition: TypeDef) -> str | None:
         """The tool that writes a type's source, if it says so."""
         return None
+
+    def native_call_types(self) -> Sequence[TypeRef]:
+        """Those in calls that are no imports: through `delegate* unmanaged` fields, exports, callbacks and COM."""
+        held = (type for each in self.listed() for type in each.declared_types)
+        return [each for each in held if isinstance(each, FunctionPointer) and each.convention != "managed"]
 
     def closure_method(self, name: str) -> str | None:
         """The method whose variables a compiler-made closure holds."""

@@ -82,7 +82,7 @@ def _read(text: str, at: int, depth: int) -> tuple[RuntimeName, int]:
     while mark := _MARK.match(text, at):
         marks.append(mark[0])
         at = mark.end()
-    if not name.strip():
+    if not name.strip() or len(marks) > limits.TYPE_NAME_NESTING:
         raise ValueError(text)
     return RuntimeName(name.strip(), tuple(arguments), tuple(marks)), at
 

@@ -38,9 +38,22 @@ class Attributes:
 
     def types_with(self, name: str) -> dict[int, bytes]:
         """By their rows, with the attribute's arguments. Quicker than asking each type."""
-        uses = [row for row in self._metadata.rows(Table.CustomAttribute) if row[0] & 31 == _ON_TYPE]
-        wanted = {constructor for constructor in {row[1] for row in uses} if self._name(constructor) == name}
-        return {owner >> 5: self._metadata.blob(value)[_PROLOG:] for owner, by, value in uses if by in wanted}
+        return self._all_with(name, _ON_TYPE)
+
+    def methods_with(self, name: str) -> dict[int, bytes]:
+        return self._all_with(name, _ON_METHOD)
+
+    def _all_with(self, name: str, kind: int) -> dict[int, bytes]:
+        wanted = self._constructors.get(name)
+        uses = (row for row in self._metadata.rows(Table.CustomAttribute) if row[1] in wanted) if wanted else ()
+        return {owner >> 5: self._metadata.blob(value)[_PROLOG:] for owner, _, value in uses if owner & 31 == kind}
+
+    @cached_property
+    def _constructors(self) -> dict[str, set[int]]:
+        found: dict[str, set[int]] = {}
+        for constructor in {row[1] for row in self._metadata.rows(Table.CustomAttribute)}:
+            found.setdefault(self._name(constructor), set()).add(constructor)
+        return found
 
     def friends(self) -> list[str]:
         """The assemblies that may see its internal types."""

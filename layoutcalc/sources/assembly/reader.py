@@ -18,6 +18,7 @@ from layoutcalc.model.types import (
     Module,
     Primitive,
     TypeDef,
+    TypeRef,
 )
 from layoutcalc.sources.apps import Folder
 from layoutcalc.sources.assembly.attributes import Attributes, core_framework, first_string, target_framework
@@ -158,6 +159,10 @@ class Assembly(Library):
     def generator_of(self, definition: TypeDef) -> str | None:
         with self.guarded():
             return self._source_facts.generator_of(definition.name)
+
+    def native_call_types(self) -> Sequence[TypeRef]:
+        with self.guarded():
+            return [*super().native_call_types(), *self._source_facts.native_signatures()]
 
     def closure_method(self, name: str) -> str | None:
         with self.guarded():

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from layoutcalc.model.generated import closure_number, declaring_type, source_name
 from layoutcalc.model.names import field_name, short_name
-from layoutcalc.model.types import Field, TypeDef
+from layoutcalc.model.types import Field, TypeDef, TypeRef
 from layoutcalc.model.written import Wording, Written
 from layoutcalc.sources.assembly.attributes import first_string
 from layoutcalc.sources.assembly.metadata import Table, compressed
@@ -25,7 +25,8 @@ _OVERRIDING = {_VIRTUAL | _NEW_SLOT: " virtual", _VIRTUAL: " override", _VIRTUAL
 _SERVICES = "System.Runtime.CompilerServices."
 _GENERATED = "System.CodeDom.Compiler.GeneratedCodeAttribute"
 _TUPLE_NAMES = f"{_SERVICES}TupleElementNamesAttribute"
-_NULL = 0xFF
+_INTEROP = "System.Runtime.InteropServices."
+_NULL, _COM_IMPORT, _GENERIC_METHOD = 0xFF, 0x1000, 0x10
 _HAS_A_BODY = " /* its body, as before */"
 _REQUIRED_MODIFIER = b"\x1f"
 """In a signature it marks a field as `volatile`, and a setter as `init`."""
@@ -71,6 +72,18 @@ class SourceFacts:
             self._generated and outer in self._assembly.names and self._assembly.definition(outer).is_value_type
         )
         return self.generator_of(outer) if is_in_struct else None
+
+    def native_signatures(self) -> Iterator[TypeRef]:
+        """Those of exports, of delegates for function pointers, and of the methods of COM interfaces."""
+        assembly, attributes = self._assembly, self._assembly.attributes
+        holders = [row for row, type in enumerate(assembly.type_rows, 1) if type[0] & _COM_IMPORT]
+        for name in ("UnmanagedFunctionPointerAttribute", "Marshalling.GeneratedComInterfaceAttribute"):
+            holders += attributes.types_with(_INTEROP + name)
+        methods = [each.row for row in holders if row not in assembly.parameters for each in self._methods(row)]
+        for method in (*methods, *attributes.methods_with(f"{_INTEROP}UnmanagedCallersOnlyAttribute")):
+            blob = self._metadata.row(Table.MethodDef, method)[4]
+            if not self._metadata.blob(blob)[0] & _GENERIC_METHOD:
+                yield assembly.signature(blob, 0).method()
 
     def closure_method(self, name: str) -> str | None:
         return self._closure_methods.get(_closure_key(name))
