@@ -230,7 +230,7 @@ def test_the_attributes_that_the_compiler_embeds_are_no_drift(cli, write):
     assert cli("check", "spec.toml", *BASELINE).code == 0
 
 
-@pytest.mark.parametrize("form", ["spec", "assembly"])
+@pytest.mark.parametrize("form", ["spec", "source", "assembly"])
 def test_the_elements_of_a_safe_array_are_followed(cli, write, request, form):
     def saved(variant):
         field = f"[MarshalAs(UnmanagedType.SafeArray, SafeArraySubType = VarEnum.{variant})] public int[] all;"
