@@ -175,6 +175,7 @@ def framework_rows(folder):
         ("`check --baseline`", "check", "--baseline", baseline),
         ("`diff` x64 to x86", "diff", "--target", "win-x64,win-x86"),
         *((f"`export` {language}", "export", "--to", language) for language in ("toml", "csharp", "c", "ctypes")),
+        ("`check` against `windows.h`", "check", "--header", "<windows.h>", "--target", "win-x64"),
         ("`verify`", "verify"),
     ):
         yield f"{name}, framework", layoutcalc(*arguments, framework), "`show` JSON", show, None

@@ -25,7 +25,7 @@ def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform, dr
     _note_what_is_ignored(definition, dropped_because, placement)
     # ARM32 aligns a class's 8-byte data by counting from the type pointer, 4 bytes before the first field.
     bias = pointer if platform.target.needs_eight_byte_alignment and definition.kind == "class" else 0
-    waiting = sorted(range(len(shapes)), key=lambda index: _placement_order(shapes[index]))
+    waiting = sorted(range(len(shapes)), key=list(map(_placement_order, shapes)).__getitem__)
     if waiting != sorted(waiting):
         placement.because(_SORTED)
 
@@ -37,20 +37,21 @@ def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform, dr
         offsets[index] = round_up(position, alignment)
         if bias and position == bias and offsets[index] > position:
             placement.because(_HOLE_IN_FRONT)
-        if offsets[index] + size > round_up(position, shape.alignment) + shape.size:
+        is_as_in_c = size == shape.size and alignment == shape.alignment
+        if not is_as_in_c and offsets[index] + size > round_up(position, shape.alignment) + shape.size:
             displaced.append(definition.fields[index])
         position = offsets[index] + size
     if displaced:
         placement.because(_WHOLE_SLOTS, platform.runtime.title, fields=displaced)
 
-    placement.offsets, placement.size = [offset - bias for offset in offsets], position - bias
+    placement.offsets, placement.size = [offset - bias for offset in offsets] if bias else offsets, position - bias
     if definition.kind == "struct":
         _round_struct(request, placement, platform)
     return placement
 
 
 def _note_what_is_ignored(definition: TypeDef, dropped_because: str, placement: Placement) -> None:
-    ignored = [name for name, value in (("Pack", definition.pack), ("Size", definition.size)) if value]
+    ignored = ["Pack"] * bool(definition.pack) + ["Size"] * bool(definition.size)
     if dropped_because:
         what = f"{', '.join(['Sequential', *ignored[:-1]])} and {ignored[-1]} are" if ignored else "Sequential is"
         placement.because("{}, so {} ignored in managed memory", dropped_because, what)

@@ -44,16 +44,16 @@ def note_alignment(definition: TypeDef, fields: Sequence[Sized], placement: Plac
         return
     if definition.size and definition.kind == "struct" and placement.size % placement.alignment:
         placement.because(_UNROUNDED, placement.size)
-    placed = list(zip(definition.fields, fields, placement.offsets, strict=True))
+    placed = zip(definition.fields, fields, placement.offsets)
     if loose := [field for field, sized, offset in placed if offset % sized.alignment]:
         if placement.strategy == "explicit":
             placement.because("the declared offsets leave {fields} misaligned", fields=loose)
         else:
             placement.because("Pack = {} leaves {fields} misaligned", definition.pack, fields=loose)
-    filled = sum(sized.size for sized in fields) * (definition.inline_array or 1)
-    is_padded_for_width = placement.alignment > 8 and placement.size > filled
-    if is_padded_for_width and (wide := [field for field, sized, _ in placed if sized.alignment > 8]):
-        placement.because("{fields} must start on a multiple of {}", placement.alignment, fields=wide)
+    if placement.alignment > 8 and placement.size > sum(it.size for it in fields) * (definition.inline_array or 1):
+        wide = [field for field, sized in zip(definition.fields, fields) if sized.alignment > 8]
+        if wide:
+            placement.because("{fields} must start on a multiple of {}", placement.alignment, fields=wide)
 
 
 def start_after(base: Sized | None) -> int:
@@ -66,8 +66,8 @@ def place_in_order(fields: Sequence[Sized], start: int, pack: int) -> tuple[list
     offsets = []
     largest = 1
     for field in fields:
-        alignment = min(field.alignment, pack)
-        largest = max(largest, alignment)
+        alignment = field.alignment if field.alignment < pack else pack
+        largest = alignment if alignment > largest else largest
         start = round_up(start, alignment)
         offsets.append(start)
         start += field.size

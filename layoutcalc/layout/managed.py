@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from functools import cache
+from operator import attrgetter
 from typing import Literal
 
 from msgspec.structs import replace
@@ -46,6 +47,8 @@ from layoutcalc.model.types import (
 _PLACEMENT_RULES = {"clr": clr.place, "mono": mono.place, "aot": aot.place}
 _VECTOR_WIDTH = "Vector<T> is taken to be {} bits; that depends on the processor, and --vector-width sets it"
 _CONTAINS_ITSELF = Failure("load", "it contains itself")
+_has_references, _has_auto_layout = attrgetter("has_references"), attrgetter("has_auto_layout")
+_is_simple, _needs_eight_bytes = attrgetter("is_simple"), attrgetter("needs_eight_bytes")
 
 
 class ManagedCalculator:
@@ -122,9 +125,9 @@ class ManagedCalculator:
             base=base,
             blittable=definition.layout != "auto" and converted is None and (base is None or base.blittable),
             first_converted=converted,
-            has_references=any(part.has_references for part in parts),
-            is_simple=is_sequential_struct and all(shape.is_simple for shape in shapes),
-            needs_eight_bytes=any(part.needs_eight_bytes for part in parts),
+            has_references=any(map(_has_references, parts)),
+            is_simple=is_sequential_struct and all(map(_is_simple, shapes)),
+            needs_eight_bytes=any(map(_needs_eight_bytes, parts)),
             base_is_shipped_apart=bool(base and is_compiled and _leaves_assembly(base, definition)),
         )
 
@@ -167,7 +170,10 @@ class ManagedCalculator:
         types = [field.type for field in definition.fields]
         if arguments:
             types = [substitute(type, arguments) for type in types]
-        shapes = list(map(self._size_of_field, definition.fields, types))
+        shapes = [
+            self._as_field.get(type) or self._size_of_field(field, type)
+            for field, type in zip(definition.fields, types)
+        ]
         request = self._request(definition, types, shapes, base)
         type = Instance(definition, arguments) if arguments else definition
         if self.pool:
@@ -285,7 +291,7 @@ class ManagedCalculator:
             # Although its fields are blittable, a decimal is converted whenever it is itself a field.
             blittable=request.blittable and not definition.is_core("System.Decimal"),
             has_references=request.has_references,
-            has_auto_layout=definition.layout == "auto" or any(each.has_auto_layout for each in request.shapes),
+            has_auto_layout=definition.layout == "auto" or any(map(_has_auto_layout, request.shapes)),
             needs_eight_bytes=placement.needs_eight_bytes,
             is_simple=request.is_simple,
             is_ref_like=definition.is_ref,

@@ -84,7 +84,7 @@ class NativeCalculator:
 
     def _check_parameters(self, request: Request, managed: Layout) -> None:
         runtime = self._platform.runtime
-        for slot, shape in zip(managed.own_fields, request.shapes, strict=True):
+        for slot, shape in zip(managed.own_fields, request.shapes) if managed.definition.parameters else ():
             is_hidden = shape.kind == "reference" and isinstance(slot.field.type, Parameter)
             if is_hidden and not runtime.marshals_references_behind_parameters:
                 reason = f"{runtime.title} does not marshal a reference behind a type parameter"

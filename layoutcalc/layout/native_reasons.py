@@ -22,7 +22,7 @@ def charset_reasons(definition: TypeDef, fields: Sequence[NativeField], platform
 def conversions(managed: Layout, slots: Sequence[Slot], fields: Sequence[NativeField], size: int) -> Iterator[Reason]:
     """`slots` and `fields` are the native ones of the type's own fields."""
     by_template: dict[str, list[Field]] = {}
-    for slot, field in zip(slots, fields, strict=True):
+    for slot, field in zip(slots, fields):
         is_cut_short = slot.inner and slot.inner.definition.buffer_length and not slot.inner.blittable
         for template in (_FIRST_ELEMENT,) if is_cut_short else field.reasons:
             by_template.setdefault(template, []).append(slot.field)

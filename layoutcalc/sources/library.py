@@ -81,7 +81,7 @@ class Library(ABC):
         """The types and generic methods that its code names. Only their closed parts count, so open ones may be
         among them, and those that name nothing but the framework need not be.
         """
-        return (type for each in self.listed() for type in each.declared_types)
+        return dict.fromkeys(type for each in self.listed() for type in each.declared_types)
 
     def uses_within(self, generic: TypeDef, method: Hashable = None) -> "Iterable[Use]":
         """Those that one of its generic types names or, given a `Call`'s method, that the method does."""
