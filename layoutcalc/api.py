@@ -88,7 +88,10 @@ class Types:
     ) -> "list[Allocation]":
         """What an expression such as `int[1000]` allocates, on each platform."""
         choice = _choice((), (), target, runtime)
-        return self._session.allocations(
+        from layoutcalc.workflows.allocating import allocations
+
+        return allocations(
+            self._session,
             expression,
             choice,
             grow=grow,

@@ -241,3 +241,9 @@ def test_the_elements_of_a_safe_array_are_followed(cli, write, request, form):
 
     cli("check", saved("VT_I4"), *BASELINE, "--update", "--target", "win-x64")
     assert "VT_I4 -> VT_ERROR" in cli("check", saved("VT_ERROR"), *BASELINE).prose
+
+
+def test_dropping_a_system_drops_each_of_its_processors(cli, write):
+    cli("check", write(SMALL), *BASELINE, "--update", "--target", "win-x64,win-x86,linux-x64")
+    assert cli("check", "spec.toml", *BASELINE, "--update", "--drop", "win").code == 0
+    assert platforms() == 'platforms = ["linux-x64 net10.0"]'

@@ -174,7 +174,7 @@ def test_types_that_the_header_lacks_are_listed_or_fail(check):
 
 
 DOES_NOT, PASS_IT = "does not compile for linux-arm64:", "\n  pass what it needs with -I, -D or --cflag"
-EXTRA = 'pip install "layoutcalc[headers]"'
+EXTRA = 'pip install ".[headers]" in layoutcalc\'s folder'
 INSTALL = f"{EXTRA}, or install clang (`apt install clang`, `brew install llvm`), or name it with --cc"
 
 
@@ -270,7 +270,7 @@ def test_the_extra_needs_no_other_compiler(check, monkeypatch):
 def test_without_the_extra_only_the_compilers_own_headers_serve(check, clang, without_the_extra):
     target = ("--target", "osx-arm64")
     assert check("#include <stdint.h>\nstruct S { int32_t a; };", ONE_INT, *target).code == 0
-    assert 'pip install "layoutcalc[headers]"' in check("#include <stdio.h>", ONE_INT, *target).err
+    assert EXTRA in check("#include <stdio.h>", ONE_INT, *target).err
     refused = check("#include <stdint.h>\nstruct S { int_fast16_t a; };", ONE_INT, *target)
     assert "`int_fast16_t` depends on the target's C library" in refused.err
 

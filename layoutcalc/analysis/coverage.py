@@ -16,6 +16,7 @@ GROUPS: tuple[Group, ...] = get_args(Group)
 
 RULES, BASELINE, LOADER = "its rules", "the baseline", "the loader's rules"
 """The yardsticks that are the project's own. Any other, such as `C`, is named in the summary."""
+COMPILER_MADE = "compiler-made"
 NO_RULE = "it loads, but no rule covers it"
 
 

@@ -49,7 +49,7 @@ def _reasons(layout: Layout, path: str, holder: Layout, seen: set[Layout]) -> It
 
 def _matters(reason: Reason, nested: Layout, holder: Layout) -> bool:
     """The insides of a framework struct are of interest only where they cost bytes."""
-    if not (nested.definition.module.in_catalogue or nested.definition.module.is_core_library):
+    if not nested.definition.module.is_framework:
         return True
     return bool(holder.padding if reason.in_holders == "if padded" else nested.padding)
 

@@ -1,8 +1,9 @@
 """Cache lines: the padding that keeps fields on different ones, and whether two fields can ever share one."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
+from layoutcalc.interop.names import words
 from layoutcalc.model.layouts import Layout, Slot
 from layoutcalc.model.names import field_name, simple_name
 from layoutcalc.model.platforms import Target
@@ -11,7 +12,8 @@ from layoutcalc.model.types import PRIMITIVES
 _SHORTEST_LINE = 64
 _SHORTEST_SPACING = _SHORTEST_LINE - 8
 """With the `long` that it follows, this fills a line."""
-_NAMED_AS_SPACING = re.compile(r"(?:^|_|\b)(?:pad|gap|spacer|spacing|filler|unused)|Pad|Spacer|(?i:cache_?line)")
+_SPACING_WORDS = frozenset({"pad", "pads", "padding", "gap", "spacer", "spacing", "filler", "unused", "cacheline"})
+_OWNERS_OF_PADS = frozenset({"game", "joy", "key", "num", "touch", "track", "launch", "landing", "scratch", "d"})
 _NUMBERED = re.compile(r"_*[pP]\d+")
 _WORDS = (PRIMITIVES["long"], PRIMITIVES["ulong"])
 
@@ -29,7 +31,7 @@ def spacing_in(layout: Layout) -> Slot | None:
 
 def _could_be_spacing(slot: Slot) -> bool:
     name, inner = field_name(slot.name), slot.inner
-    if _NAMED_AS_SPACING.search(name) or (slot.type in _WORDS and _NUMBERED.fullmatch(name)):
+    if _is_named_as_spacing(name) or (slot.type in _WORDS and _NUMBERED.fullmatch(name)):
         return True
     if inner is None:
         return False
@@ -40,7 +42,16 @@ def _could_be_spacing(slot: Slot) -> bool:
             return True
     elif definition.size and inner.padding >= _SHORTEST_SPACING:
         return True
-    return _NAMED_AS_SPACING.search(simple_name(definition.name)) is not None
+    return _is_named_as_spacing(simple_name(definition.name))
+
+
+def _is_named_as_spacing(name: str) -> bool:
+    """By a whole word, as `padBefore` and `CacheLine` are, and `paddle` and `leftGamePad` are not."""
+    pairs = pairwise(("", *words(name)))
+    return any(
+        (word in _SPACING_WORDS and before not in _OWNERS_OF_PADS) or before + word == "cacheline"
+        for before, word in pairs
+    )
 
 
 def bytes_short_of_apart(end: int, start: int, holder: Layout, target: Target) -> int:

@@ -9,6 +9,7 @@ from layoutcalc.heap.allocations import Allocation
 from layoutcalc.model.errors import InputError, Problem
 from layoutcalc.render import allocations as render
 from layoutcalc.render.terminal import name_platforms
+from layoutcalc.workflows.allocating import allocations
 
 _BYTES = click.IntRange(1, 2**40)
 
@@ -58,7 +59,8 @@ def command(
     results: list[Allocation] = []
     for expression in expressions:
         try:
-            results += session.allocations(
+            results += allocations(
+                session,
                 expression,
                 request.choice,
                 grow=grow,

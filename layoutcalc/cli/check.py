@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import click
@@ -11,7 +12,7 @@ from layoutcalc.cli.options import Paths, Request, Strings
 from layoutcalc.cli.output import Destination, destination, emit, finish, note, print_lines, screen, working
 from layoutcalc.model.c_setup import CSetup
 from layoutcalc.model.errors import InputError
-from layoutcalc.model.platforms import runtime_names, target_names
+from layoutcalc.model.spellings import platform_names
 from layoutcalc.render import coverage, findings
 from layoutcalc.render.terminal import count, name_platforms
 from layoutcalc.sources.inputs import Loader, Settings
@@ -95,13 +96,10 @@ def _check_options(baseline: Path | None, update: bool, dropped: Strings) -> Non
         raise InputError.of("--drop needs --update")
 
 
-def _platforms(words: Strings) -> list[str]:
-    """A target, a runtime, or the two of them in one word."""
-
-    def checked(name: str) -> str:
-        return (runtime_names if name.lower().startswith(("net", "mono")) else target_names)([name])[0]
-
-    return [" ".join(map(checked, each.split())) for word in words for each in word.split(",") if each.strip()]
+def _platforms(words: Strings) -> list[tuple[str, ...]]:
+    """For each word, all that it may mean: a target, a runtime, or the two of them."""
+    typed = (each.split() for word in words for each in word.split(",") if each.strip())
+    return [tuple(map(" ".join, product(*map(platform_names, each)))) for each in typed]
 
 
 def _print(outcome: Outcome, session: Session, output_format: str, output: Destination | None) -> None:

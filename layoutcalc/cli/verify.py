@@ -24,8 +24,8 @@ def command(
 ) -> None:
     """Compare every size and offset with what the runtime installed here says.
 
-    It loads a copy of each assembly that has no static constructors and no module initializer, and runs none of its
-    code. It needs a .NET SDK, but no network and no NuGet. The target is that of the installed runtime.
+    It loads a copy of each assembly, with its static constructors and module initializer removed, and runs none of
+    its code. It needs a .NET SDK, but no network and no NuGet. The target is that of the installed runtime.
 
     \b
     Examples:

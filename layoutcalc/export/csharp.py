@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from layoutcalc.export.closure import Closure
 from layoutcalc.export.source import Exported, NameSpace, identifier
+from layoutcalc.model.attributes import layout_attributes, marshal_attribute
 from layoutcalc.model.keywords import escaped
 from layoutcalc.model.names import display_name, field_name, short_name, spell, with_arguments, without_arity
 from layoutcalc.model.platforms import Platform
@@ -25,7 +26,8 @@ from layoutcalc.model.types import (
 
 _NAMES_IN_USE = (
     "System", "Microsoft", "StructLayout", "StructLayoutAttribute", "LayoutKind", "CharSet", "FieldOffset",
-    "FieldOffsetAttribute", "MarshalAs", "MarshalAsAttribute", "UnmanagedType", "nint", "nuint",
+    "FieldOffsetAttribute", "MarshalAs", "MarshalAsAttribute", "UnmanagedType", "VarEnum", "ExtendedLayout",
+    "ExtendedLayoutAttribute", "ExtendedLayoutKind", "nint", "nuint",
 )  # fmt: skip
 _HANDLE_ARGUMENTS = {
     "System.Runtime.InteropServices.SafeHandle": "default, true",
@@ -35,7 +37,6 @@ _HANDLE_ARGUMENTS = {
     "Microsoft.Win32.SafeHandles.SafeHandleMinusOneIsInvalid": "true",
 }
 _SPECIAL_BASES = (*_HANDLE_ARGUMENTS, "System.MulticastDelegate")
-_VAR_ENUM = "global::System.Runtime.InteropServices.VarEnum"
 _COMPILER_SERVICES = "global::System.Runtime.CompilerServices"
 
 
@@ -192,11 +193,7 @@ class CSharpWriter:
 
     def _field(self, field: Field, name: str, owner: TypeDef, parameters: Sequence[str]) -> str:
         attributes = "" if field.offset is None else f"[FieldOffset({field.offset})] "
-        if marshal := field.marshal:
-            options = "" if marshal.count is None else f", SizeConst = {marshal.count}"
-            options += f", ArraySubType = UnmanagedType.{marshal.element}" if marshal.element else ""
-            options += f", SafeArraySubType = {_VAR_ENUM}.{marshal.variant}" if marshal.variant else ""
-            attributes += f"[MarshalAs(UnmanagedType.{marshal.kind}{options})] "
+        attributes += f"[{marshal_attribute(field.marshal)}] " if field.marshal else ""
         if buffer := self._closure.buffer(field):
             return f"{attributes}public fixed {short_name(buffer.fields[0].type)} {name}[{buffer.buffer_length}];"
         return f"{attributes}public {self._type(field.type, owner, parameters)} {name};"
@@ -217,12 +214,7 @@ class CSharpWriter:
 def _attributes(definition: TypeDef) -> Iterator[str]:
     if definition.inline_array:
         yield f"[{_COMPILER_SERVICES}.InlineArray({definition.inline_array})]"
-    options = f", Pack = {definition.pack}" if definition.pack else ""
-    options += f", Size = {definition.size}" if definition.size else ""
-    options += f", CharSet = CharSet.{definition.charset.title()}" if definition.charset != "ansi" else ""
-    is_struct = definition.kind == "struct"
-    if options or definition.layout != ("sequential" if is_struct else "auto") or (is_struct and not definition.fields):
-        yield f"[StructLayout(LayoutKind.{definition.layout.title()}{options})]"
+    yield from layout_attributes(definition, definition.layout, definition.kind == "struct" and not definition.fields)
 
 
 def _has_pointer(type: TypeRef) -> bool:

@@ -144,7 +144,7 @@ class CallView:
         if context.by == "nobody":
             return self._unconverted(type, context)
         if kind in _ANY_POINTER or _name_of(type) in _ADDRESSES:
-            return self.memory.address(name)
+            return self.memory.address(name, is_handle=_name_of(type).endswith(".HandleRef"))
         if type is STRING or _name_of(type) == "System.Text.StringBuilder":
             return self.memory.string(name, marshal, context.wide)
         if (element := _element_of(type, context)) is not None:

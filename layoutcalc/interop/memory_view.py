@@ -75,8 +75,7 @@ class MemoryView:
     def pointer(self, name: str, role: Role, follow: Callable[[], Bound]) -> Bound:
         return Bound(kind="pointer", name=name, size=self._pointer, role=role, follow=follow)
 
-    def address(self, name: str) -> Bound:
-        is_handle = name not in ("nint", "nuint")
+    def address(self, name: str, is_handle: bool = False) -> Bound:
         return Bound(kind="integer", name=name, size=self._pointer, role="address", is_handle=is_handle)
 
     def string(self, name: str, marshal: MarshalAs | None, wide: bool) -> Bound:
@@ -133,7 +132,9 @@ class MemoryView:
         resolved = None if type is OBJECT else resolve(type, self._platform)
         if resolved and self._calculator.native.marshaler.is_delegate(resolved.definition):
             return self.pointer(name, "callback", partial(self._callbacks, resolved.definition, module))
-        return self.managed(type, module) if isinstance(type, Pointer | FunctionPointer) else self.address(name)
+        if isinstance(type, Pointer | FunctionPointer):
+            return self.managed(type, module)
+        return self.address(name, bool(resolved and self._calculator.native.marshaler.is_handle(resolved.definition)))
 
     def _record(self, layout: Layout, is_marshaled: bool) -> Bound:
         definition, name = layout.definition, short_name(layout.type)
@@ -142,7 +143,7 @@ class MemoryView:
             return self._elements(layout, members, is_marshaled)
         if definition.name in _PASSED_AS_THEIR_NUMBER:
             return replace(type_of(members[0]), name=name, role="")
-        is_framework_type = definition.module.in_catalogue or definition.name.startswith("System.Numerics.")
+        is_framework_type = definition.module.is_framework or definition.name.startswith("System.Numerics.")
         role: Role = "bytes" if definition.is_hardware_type else "whole" if is_framework_type else ""
         return Bound(
             kind="record",

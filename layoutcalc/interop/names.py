@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Generic, TypeVar
 
-from layoutcalc.model.names import fold
+from layoutcalc.model.names import fold, short_name, simple_name, without_arguments
+from layoutcalc.model.types import TypeRef
 
 Named = TypeVar("Named")
 
@@ -29,6 +30,11 @@ def loose_field(name: str) -> str:
 def loose_type(name: str) -> str:
     """Makes `JobInfo`, `job_info` and `job_info_t` the same."""
     return fold(name.removesuffix("_t"))
+
+
+def foreign_name(type: TypeRef) -> str:
+    """What C or a shader would call a .NET type: its own name, with no namespace, outer type or arguments."""
+    return simple_name(without_arguments(short_name(type)))
 
 
 def mentions_filler(name: str) -> bool:

@@ -120,6 +120,9 @@ class Runtime(Struct, frozen=True, kw_only=True):
     references_may_overlap_data: bool = False
     com_classes_are_proxies: bool = False
     """A [ComImport] class gains the fields of the runtime's own wrapper."""
+    has_clong: bool = True
+    unifies_native_integers: bool = True
+    """Whether C# takes `nint` and `IntPtr` for one type."""
     usual_vector: int = 256
     """The bits of `Vector<T>` on x86 and x64 unless the user says otherwise: those of any processor with AVX2."""
     widest_vector: int = 512

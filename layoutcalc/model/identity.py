@@ -33,9 +33,7 @@ class Identity(Struct, frozen=True, order=True, cache_hash=True):
 
 def identity_of_definition(definition: TypeDef) -> Identity:
     module = definition.module
-    return Identity(
-        FRAMEWORK if module.in_catalogue or module.is_core_library else module.name, stable_name(definition.name)
-    )
+    return Identity(FRAMEWORK if module.is_framework else module.name, stable_name(definition.name))
 
 
 def identity_of(type: TypeRef, platform: Platform) -> Identity:

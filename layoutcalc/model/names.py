@@ -173,6 +173,10 @@ def fold(word: str) -> str:
     return word.strip().lower().replace("_", "").replace("-", "")
 
 
+def shortened(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
 def some_of(names: Sequence[str], most: int) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

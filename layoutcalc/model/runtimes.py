@@ -83,6 +83,7 @@ _NET7 = replace(
 _NET6 = replace(
     _NET7,
     name="net6.0",
+    unifies_native_integers=False,
     title=".NET 6",
     library="net6.0",
     shared_framework=6,
@@ -102,6 +103,7 @@ _NET6 = replace(
 _NET5 = replace(
     _NET6,
     name="net5.0",
+    has_clong=False,
     title=".NET 5",
     library="net5.0",
     shared_framework=5,
@@ -116,6 +118,7 @@ _NET5 = replace(
 _NET48 = replace(
     _NET6,
     name="net48",
+    has_clong=False,
     title=".NET Framework 4.8",
     library="net48",
     shared_framework=None,
@@ -141,6 +144,8 @@ _NET48 = replace(
 )
 _MONO = Runtime(
     name="mono",
+    has_clong=False,
+    unifies_native_integers=False,
     title="Mono 6",
     engine="mono",
     library="mono",
@@ -190,6 +195,8 @@ _MONO_IN_NET = replace(
     library_build="wasm",
     targets=("browser-wasm", *_PHONES),
     only_by_name=(),
+    has_clong=True,
+    unifies_native_integers=True,
     measured_on=("browser-wasm",),
     collector=replace(
         _MONO.collector,

@@ -29,6 +29,11 @@ def runtime_names(words: Iterable[str]) -> tuple[str, ...]:
     return _names(words, _runtimes)
 
 
+def platform_names(word: str) -> tuple[str, ...]:
+    """The runtimes or the targets that a word stands for."""
+    return (runtime_names if word.lower().startswith(("net", "mono")) else target_names)([word])
+
+
 def implied_targets(runtimes: Iterable[str], host: Target | None) -> tuple[str, ...]:
     """`net8.0-windows` asks for Windows, on a machine that is not that."""
     monikers = [_MONIKER.fullmatch(each) for each in _typed(runtimes)]

@@ -1,4 +1,4 @@
-"""Types as they are declared. Specs and assemblies both give this model."""
+"""Types as they are declared. Every source gives this model."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypeGuard
@@ -140,6 +140,10 @@ class Module(Struct, frozen=True, kw_only=True):
     @property
     def is_core_library(self) -> bool:
         return self.name in CORE_LIBRARIES
+
+    @property
+    def is_framework(self) -> bool:
+        return self.in_catalogue or self.is_core_library
 
     @property
     def shipping_unit(self) -> str:

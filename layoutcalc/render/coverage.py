@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from layoutcalc.analysis.coverage import Counts, Coverage, Group, Item
+from layoutcalc.analysis.coverage import COMPILER_MADE, Counts, Coverage, Group, Item
 from layoutcalc.model.names import display_name, some_of
 from layoutcalc.model.platforms import Platform
 from layoutcalc.render.terminal import count, name_platforms
@@ -46,4 +46,4 @@ def skipped_lines(coverage: Coverage) -> Iterator[str]:
         what = (
             f"{count(len(names), group.removesuffix('s'))} {f'not compared with {against}' if against else 'skipped'}"
         )
-        yield f"{what} ({reason})" + ("" if reason == "compiler-made" else f": {some_of(names, _MOST_NAMES)}")
+        yield f"{what} ({reason})" + ("" if reason == COMPILER_MADE else f": {some_of(names, _MOST_NAMES)}")

@@ -1,8 +1,7 @@
 """A type as advice would declare it, in C# that can be pasted: its heading and its fields, and no other member."""
 
-from collections.abc import Iterator
-
 from layoutcalc.analysis.advice import Redeclaration
+from layoutcalc.model.attributes import layout_attributes, marshal_attribute
 from layoutcalc.model.keywords import escaped
 from layoutcalc.model.layouts import Slot
 from layoutcalc.model.names import field_name, short_name, with_arguments, without_namespace
@@ -42,20 +41,8 @@ def declaration(change: Redeclaration) -> list[str]:
         for slot in change.order[len(positional) * parameters_come_first :]
     ]
     body = ["{", *(_INDENT + each for each in members), "}"]
-    return [*_layout_attribute(change), *([heading, *body] if members else [f"{heading};"])]
-
-
-def _layout_attribute(change: Redeclaration) -> Iterator[str]:
-    definition = change.definition
-    if definition.extended:
-        yield "[ExtendedLayout(ExtendedLayoutKind.CStruct)]"
-        return
-    kind = "auto" if change.use_auto_layout else definition.layout
-    options = [f"{key} = {value}" for key, value in (("Pack", definition.pack), ("Size", definition.size)) if value]
-    if definition.charset != "ansi":
-        options.append(f"CharSet = CharSet.{definition.charset.title()}")
-    if options or kind != ("auto" if definition.kind == "class" else "sequential"):
-        yield f"[StructLayout({', '.join([f'LayoutKind.{kind.title()}', *options])})]"
+    attributes = layout_attributes(definition, "auto" if change.use_auto_layout else definition.layout)
+    return [*attributes, *([heading, *body] if members else [f"{heading};"])]
 
 
 def _member(slot: Slot, holder: TypeDef, wording: Wording, is_parameter: bool) -> str:
@@ -77,12 +64,7 @@ def _member(slot: Slot, holder: TypeDef, wording: Wording, is_parameter: bool) -
 
 
 def _marshal(field: Field, wording: Wording) -> str:
-    marshal = field.marshal
-    if marshal is None:
-        return ""
-    size = "" if marshal.count is None else f", SizeConst = {marshal.count}"
-    element = f", ArraySubType = UnmanagedType.{marshal.element}" if marshal.element else ""
-    return f"[{'field: ' * bool(wording.accessors)}MarshalAs(UnmanagedType.{marshal.kind}{size}{element})]"
+    return f"[{'field: ' * bool(wording.accessors)}{marshal_attribute(field.marshal)}]" if field.marshal else ""
 
 
 def _parameter(field: Field, change: Redeclaration) -> str:

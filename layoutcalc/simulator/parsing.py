@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
+from layoutcalc.model.names import shortened
 from layoutcalc.model.types import VOID, TypeRef
 from layoutcalc.syntax import literals
 from layoutcalc.syntax.constants import TOKEN
@@ -106,4 +107,4 @@ def _with_semicolons(text: str) -> str:
 
 def _shortened(text: str) -> str:
     text = " ".join(text.split())
-    return text if len(text) <= 60 else f"{text[:57]}..."
+    return shortened(text)

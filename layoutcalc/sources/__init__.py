@@ -1,1 +1,1 @@
-"""Where declared types come from: specs, assemblies and the framework catalogue."""
+"""Where declared types come from: C#, assemblies, specs and the framework catalogue."""

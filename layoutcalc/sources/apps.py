@@ -11,11 +11,12 @@ from typing import Any
 from msgspec import Struct
 
 from layoutcalc.model.errors import InputError
+from layoutcalc.model.frameworks import CORE, Framework, framework_name
 
 _CONFIG = ".runtimeconfig.json"
 _DYNAMIC_CODE = "System.Runtime.CompilerServices.RuntimeFeature.IsDynamicCodeSupported"
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_RUNTIME_TARGET = re.compile(rb'"name"\s*:\s*"\.NETCoreApp,Version=v[\d.]+/([\w.-]+)"')
+_RUNTIME_TARGET = re.compile(rb'"runtimeTarget"\s*:\s*\{\s*"name"\s*:\s*"([^"/]*)/?([^"]*)"')
 _HEAD_OF_DEPS = 4096
 _UNITY_FILES = {"unityengine.dll", "unityengine.coremodule.dll", "unityengine.ui.dll", "assembly-csharp.dll"}
 _BLAZOR_FILES = {"blazor.webassembly.js", "blazor.boot.json"}
@@ -100,13 +101,11 @@ class Folder:
         )
 
     def _published_for(self, app: str) -> str | None:
-        """The SDK starts deps.json with a name such as `.NETCoreApp,Version=v10.0/win-x64`."""
         file = self._files.get(f"{app}.deps.json".lower())
         if file is None:
             return None
         with (self.path / file).open("rb") as stream:
-            found = _RUNTIME_TARGET.search(stream.read(_HEAD_OF_DEPS))
-        return found[1].decode() if found else None
+            return runtime_target(stream.read(_HEAD_OF_DEPS))[1]
 
     def _reaches(self, references: Sequence[str], assembly: str) -> bool:
         seen, pending = set(references), list(references)
@@ -127,12 +126,17 @@ class Folder:
         return _read_program(path, status.st_mtime_ns, status.st_size)
 
 
+def runtime_target(deps: bytes) -> tuple[str | None, str | None]:
+    """The framework and the runtime identifier that a deps.json starts with."""
+    found = _RUNTIME_TARGET.search(deps)
+    return (framework_name(found[1].decode()), found[2].decode() or None) if found else (None, None)
+
+
 def _framework(frameworks: Sequence[dict[str, str]], options: dict[str, Any]) -> str:
     """The version that the host is asked for comes before the one that the app was compiled for."""
     versions = [each["version"] for each in frameworks if each["name"].startswith("Microsoft.")]
     numbers = (re.search(r"(\d{1,3})\.(\d)", each) for each in versions or [options["tfm"]])
-    major, minor = max((int(each[1]), each[2]) for each in numbers if each)
-    return f"net{major}.{minor}" if major >= 5 else f"netcoreapp{major}.{minor}"
+    return Framework(CORE, max((int(each[1]), int(each[2])) for each in numbers if each)).name
 
 
 @lru_cache(maxsize=256)

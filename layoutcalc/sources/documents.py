@@ -9,7 +9,8 @@ from typing import Any
 import rtoml
 
 from layoutcalc.model import limits
-from layoutcalc.model.errors import InputError, Location, unreadable
+from layoutcalc.model.errors import InputError, Location
+from layoutcalc.model.files import read_text
 from layoutcalc.model.names import fold
 
 _ONE_LINE_STRING = r""""(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+'"""
@@ -41,17 +42,7 @@ class Document:
 
     @classmethod
     def read(cls, path: Path, limit: int = limits.TOML_BYTES) -> "Document":
-        place = Location(str(path))
-        try:
-            with path.open(encoding="utf-8-sig") as file:
-                text = file.read(limit + 1) if path.stat().st_size <= limit else None
-        except OSError as error:
-            raise unreadable(path, error) from None
-        except UnicodeDecodeError:
-            raise InputError.of("is not UTF-8 text", "save it as UTF-8", place) from None
-        if text is None or len(text) > limit:
-            raise InputError.of(f"is larger than the limit of {limit >> 20} MB", "split it", place)
-        return cls(str(path), text)
+        return cls(str(path), read_text(path, limit))
 
     @cached_property
     def headers(self) -> dict[tuple[str, str], int]:

@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from layoutcalc.model import limits
-from layoutcalc.model.errors import InputError, Location, unreadable
+from layoutcalc.model.errors import InputError, Location
+from layoutcalc.model.files import read_text
 
 _SEPARATORS = ",.'\u2019\xa0\u202f"
 """The tools group digits as the user's culture does."""
@@ -49,17 +50,7 @@ class Histogram(Struct):
 
 
 def read_histogram(path: Path) -> Histogram:
-    place = Location(str(path))
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(limits.HISTOGRAM_BYTES + 1)
-    except OSError as error:
-        raise unreadable(path, error) from None
-    except UnicodeDecodeError:
-        raise InputError.of("is not UTF-8 text", f"{_HOW}, saved as UTF-8", place) from None
-    if len(text) > limits.HISTOGRAM_BYTES:
-        raise InputError.of(f"is larger than the limit of {limits.HISTOGRAM_BYTES >> 20} MB", _HOW, place)
-    return _Reader(text, str(path)).histogram()
+    return _Reader(read_text(path, limits.HISTOGRAM_BYTES, _HOW), str(path)).histogram()
 
 
 class _Reader:

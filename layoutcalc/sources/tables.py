@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from layoutcalc.model.errors import did_you_mean
-from layoutcalc.model.names import fold
+from layoutcalc.model.names import fold, shortened
 
 Table = TypeVar("Table", bound=Struct)
 Complain = Callable[[str, str, str], None]
@@ -105,4 +105,4 @@ def _words(annotation: Any) -> Iterator[object]:
 
 def _brief(value: object) -> str:
     text = str(value).lower() if isinstance(value, bool) else str(value)
-    return text if len(text) <= 40 else f"{text[:37]}..."
+    return shortened(text, 40)

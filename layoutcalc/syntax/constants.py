@@ -6,6 +6,7 @@ import sys
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
+from layoutcalc.model.names import shortened
 from layoutcalc.model.types import PRIMITIVES, PRIMITIVES_BY_NAME
 from layoutcalc.syntax import literals
 from layoutcalc.syntax.arithmetic import RANGES, Constant, binary, conditional, convert, unary
@@ -245,6 +246,6 @@ class _Evaluator:
             raise self._unexpected(f"`{token}`" if token else "the end")
 
     def _unexpected(self, wanted: str) -> InputError:
-        shown = self._text if len(self._text) <= 60 else f"{self._text[:57]}..."
+        shown = shortened(self._text)
         found = f"`{self._peek()[:40]}`" if self._peek() else "nothing"
         return InputError.of(f"in `{shown}`: expected {wanted}, found {found}")

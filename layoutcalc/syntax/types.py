@@ -6,6 +6,7 @@ from typing import Protocol
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
+from layoutcalc.model.names import shortened
 from layoutcalc.model.types import (
     CONVENTIONS,
     NULLABLE,
@@ -94,7 +95,7 @@ class Tokens:
 
     def unexpected(self, wanted: str, hint: str = "") -> InputError:
         found = f"`{self.peek()[:40]}`" if self.peek() else "nothing"
-        shown = self.text if len(self.text) <= 60 else f"{self.text[:57]}..."
+        shown = shortened(self.text)
         return InputError.of(f"in `{shown}`: expected {wanted}, found {found}", hint)
 
 

@@ -23,7 +23,7 @@ from layoutcalc.workflows.remembered import own_runtimes
 
 
 class Update:
-    def __init__(self, scope: GateScope, present: Present, dropped: Sequence[str]) -> None:
+    def __init__(self, scope: GateScope, present: Present, dropped: Sequence[Sequence[str]]) -> None:
         """`dropped` names targets, runtimes or platforms that are to leave the baseline."""
         self._scope = scope
         self._present = present
@@ -77,10 +77,10 @@ class Update:
 
     def _check(self, old: Baseline, place: Location) -> None:
         choice = self._scope.choice
-        for name in self._dropped:
-            if not any(name in _names_of(each) for each in old.snapshots):
+        for names in self._dropped:
+            if not any(name in _names_of(each) for each in old.snapshots for name in names):
                 hint = f"it has {', '.join(map(str, old.snapshots)) or 'no platforms yet'}"
-                raise InputError.of(f"has no platform `{name}` to drop", hint, place)
+                raise InputError.of(f"has no platform `{' or '.join(names)}` to drop", hint, place)
         # With --type, the entries of other types stay as they are, so a new platform would lack them.
         is_partial = choice.patterns and not set(old.patterns or "*") <= set(choice.patterns)
         if is_partial and not self._types.keys() <= old.snapshots.keys():
@@ -145,7 +145,7 @@ class Update:
         return self._scope.session.vector_width or (defaults.pop() if len(defaults) == 1 else old.vector_width)
 
     def _is_dropped(self, platform: Platform) -> bool:
-        return any(name in _names_of(platform) for name in self._dropped)
+        return any(name in _names_of(platform) for names in self._dropped for name in names)
 
 
 def _names_of(platform: Platform) -> tuple[str, ...]:

@@ -68,7 +68,7 @@ class Chooser:
         for pattern in patterns:
             for member, types in select(self._session.sources, pattern, self.in_use).items():
                 found[member] += types
-        return {member: self._each_once(member, types) for member, types in found.items() if types}
+        return {member: self._each_once(types) for member, types in found.items() if types}
 
     def has(self, pattern: str) -> bool:
         try:
@@ -126,7 +126,7 @@ class Chooser:
     def without(self, types: Sequence[NamedType], exclusions: set[object]) -> Sequence[NamedType]:
         return [each for each in types if self.key(each) not in exclusions] if exclusions else types
 
-    def _each_once(self, member: Member, types: Sequence[NamedType]) -> list[NamedType]:
+    def _each_once(self, types: Sequence[NamedType]) -> list[NamedType]:
         return list({self.key(each): each for each in types}.values())
 
     def key(self, type: NamedType) -> object:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from layoutcalc.analysis.baseline import Baseline
 from layoutcalc.analysis.baseline_file import read_baseline
-from layoutcalc.analysis.coverage import LOADER, NO_RULE, Coverage, type_item
+from layoutcalc.analysis.coverage import COMPILER_MADE, LOADER, NO_RULE, Coverage, type_item
 from layoutcalc.analysis.expectations import Demand
 from layoutcalc.analysis.findings import Finding, about, bad_input, is_unknown, without_layout
 from layoutcalc.analysis.waivers import Waived
@@ -32,7 +32,8 @@ class Yardsticks(Struct, kw_only=True):
 
     baseline: Path | None = None
     update: bool = False
-    dropped: Sequence[str] = ()
+    dropped: Sequence[Sequence[str]] = ()
+    """For each `--drop`, the names that it stands for."""
     c: CSetup | None = None
     shaders: Sequence[Path] = ()
 
@@ -162,7 +163,7 @@ def _why_skipped(result: TypeLayout, has_yardsticks: bool) -> str | None:
         return "the layout cannot be worked out" if is_unknown(result) else None
     if not has_yardsticks:
         return None
-    return "compiler-made" if is_compiler_made(result.name) else NO_RULE
+    return COMPILER_MADE if is_compiler_made(result.name) else NO_RULE
 
 
 def _nothing_checked(scope: GateScope) -> Finding:

@@ -13,10 +13,10 @@ from layoutcalc.interop.gpu.matching import Matcher
 from layoutcalc.interop.gpu.spirv import Block, read_shader
 from layoutcalc.interop.gpu.values import Value, value
 from layoutcalc.interop.gpu.verdicts import formless
-from layoutcalc.interop.names import loose_type
+from layoutcalc.interop.names import foreign_name, loose_type
 from layoutcalc.model.errors import Location, NoLayout, did_you_mean
 from layoutcalc.model.layouts import Layout, TypeLayout
-from layoutcalc.model.names import is_compiler_made, short_name, simple_name, some_of, without_arguments
+from layoutcalc.model.names import is_compiler_made, some_of
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import NamedType
 from layoutcalc.workflows.gate_scope import GateScope
@@ -82,7 +82,7 @@ class ShaderChecks:
 
     def _name_of(self, result: TypeLayout) -> str:
         demand = self._c_types.get(result)
-        return str(demand.value) if demand else simple_name(without_arguments(short_name(result.type)))
+        return str(demand.value) if demand else foreign_name(result.type)
 
     def _compare_shader(self, path: Path, blocks: Sequence[Block], by_name: Mapping[str, list[TypeLayout]]) -> None:
         matchers: dict[Platform, Matcher] = {}

@@ -10,13 +10,14 @@ from layoutcalc.interop.c.header import Header
 from layoutcalc.interop.comparison import Comparison
 from layoutcalc.interop.constants import compare_constants
 from layoutcalc.interop.foreign import Type
+from layoutcalc.interop.names import foreign_name
 from layoutcalc.interop.reach import reached_types
 from layoutcalc.interop.rules.outcomes import Fault, Pairing, has_fault
 from layoutcalc.interop.verdicts import ConstantVerdict, RecordVerdict
 from layoutcalc.layout.calculator import as_c_sees_it
 from layoutcalc.model.errors import Failure, did_you_mean
 from layoutcalc.model.layouts import Layout, TypeLayout
-from layoutcalc.model.names import is_compiler_made, short_name, simple_name, without_arguments
+from layoutcalc.model.names import is_compiler_made
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import NamedType, TypeRef
 from layoutcalc.workflows.binding_scope import BindingScope, import_item, item_of_constant
@@ -89,7 +90,7 @@ class HeaderCheck:
         is_settled = any(key in met[by] for by in ("fields", "value", "opaque"))
         if definition.kind == "enum" or not (demand or (self._may_be_bound(result) and not is_settled)):
             return None
-        name = str(demand.value) if demand else simple_name(without_arguments(short_name(result.type)))
+        name = str(demand.value) if demand else foreign_name(result.type)
         if demand or definition.layout == "auto":
             candidates = [each for each in self.header.types_named(name) if each.record]
         else:

@@ -18,11 +18,9 @@ from layoutcalc.model.types import NamedType
 from layoutcalc.sources.by_method import is_async
 from layoutcalc.sources.inputs import Loader, PathArgument, Settings
 from layoutcalc.sources.library import Library
-from layoutcalc.sources.scope import Scope
 
 if TYPE_CHECKING:
     from layoutcalc.analysis.advice import Advice, Adviser, Review
-    from layoutcalc.heap.allocations import Allocation
     from layoutcalc.interop.gpu.verdicts import Packed
 
 
@@ -167,41 +165,3 @@ class Session:
         from layoutcalc.interop.gpu.verdicts import packed
 
         return packed(managed, rules, self.calculator(result.platform))
-
-    def allocations(
-        self,
-        expression: str,
-        choice: Choice,
-        *,
-        grow: bool = False,
-        count: int | None = None,
-        loh_threshold: int | None = None,
-        stack_size: int | None = None,
-        processors: int | None = None,
-    ) -> "list[Allocation]":
-        from layoutcalc.heap.allocations import Allocator
-        from layoutcalc.heap.expressions import parse_expressions
-        from layoutcalc.heap.sizes import HeapSizes
-
-        meanings = parse_expressions(expression, self.all_names, self.libraries)
-        if grow and count is not None:
-            raise InputError.of("growing a collection and counting instances do not go together", "use one of them")
-        stacks: dict[Platform, int | None] = {}
-        for source in self.sources:
-            for platform in self.platforms(source.home, choice):
-                stacks[platform] = stack_size or stacks.get(platform) or source.home.stack_bytes(platform)
-        return [
-            Allocator(HeapSizes(self.calculator(platform), loh_threshold), stack, processors).allocate(
-                parsed, grow, count
-            )
-            for parsed in meanings
-            for platform, stack in stacks.items()
-        ]
-
-    @cached_property
-    def all_names(self) -> Scope:
-        """Every file's types on an equal footing, so that a name that two of them declare is ambiguous."""
-        if len(self.sources) == 1:
-            return self.sources[0].scope
-        nothing = Loader().from_text("", "").scope
-        return Scope(nothing.own, self.libraries, nothing.framework)

@@ -52,7 +52,7 @@ def _jobs_by_runtime(session: Session, choice: Choice, installed: list[Runtime])
 
 
 def _verify_on(session: Session, jobs: Sequence[Job], toolchain: Toolchain, search: Sequence[Path]) -> list[Verified]:
-    """An assembly is loaded from an inert copy. A spec is first written out as C# and compiled."""
+    """An assembly is loaded from an inert copy. What has no file to load is first written as C# and compiled."""
     with TemporaryDirectory(prefix="layoutcalc-") as scratch:
         folder = Path(scratch)
         beside = [each.binary.parent for each in session.libraries if each.binary]
@@ -65,6 +65,8 @@ def _verify_on(session: Session, jobs: Sequence[Job], toolchain: Toolchain, sear
         asked: list[tuple[TypeLayout, Request | str]] = []
         for number, job in enumerate(jobs):
             results = session.run_on([job], platform)
+            if job.library.binary is None and job.library.shares_names:
+                session.note(f"{job.library.name} is compiled as layoutcalc read it; to verify that, name its .dll")
             namer = _Namer(job, platform, toolchain, folder / f"spec{number}.dll")
             asked += [
                 (result, _other_vectors(result, probe, session) or namer.request(result.type)) for result in results

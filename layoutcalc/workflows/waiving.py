@@ -38,7 +38,7 @@ def _may_be_for_another_run(scope: GateScope, waiver: Waiver) -> bool:
     """One job of a CI matrix sees only its own platform's findings, and `--type` only its own types'."""
     choice, cases = scope.choice, scope.coverage.cases
     if choice.names_platforms:
-        stated = [each.home for each in scope.session.sources if each.rules.waivers and not each.shares_names]
+        stated = [each.home for each in scope.session.sources if each.rules.waivers]
         usual = {it for home in stated if home.targets or home.stated_at for it in platforms_for(home).platforms}
         if (usual | set(scope.baseline.snapshots if scope.baseline else ())) - {platform for _, platform in cases}:
             return True

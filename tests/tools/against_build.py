@@ -104,7 +104,7 @@ def imports(library, platform):
     for each in library.imports():
         facts = (each.name, each.library, each.entry_point, each.exact_spelling, each.preserves_signature, each.strings)
         found.setdefault(stable_name(each.owner), []).append(
-            str((facts, sorted(each.never_on), signature(each.signature, platform)))
+            str((facts, each.sets_last_error, sorted(each.never_on), signature(each.signature, platform)))
         )
     return {owner: sorted(each) for owner, each in found.items()}
 

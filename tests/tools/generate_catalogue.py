@@ -19,6 +19,7 @@ from layoutcalc.model.platforms import TARGETS, Platform
 from layoutcalc.model.runtimes import RUNTIMES
 from layoutcalc.model.toml_text import toml_key, toml_value
 from layoutcalc.model.types import PRIMITIVES_BY_NAME, TypeDef
+from layoutcalc.sources.assembly.metadata import Table as MetadataTable
 from layoutcalc.sources.assembly.reader import Assembly, AssemblyName
 from layoutcalc.sources.framework.listing import ASPNET_FILE, BASE_FILE
 
@@ -36,6 +37,16 @@ _ALLOCATED_FOR_USERS = re.compile(
     r"System\.(Collections|Threading\.Channels)\.[\w.]+`(?!.*(Debug|<)).*|.*Builder`1\+(Async)?StateMachineBox(`1)?|.*\.VoidTaskResult"
 )
 """The private generic types that collections and async methods allocate."""
+
+
+def is_easy_base(assembly, name):
+    """Whether the class is unsealed and has a constructor, with no parameters, that a derived class may call."""
+    row, metadata, sealed, protected = assembly.rows_by_name[name], assembly.metadata, 0x100, 4
+    methods = (metadata.row(MetadataTable.MethodDef, each) for each in assembly.methods(row))
+    return not assembly.type_rows[row - 1][0] & sealed and any(
+        metadata.string(method) == ".ctor" and access & 7 >= protected and metadata.blob(signature)[1] == 0
+        for _, _, access, method, signature, _ in methods
+    )
 
 
 class ClassLibrary:
@@ -74,7 +85,7 @@ class ClassLibrary:
                     definition = assembly.definition(name)
                     if assembly.is_reference and definition.kind in ("struct", "class"):
                         definition.unknown_because = "it is from a reference assembly"
-                    public[definition] = assembly.is_easy_base(name)
+                    public[definition] = is_easy_base(assembly, name)
         private = [
             assembly.definition(name)
             for assembly in self.assemblies.values()

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from layoutcalc.model.errors import InputError, Location
 
-INSTALL_EXTRA = 'pip install "layoutcalc[headers]"'
+INSTALL_EXTRA = 'pip install ".[headers]" in layoutcalc\'s folder'
 _INSTALL = f"{INSTALL_EXTRA}, or install clang (`apt install clang`, `brew install llvm`), or name it with --cc"
 _ERROR = re.compile(r"^(.*?):(\d+):\d+: (?:fatal )?error: (.*)", re.MULTILINE)
 _HOST_SEARCH_PATHS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "SDKROOT", "INCLUDE", "EXTERNAL_INCLUDE")

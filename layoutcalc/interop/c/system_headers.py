@@ -78,10 +78,10 @@ def views(clang: Clang, target: Target, has_sysroot: bool, is_cpp: bool) -> Iter
     if target.is_windows or folder is None:
         yield View(clang, [triple, "-ffreestanding", "-nostdlibinc", *own], has_libc=False)
     if folder:
-        yield from _bundled(folder, clang, target, is_cpp)
+        yield from _bundled(folder, target, is_cpp)
 
 
-def _bundled(folder: Path, clang: Clang, target: Target, is_cpp: bool) -> Iterator[View]:
+def _bundled(folder: Path, target: Target, is_cpp: bool) -> Iterator[View]:
     library = folder / "lib"
     included = [library / "libcxx" / "include"] if is_cpp else []
     included += [

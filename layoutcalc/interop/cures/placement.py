@@ -7,8 +7,11 @@ from layoutcalc.interop.cures.types import Cure
 from layoutcalc.interop.foreign import Member
 from layoutcalc.interop.names import Namesakes
 from layoutcalc.interop.rules.outcomes import Fault, Pair, in_bytes
+from layoutcalc.layout.in_order import place_in_order
+from layoutcalc.layout.shapes import Shape
 from layoutcalc.model.layouts import round_up
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.types import LEGAL_PACKS
 
 _PACKS = (0, 8, 4, 2, 1)
 """The loosest first; 0 is none."""
@@ -16,12 +19,10 @@ _PACKS = (0, 8, 4, 2, 1)
 
 def _packed(subject: Pair, pack: int) -> tuple[dict[str, int], int]:
     """The offsets and the size that our fields would have, in order, under a Pack."""
-    offsets, end, widest = {}, 0, 1
-    for field in subject.ours.record.members if subject.ours.record else ():
-        alignment = min(field.alignment, pack or field.alignment)
-        offsets[field.name] = round_up(end, alignment)
-        end, widest = offsets[field.name] + field.size, max(widest, alignment)
-    return offsets, round_up(end, widest)
+    fields = subject.ours.record.members if subject.ours.record else ()
+    shapes = [Shape("scalar", field.size, field.alignment) for field in fields]
+    offsets, end, widest = place_in_order(shapes, 0, pack or max(LEGAL_PACKS))
+    return {field.name: offset for field, offset in zip(fields, offsets)}, round_up(end, widest)
 
 
 def _fits(subject: Pair, pack: int, up_to: Member | None) -> bool:
@@ -131,16 +132,11 @@ def _total(fault: Fault, everywhere: Everywhere) -> str:
         return cure
     if ours.size > theirs.size and not ours.definition.size:
         shortfalls = {each: it.ours.size - it.theirs.size for each, it in everywhere.subjects.items()}
-        cure = (
-            "remove the fields past C's end"
-            if ours.size - theirs.size >= ours.layout.alignment
-            else f"set Pack = {theirs.size & -theirs.size}"
-        )
-        return (
-            cure
-            if all(shortfalls.values()) or "Pack" in cure
-            else no_single_declaration(everywhere.facts(lambda each: each.size), "its size is")
-        )
+        if ours.size - theirs.size < ours.layout.alignment:
+            return f"set Pack = {theirs.size & -theirs.size}"
+        if all(shortfalls.values()):
+            return "remove the fields past C's end"
+        return no_single_declaration(everywhere.facts(lambda each: each.size), "its size is")
     return unless_split(everywhere.facts(lambda each: each.size), "its size is", f"set Size = {theirs.size}")
 
 

@@ -33,7 +33,9 @@ def dotnet_number(everywhere: Everywhere) -> str | None:
         return _FLOATS.get(here.size) if len(sizes) == 1 else "NFloat" if follows_pointer else None
     is_unsigned = any("unsigned" in each or "Bool" in each or each == "bool" for each in here.aliases[-1:])
     is_named_so = here.kind == "pointer" or any(map(_POINTER_WIDE.fullmatch, here.aliases))
-    follows_long = all(each.size == _long(platform) and _has_clong(platform) for platform, each in numbers.items())
+    follows_long = all(
+        each.size == _long(platform) and platform.runtime.has_clong for platform, each in numbers.items()
+    )
     if follows_pointer and (is_named_so or len(sizes) > 1) and not (follows_long and _is_plain_long(here)):
         return "nuint" if is_unsigned else "nint"
     if follows_long and (len(sizes) > 1 or _is_plain_long(here)):
@@ -43,10 +45,6 @@ def dotnet_number(everywhere: Everywhere) -> str | None:
 
 def _long(platform: Platform) -> int:
     return 4 if platform.target.is_windows else platform.target.pointer
-
-
-def _has_clong(platform: Platform) -> bool:
-    return (platform.runtime.shared_framework or 0) >= 6
 
 
 def _is_plain_long(type: Type) -> bool:
@@ -156,10 +154,6 @@ def _result(fault: Fault, everywhere: Everywhere) -> str:
     return f"return {(sole_scalar(theirs) and dotnet_number(everywhere)) or 'the struct'}"
 
 
-def _buffer(fault: Fault, everywhere: Everywhere) -> str:
-    return "only the first element of this fixed buffer is marshaled; use fixed byte, or fixed ushort for wide text"
-
-
 def _count(fault: Fault, everywhere: Everywhere) -> str:
     def spelled(function: Type) -> str:
         parameters = function.signature.parameters if function.signature else ()
@@ -205,7 +199,9 @@ def _always(cure: str) -> Cure:
 
 CURES: dict[str, Cure] = {
     "can_be_marshaled": lambda fault, _: fault.pair.ours.failure.hint if fault.pair.ours.failure else "",
-    "whole_buffer": _buffer,
+    "whole_buffer": _always(
+        "only the first element of this fixed buffer is marshaled; use fixed byte, or fixed ushort for wide text"
+    ),
     "has_a_value": _result,
     "held_in_place": _in_place,
     "by_value_or_pointer": _passing,

@@ -37,7 +37,7 @@ def mismatches(faults: Sequence[Fault], reader: str, packing: Packing | None, ca
     moves = {fault: cure for each in displaced.values() for fault, cure in _moves(each, resized).items()}
     found = []
     for fault in faults:
-        cures = [moves.get(fault, "")] if fault.rule == "same_place" else [_retyping(fault, packing)]
+        cures = [moves.get(fault, "")] if fault.rule == "same_place" else [_retyping(fault)]
         if packing and fault.rule == "same_place" and fault is displaced[fault.holder][0]:
             cures += [_reordering(fault.holder, packing, calculator), _packed_vector(fault, packing)]
         message, expected, actual = _message(fault, reader)
@@ -68,7 +68,7 @@ def _message(fault: Fault, reader: str) -> tuple[str, object, object]:
     return f"{name} is {ours.name}, but {reader} reads {theirs.name}", theirs.name, ours.name
 
 
-def _retyping(fault: Fault, packing: Packing | None) -> str:
+def _retyping(fault: Fault) -> str:
     field, member, holder = fault.field, fault.member, fault.holder
     if member is None:
         lack = fault.stride - holder.size

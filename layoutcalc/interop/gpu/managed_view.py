@@ -68,9 +68,8 @@ class ManagedView:
                 return vector(component, layout.size // component.size)
         members = list(self._members(layout, path))
         found = recognised(without_arity(simple_name(definition.name)), members, layout.size)
-        is_framework_type = definition.module.in_catalogue or definition.module.is_core_library
         is_known = definition.kind == "enum" or definition.name.startswith(_FRAMEWORK_STRUCTS)
-        if is_framework_type and not (is_known or (found and (found.form or found.name == "half"))):
+        if definition.module.is_framework and not (is_known or (found and (found.form or found.name == "half"))):
             raise no_shader_form(path, f"({name}) has no shader form", "use a number, a vector or a struct of them")
         if not members:
             raise no_shader_form(path, f"({name}) has no fields, and a shader has no empty struct")

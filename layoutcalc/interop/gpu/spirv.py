@@ -11,7 +11,8 @@ from msgspec import Struct
 from layoutcalc.interop.foreign import Member
 from layoutcalc.interop.gpu.values import Value, array, matrix, number, record, value, vector
 from layoutcalc.model import limits
-from layoutcalc.model.errors import InputError, Location, unreadable
+from layoutcalc.model.errors import InputError, Location
+from layoutcalc.model.files import read_bytes
 
 _MAGIC, _HEADER_WORDS = 0x07230203, 5
 _BUFFERS = (2, 9, 12, 5343, 5349)
@@ -60,11 +61,7 @@ class Block(Struct, eq=False):
 def read_shader(path: Path) -> list[Block]:
     place = Location(str(path))
     try:
-        if path.stat().st_size > limits.SHADER_BYTES:
-            raise InputError.of(f"is larger than {limits.SHADER_BYTES >> 20} MB, the limit for a shader", "", place)
-        blocks = list(_Module(_words(path.read_bytes())).blocks())
-    except OSError as error:
-        raise unreadable(path, error) from None
+        blocks = list(_Module(_words(read_bytes(path, limits.SHADER_BYTES, ""))).blocks())
     except InputError as error:
         raise error.at(place) from None
     except (LookupError, ValueError):

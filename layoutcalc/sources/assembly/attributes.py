@@ -1,6 +1,5 @@
 """Finds custom attributes."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -109,18 +108,3 @@ def first_string(arguments: bytes | None) -> str:
         return ""
     length, start = compressed(arguments, 0)
     return arguments[start : start + length].decode()
-
-
-def target_framework(text: str) -> str | None:
-    """`.NETCoreApp,Version=v8.0` as `net8.0`."""
-    found = re.match(r"\.NET(CoreApp|Framework|Standard),\s*Version=v([\d.]+)", text)
-    if not found:
-        return None
-    family, version = found.groups()
-    if family == "Framework":
-        return f"net{version.replace('.', '')}"
-    return core_framework(version) if family == "CoreApp" else f"netstandard{version}"
-
-
-def core_framework(version: str) -> str:
-    return f"netcoreapp{version}" if version[:2] in ("1.", "2.", "3.") else f"net{version}"

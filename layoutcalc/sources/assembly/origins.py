@@ -13,7 +13,6 @@ from msgspec import Struct
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location
 from layoutcalc.model.names import field_name, simple_name
-from layoutcalc.sources.assembly.metadata import Table
 
 if TYPE_CHECKING:
     from layoutcalc.sources.assembly.pdb import Mention, Pdb
@@ -76,9 +75,8 @@ class Origins:
 
     def _mentions(self, row: int) -> "list[Mention]":
         """A nested type with no code is found through the type around it. Generated files come last."""
-        assembly, rows = self._assembly, self._assembly.type_rows
-        end = rows[row][5] if row < len(rows) else assembly.metadata.count(Table.MethodDef) + 1
-        found = self._pdb.mentions(row, range(rows[row - 1][5], end)) if self._pdb else []
+        assembly = self._assembly
+        found = self._pdb.mentions(row, assembly.methods(row)) if self._pdb else []
         outer = assembly.rows_by_name.get(assembly.type_names[row].rpartition("+")[0])
         found = found or (self._mentions(outer) if outer else [])
         return sorted(found, key=lambda each: each.file.endswith(".g.cs"))

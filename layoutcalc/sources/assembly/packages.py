@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, OtherKindOfFile, unreadable
-from layoutcalc.sources.assembly.attributes import target_framework
+from layoutcalc.sources.apps import runtime_target
 from layoutcalc.sources.assembly.reader import Assembly
 from layoutcalc.sources.assembly.resolver import Assemblies
 from layoutcalc.sources.framework.catalogue import catalogue
@@ -24,7 +24,6 @@ _IN_PACKAGE = re.compile(
 _BUNDLE_MARK = bytes.fromhex("8b1202b96a612038727b930214d7a03213f5b9e6efae3318ee3b2dce24b36aae")
 """In every app host. The eight bytes before it say where a bundle's list of files is, or are zero."""
 _ASSEMBLY, _DEPENDENCIES = 1, 3
-_RUNTIME_TARGET = re.compile(rb'"runtimeTarget"\s*:\s*\{\s*"name"\s*:\s*"([^"/]*)/?([^"]*)"')
 
 
 class _Packed(Struct):
@@ -88,10 +87,12 @@ def _read_bundle(path: Path) -> list[_Packed]:
     with _guarded(path, "a single-file app"), _mapped(path) as data:
         entries = list(_bundled(data))
         _check_size(path, sum(size for _, _, _, size, _ in entries))
-        found, framework, identifier = [], None, None
+        found = []
+        framework: str | None = None
+        identifier: str | None = None
         for kind, name, start, size, packed in entries:
-            if kind == _DEPENDENCIES and (target := _RUNTIME_TARGET.search(_contents(data, start, size, packed))):
-                framework, identifier = target_framework(target[1].decode()), target[2].decode() or None
+            if kind == _DEPENDENCIES:
+                framework, identifier = runtime_target(_contents(data, start, size, packed))
             elif kind == _ASSEMBLY and "/" not in name and not _is_of_a_framework(Path(name).stem):
                 found.append((path / name, _contents(data, start, size, packed)))
         return [_Packed(place, contents, framework, identifier) for place, contents in found]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, unreadable
+from layoutcalc.model.frameworks import framework_name
 from layoutcalc.model.homes import Home
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import (
@@ -21,7 +22,7 @@ from layoutcalc.model.types import (
     TypeRef,
 )
 from layoutcalc.sources.apps import Folder
-from layoutcalc.sources.assembly.attributes import Attributes, core_framework, first_string, target_framework
+from layoutcalc.sources.assembly.attributes import Attributes, first_string
 from layoutcalc.sources.assembly.definitions import INTERFACE, SERVICES, DefinitionReader
 from layoutcalc.sources.assembly.image import PeFile, open_image, read_image
 from layoutcalc.sources.assembly.metadata import Metadata, Table
@@ -43,7 +44,6 @@ if TYPE_CHECKING:
 DAMAGE = (ValueError, IndexError, KeyError, struct.error)
 _VISIBILITY, _STATIC_CLASS = 0x07, 0x180
 _VISIBLE = (1, 2, 4, 7)
-_SEALED, _PROTECTED = 0x100, 4
 _TYPE_DEF, _TYPE_REF = 0, 1
 _IN_ASSEMBLY, _IN_TYPE = 2, 3
 _FORWARDED_TO_ASSEMBLY = 1
@@ -211,16 +211,6 @@ class Assembly(Library):
     def is_static(self, name: str) -> bool:
         return self.type_rows[self.rows_by_name[name] - 1][0] & _STATIC_CLASS == _STATIC_CLASS
 
-    def is_easy_base(self, name: str) -> bool:
-        """Whether the class is unsealed and has a constructor, with no parameters, that a derived class may call."""
-        row, metadata = self.rows_by_name[name], self.metadata
-        flags, *_, first = self.type_rows[row - 1]
-        end = self.type_rows[row][5] if row < len(self.type_rows) else None
-        return not flags & _SEALED and any(
-            metadata.string(method) == ".ctor" and access & 7 >= _PROTECTED and metadata.blob(signature)[1] == 0
-            for _, _, access, method, signature, _ in metadata.rows(Table.MethodDef, first, end)
-        )
-
     def forwarded_to(self, name: str) -> AssemblyName | None:
         return self._forwarders.get(name.partition("+")[0])
 
@@ -260,7 +250,7 @@ class Assembly(Library):
         return Evidence(
             name=self.name,
             folder=self.binary and self.binary.parent,
-            framework=target_framework(declared) if declared else self._framework_by_references(),
+            framework=framework_name(declared) if declared else self._framework_by_references(),
             target_platform=first_string(attributes.get("System.Runtime.Versioning.TargetPlatformAttribute")),
             references=[name for name, _ in self.references],
             processor=self.image.processor,
@@ -273,7 +263,7 @@ class Assembly(Library):
     def _framework_by_references(self) -> str | None:
         versions = dict([*self.references, (self.module.name, self.version)])
         if (major := versions.get("System.Runtime") or versions.get("System.Private.CoreLib", 0)) >= 5:
-            return core_framework(f"{major}.0")
+            return f"net{major}.0"
         if "mscorlib" in versions and "netstandard" not in versions:
             return "mono" if "Mono.Runtime" in self.type_names else "net48"
         return "netstandard2.0" if "netstandard" in versions else None

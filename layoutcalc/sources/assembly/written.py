@@ -12,6 +12,7 @@ from layoutcalc.model.names import field_name, short_name
 from layoutcalc.model.types import Field, TypeDef, TypeRef
 from layoutcalc.model.written import Wording, Written
 from layoutcalc.sources.assembly.attributes import first_string
+from layoutcalc.sources.assembly.definitions import SERVICES
 from layoutcalc.sources.assembly.metadata import Table, compressed
 from layoutcalc.sources.assembly.reader import Assembly
 
@@ -22,9 +23,8 @@ _TYPE_ACCESS = (
 _ACCESS_BITS, _READ_ONLY, _ABSTRACT, _SEALED = 0x07, 0x20, 0x80, 0x100
 _FINAL, _VIRTUAL, _NEW_SLOT = 0x20, 0x40, 0x100
 _OVERRIDING = {_VIRTUAL | _NEW_SLOT: " virtual", _VIRTUAL: " override", _VIRTUAL | _FINAL: " sealed override"}
-_SERVICES = "System.Runtime.CompilerServices."
 _GENERATED = "System.CodeDom.Compiler.GeneratedCodeAttribute"
-_TUPLE_NAMES = f"{_SERVICES}TupleElementNamesAttribute"
+_TUPLE_NAMES = f"{SERVICES}TupleElementNamesAttribute"
 _INTEROP = "System.Runtime.InteropServices."
 _NULL, _COM_IMPORT, _GENERIC_METHOD = 0xFF, 0x1000, 0x10
 _HAS_A_BODY = " /* its body, as before */"
@@ -93,13 +93,11 @@ class SourceFacts:
         words = _TYPE_ACCESS[flags & _ACCESS_BITS]
         if definition.kind == "class":
             return words + " abstract" * bool(flags & _ABSTRACT) + " sealed" * bool(flags & _SEALED)
-        return words + " readonly" * (f"{_SERVICES}IsReadOnlyAttribute" in self._assembly.attributes.on_type(row))
+        return words + " readonly" * (f"{SERVICES}IsReadOnlyAttribute" in self._assembly.attributes.on_type(row))
 
     def _methods(self, row: int) -> Iterator[_Method]:
-        types = self._assembly.type_rows
-        first, end = types[row - 1][5], types[row][5] if row < len(types) else None
-        rows = self._metadata.rows(Table.MethodDef, first, end)
-        for number, (_, _, flags, name, signature, _) in enumerate(rows, first):
+        for number in self._assembly.methods(row):
+            _, _, flags, name, signature, _ = self._metadata.row(Table.MethodDef, number)
             yield _Method(self._metadata.string(name), flags, signature, number)
 
     def _parameters(self, method: _Method) -> tuple[str, ...]:
@@ -154,7 +152,7 @@ class SourceFacts:
         words = []
         for word, method in accessors.items():
             access = method.flags & _ACCESS_BITS
-            is_automatic = f"{_SERVICES}CompilerGeneratedAttribute" in self._assembly.attributes.on_method(method.row)
+            is_automatic = f"{SERVICES}CompilerGeneratedAttribute" in self._assembly.attributes.on_method(method.row)
             words.append(f"{_ACCESS[access]} " * (access != widest) + word + (";" if is_automatic else _HAS_A_BODY))
         return Wording("" if "." in getter.name else _member_modifiers(getter, widest), f"{{ {' '.join(words)} }}")
 

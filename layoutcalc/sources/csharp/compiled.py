@@ -125,9 +125,7 @@ class _CompiledType(Symbol):
 
     @cached_property
     def _methods(self) -> dict[str, int]:
-        metadata, types = self._assembly.metadata, self._assembly.type_rows
-        end = types[self._row][5] if self._row < len(types) else None
+        metadata = self._assembly.metadata
         with self._assembly.guarded():
-            return {
-                metadata.string(row[3]): row[2] for row in metadata.rows(Table.MethodDef, types[self._row - 1][5], end)
-            }
+            rows = (metadata.row(Table.MethodDef, each) for each in self._assembly.methods(self._row))
+            return {metadata.string(row[3]): row[2] for row in rows}

@@ -6,7 +6,8 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from functools import cached_property
 
 from layoutcalc.model import limits
-from layoutcalc.model.errors import InputError, Location, Problem, unreadable
+from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.files import read_bytes
 from layoutcalc.sources.csharp.directives import Symbols
 from layoutcalc.sources.csharp.outline import Outline
 from layoutcalc.sources.csharp.scanner import scan
@@ -23,14 +24,7 @@ _INVISIBLE = re.compile(rb"(?:\xc2\xad|\xe2\x80[\x8b-\x8f\xaa-\xae]|\xe2\x81[\xa
 
 def read_source(path: str) -> bytes:
     """As UTF-8, with Unix line ends. Text in a legacy code page passes, as it stands only in comments and strings."""
-    try:
-        with open(path, "rb") as file:  # noqa: PTH123 - a Path for each of a project's files costs milliseconds
-            size = os.fstat(file.fileno()).st_size
-            text = file.read(size) if size <= limits.SOURCE_BYTES else None
-    except OSError as error:
-        raise unreadable(path, error) from None
-    if text is None:
-        raise InputError.of(f"is larger than the limit of {limits.SOURCE_BYTES >> 20} MB", "split it", Location(path))
+    text = read_bytes(path, limits.SOURCE_BYTES)
     if text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
         text = text.decode("utf-16", errors="replace").encode()
     text = text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")

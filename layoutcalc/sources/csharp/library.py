@@ -85,6 +85,11 @@ class CSharp(Library):
     def imports(self) -> Sequence[Import]:
         return self._imports
 
+    def native_call_types(self) -> Sequence[TypeRef]:
+        from layoutcalc.sources.csharp.signatures import native_signatures
+
+        return [*super().native_call_types(), *native_signatures(self.unit)]
+
     def constants(self, definition: TypeDef) -> Sequence[Constant] | None:
         type = self.unit.named(definition.name)
         return [each for each in self._constants(type) if isinstance(each, Constant)] if type else None

@@ -7,13 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from layoutcalc.model.errors import InputError, Problem
+from layoutcalc.model.frameworks import Framework
 from layoutcalc.model.homes import Home
 from layoutcalc.model.runtimes import DEFAULT_RUNTIME, RUNTIMES
 from layoutcalc.sources import folders
 from layoutcalc.sources.csharp.compilation import Compilation
 from layoutcalc.sources.csharp.directives import Symbols, Truth
 from layoutcalc.sources.csharp.files import read_source
-from layoutcalc.sources.csharp.msbuild.frameworks import SDK_SYMBOL, Framework, has_field_keyword
+from layoutcalc.sources.csharp.msbuild.frameworks import SDK_SYMBOL, has_field_keyword, symbols_of
 from layoutcalc.sources.hosting import Evidence, home_of
 from layoutcalc.sources.settings import Settings
 
@@ -63,7 +64,7 @@ class LooseFiles:
 
     def _compilation(self, framework: Framework, home: Home) -> Compilation:
         stated = re.split(r"[;, ]|%3[Bb]", self._given.get("defineconstants", ""))
-        defined = {"TRACE", re.sub(r"[-. ]", "_", self._configuration.upper()), *stated, *framework.symbols()}
+        defined = {"TRACE", re.sub(r"[-. ]", "_", self._configuration.upper()), *stated, *symbols_of(framework)}
         language = self._given.get("langversion", _UNITY_LANGUAGE if self._is_unitys else "14")
         return Compilation(
             path=self._first,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from layoutcalc.model.errors import InputError, Location
@@ -19,6 +20,7 @@ from layoutcalc.syntax.nodes import Node, field, formals, identifier, parse, tex
 
 _STRINGS: dict[str | None, Strings] = {"Utf8": "utf8", "Utf16": "utf16", "Custom": "custom"}
 _IMPORTS = re.compile(rb"\bextern\s+(?!alias\b)|LibraryImport")
+_CALLED_NATIVELY = re.compile(rb"UnmanagedCallersOnly|UnmanagedFunctionPointer|ComImport|GeneratedComInterface")
 
 
 class _Method(NamedTuple):
@@ -40,6 +42,22 @@ def imports_of(unit: Unit) -> Iterator[Import]:
                 yield from _import(method, binder)
             except InputError as error:
                 unit.index.report(error.at(method.place).problems[0])
+
+
+def native_signatures(unit: Unit) -> Iterator[TypeRef]:
+    """The types in exports, in delegates for function pointers, and in the methods of COM interfaces."""
+    for part in (part for file in unit.index.mentioning(_CALLED_NATIVELY) for part in file.parts):
+        is_native = _is_marked(part.node)
+        methods = [it for it in part.members if it.type == "method_declaration" and (is_native or _is_marked(it))]
+        for declaration in [part.node] * is_native if part.kind == "delegate" else methods:
+            with suppress(InputError):
+                signature = _signature(declaration, unit.binder(part))
+                yield from (each.type for each in (*signature.parameters, signature.result))
+
+
+def _is_marked(declaration: Node) -> bool:
+    attributes = written_in(declaration.children, "", "type", "method")
+    return any(_CALLED_NATIVELY.fullmatch(last_name(each).encode()) for each in attributes)
 
 
 def invocation_of(delegate: DeclaredType) -> Signature:
@@ -72,6 +90,7 @@ def _import(method: _Method, binder: Binder) -> Iterator[Import]:
         method.place,
         exact_spelling=is_generated or stated.flag("ExactSpelling"),
         preserves_signature=stated.flag("PreserveSig", default=True),
+        sets_last_error=not is_generated and stated.flag("SetLastError"),
         is_generated=is_generated,
         strings=_strings(stated),
         never_on=_ruled_out([(method.node, binder)]).union(*map(_ruled_out, around)),

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from layoutcalc.model.errors import InputError, Problem
 from layoutcalc.model.names import simple_name, some_of
+from layoutcalc.model.runtimes import RUNTIMES
 from layoutcalc.model.types import CharSet, Module, TypeDef
 from layoutcalc.sources.csharp.attributes import Attribute, is_alias, known, last_name
 from layoutcalc.sources.csharp.binder import Binder
@@ -55,7 +56,8 @@ class Unit:
         self.library = library
         self.index = Index(compilation, surroundings.shelf, surroundings.report)
         self.nesting = Nesting()
-        self.unifies_native_integers = compilation.class_library not in ("net48", "mono", "net5.0", "net6.0")
+        runtime = RUNTIMES.get(compilation.class_library or "")
+        self.unifies_native_integers = runtime is None or runtime.unifies_native_integers
         self._surroundings = surroundings
         self._types: dict[str, DeclaredType | None] = {}
         self._referenced: dict[tuple[Namespace, str, bool], list[Symbol]] = {}

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from layoutcalc.model.errors import InputError, did_you_mean
+from layoutcalc.model.names import shortened
 from layoutcalc.syntax.arithmetic import convert
 from layoutcalc.syntax.constants import TOKEN, Constant, ConstantNames, evaluate, whole_number
 from layoutcalc.syntax.nodes import Node, child, children, parse_snippet, text_of
@@ -23,7 +24,7 @@ class PastedField:
         try:
             self.around = around = _surroundings(attributes, rest)
         except InputError as error:
-            shown = text if len(text) <= 60 else f"{text[:57]}..."
+            shown = shortened(text)
             raise InputError.of(f"in `{shown}`: {error.message}", error.hint) from None
         self.bare = Tokens("\n,".join([head, *around.other_names]))
         self.bare.text = text

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.frameworks import Framework
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Compilation, Reference
 from layoutcalc.sources.csharp.msbuild import paths
 from layoutcalc.sources.csharp.msbuild.documents import Disk, shown, switches_in
 from layoutcalc.sources.csharp.msbuild.doubts import doubt_in
 from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation
 from layoutcalc.sources.csharp.msbuild.expansion import unescaped
-from layoutcalc.sources.csharp.msbuild.frameworks import Framework
 from layoutcalc.sources.csharp.msbuild.packages import may_generate
 from layoutcalc.sources.csharp.msbuild.project import Project
 from layoutcalc.sources.settings import Settings

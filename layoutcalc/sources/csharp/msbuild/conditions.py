@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 
 from layoutcalc.model import limits
+from layoutcalc.model.frameworks import version_of
 from layoutcalc.sources.csharp.directives import Truth, both, either, negation
 from layoutcalc.sources.csharp.msbuild.doubts import depending_on, doubt_in
 from layoutcalc.sources.csharp.msbuild.expansion import bracketed, unescaped
-from layoutcalc.sources.csharp.msbuild.frameworks import version_of
 from layoutcalc.sources.csharp.msbuild.paths import absolute, as_on_disk
 
 _TOKEN = re.compile(r"\s*([<>=!]=|[<>!(),']|[$@%]\(|[\w.+-]+|\S)")

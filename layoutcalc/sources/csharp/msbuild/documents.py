@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from layoutcalc.model import limits
-from layoutcalc.model.errors import InputError, Location, unreadable
+from layoutcalc.model import files, limits
+from layoutcalc.model.errors import InputError, Location
 from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.msbuild import paths
 
@@ -19,12 +19,7 @@ def shown(path: str) -> str:
 
 
 def read_bytes(path: str) -> bytes:
-    try:
-        if Path(path).stat().st_size <= limits.SOURCE_BYTES:
-            return Path(path).read_bytes()
-    except OSError as error:
-        raise unreadable(shown(path), error) from None
-    raise InputError.of(f"is larger than the limit of {limits.SOURCE_BYTES >> 20} MB", "", Location(shown(path)))
+    return files.read_bytes(shown(path), limits.SOURCE_BYTES)
 
 
 def switches_in(response_file: Path) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from layoutcalc.model import limits
+from layoutcalc.model.names import shortened
 from layoutcalc.sources.csharp.msbuild.doubts import depending_on, doubt_in, unknown_text
 from layoutcalc.sources.csharp.msbuild.functions import OF_TEXT, Functions, static_functions
 
@@ -69,7 +70,7 @@ class Expander:
 
     def unknown(self, text: str) -> str:
         shown = " ".join(text.split())
-        shown = shown if len(shown) <= 80 else f"{shown[:77]}..."
+        shown = shortened(shown, 80)
         return unknown_text(depending_on(f"`{shown}` in {self.name}, which cannot be evaluated here"))
 
     def _property(self, body: str) -> str:

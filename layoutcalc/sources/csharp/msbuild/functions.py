@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Callable
 
-from layoutcalc.sources.csharp.msbuild.frameworks import Framework, dotted, version_of
+from layoutcalc.model.frameworks import Framework, dotted, version_of
 from layoutcalc.sources.csharp.msbuild.paths import absolute, file_above, slashed
 
 Functions = dict[str, Callable[..., object]]

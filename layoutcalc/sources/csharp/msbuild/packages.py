@@ -9,9 +9,9 @@ import msgspec
 from msgspec import Struct
 
 from layoutcalc.model.errors import InputError, Problem
+from layoutcalc.model.frameworks import Framework, version_of
 from layoutcalc.sources.csharp.compilation import BUILD_IT, Missing, Reference
 from layoutcalc.sources.csharp.msbuild.documents import read_bytes
-from layoutcalc.sources.csharp.msbuild.frameworks import Framework, version_of
 from layoutcalc.sources.csharp.msbuild.items import Item
 
 _ONLY_TOOLS = re.compile(

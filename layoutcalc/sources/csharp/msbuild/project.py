@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from layoutcalc.model.errors import InputError, Location, Problem
+from layoutcalc.model.frameworks import CLASSIC, Framework
 from layoutcalc.sources.csharp.compilation import Compilation, Missing
 from layoutcalc.sources.csharp.directives import Symbols, Truth, either
 from layoutcalc.sources.csharp.files import read_source
@@ -15,7 +16,7 @@ from layoutcalc.sources.csharp.msbuild import paths
 from layoutcalc.sources.csharp.msbuild.documents import shown, switches_in
 from layoutcalc.sources.csharp.msbuild.doubts import about, depending_on, doubt_in, possible_words, unknown_text
 from layoutcalc.sources.csharp.msbuild.evaluation import Evaluation
-from layoutcalc.sources.csharp.msbuild.frameworks import CLASSIC, SDK_SYMBOL, Framework, has_field_keyword
+from layoutcalc.sources.csharp.msbuild.frameworks import SDK_SYMBOL, defines_by_platform, has_field_keyword, symbols_of
 from layoutcalc.sources.csharp.msbuild.items import Item, Items
 from layoutcalc.sources.csharp.msbuild.packages import Packages
 from layoutcalc.sources.csharp.msbuild.references import References
@@ -161,7 +162,7 @@ class Project:
         )
         has_implicit = bool(evaluation.sdks) and not evaluation.is_true("DisableImplicitFrameworkDefines")
         stated: dict[str, Truth] = dict(doubtful)
-        stated |= dict.fromkeys([*certain, *(framework.symbols() if has_implicit else ())], True)
+        stated |= dict.fromkeys([*certain, *(symbols_of(framework) if has_implicit else ())], True)
         if evaluation.is_true("DisableDiagnosticTracing"):
             stated["TRACE"] = False
         unseen = anything or next(iter(evaluation.unseen), None)
@@ -169,7 +170,7 @@ class Project:
         def others(symbol: str) -> Truth:
             if has_implicit and SDK_SYMBOL.fullmatch(symbol):
                 return False
-            return either(has_implicit and framework.defines_by_platform(symbol), unseen or False)
+            return either(has_implicit and defines_by_platform(framework, symbol), unseen or False)
 
         return Symbols(stated, others)
 
