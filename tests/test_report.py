@@ -52,3 +52,11 @@ def test_one_bad_file_does_not_stop_the_rest(cli, write):
     run = cli("report", "in")
     assert run.code == 2
     assert "Loose" in run.out and "bad.dll" in run.err
+
+
+def test_a_run_that_forgets_its_layouts_says_the_same(cli, recordings, monkeypatch):
+    specs = [recordings / f"random-1/{name}.toml" for name in ("inheritance", "nested", "marshaling")]
+    command = ("report", *specs, "--target", "win-x64,linux-arm", "--format", "csv")
+    whole = cli(*command).out
+    monkeypatch.setattr("layoutcalc.workflows.session._MOST_LAYOUTS_KEPT", 0)
+    assert cli(*command).out == whole

@@ -114,6 +114,11 @@ class Adviser:
         self.reordering = Tightener(managed, orders, self._may_reorder)
         self.narrowing = Tightener(managed, orders, self._may_reorder, cache(self.restraints.narrower))
 
+    def forget_layouts(self) -> None:
+        """Goes with `Calculator.forget`. What it has learnt of declarations stays."""
+        self._own_orders.forget()
+        self.restraints.forget_layouts()
+
     def advice(self, result: TypeLayout) -> Advice | None:
         """None when reordering saves nothing."""
         shape = self.shape(result) if self.has_slack(result) else None

@@ -63,10 +63,10 @@ _OPEN = _Closed(Parameter(0))
 
 class Instantiations:
     def __init__(self, libraries: Sequence[Library]) -> None:
-        self.cut_off: dict[str, None] = {}
+        self._inputs = _Inputs(libraries)
+        self.owner = self._inputs.owner
+        self.cut_off = self._inputs.cut_off
         """The generics that have more instantiations than were listed."""
-        self._libraries: dict[object, Library] = {each: each for each in libraries}
-        self._links: dict[tuple[str, str], Link | TypeDef] = {}
         self._searches: dict[tuple[tuple[Platform, ...], Platform], _Search] = {}
 
     def used_by(self, library: Library, platforms: tuple[Platform, ...]) -> dict[Instance, tuple[Platform, ...]]:
@@ -75,10 +75,19 @@ class Instantiations:
         for runtime in dict.fromkeys(each.runtime for each in platforms):
             alike = tuple(each for each in platforms if each.runtime is runtime)
             key = (platforms, alike[0])
-            search = self._searches.get(key) or self._searches.setdefault(key, _Search(self, alike[0]))
+            search = self._searches.get(key) or self._searches.setdefault(key, _Search(self._inputs, alike[0]))
             for type in search.starting_at(library):
                 found[type] = found.get(type, ()) + alike
         return {type: found[type] for type in sorted(found, key=full_name)}
+
+
+class _Inputs:
+    """What the searches for all runtimes share."""
+
+    def __init__(self, libraries: Sequence[Library]) -> None:
+        self.cut_off: dict[str, None] = {}
+        self._libraries: dict[object, Library] = {each: each for each in libraries}
+        self._links: dict[tuple[str, str], Link | TypeDef] = {}
 
     def owner(self, type: TypeRef) -> Library | None:
         """The input that declares a type, unless it is a public one of the framework."""
@@ -104,8 +113,8 @@ class Instantiations:
 
 
 class _Search:
-    def __init__(self, whole: Instantiations, platform: Platform) -> None:
-        self._whole = whole
+    def __init__(self, inputs: _Inputs, platform: Platform) -> None:
+        self._inputs = inputs
         self._platform = platform
         self._known: dict[TypeRef, _Closed] = {}
         """What each type comes to when no parameter has an argument."""
@@ -170,14 +179,14 @@ class _Search:
         """By the name of each interface and base class that they may be called through."""
         if slot not in self._by_slot:
             found = self._by_slot[slot] = {}
-            for overrider in self._whole.overriders.get(slot, ()):
+            for overrider in self._inputs.overriders.get(slot, ()):
                 for name in dict.fromkeys(self._ancestors(overrider.owner)):
                     found.setdefault(name, []).append(overrider)
         return self._by_slot[slot]
 
     def _ancestors(self, definition: TypeDef | None) -> Iterator[str]:
         for _ in range(limits.NESTING):
-            if definition is None or (library := self._whole.owner(definition)) is None:
+            if definition is None or (library := self._inputs.owner(definition)) is None:
                 return
             yield from library.interfaces(definition)
             definition = self._close(head(definition.base), ()).definition if definition.base else None
@@ -212,8 +221,8 @@ class _Search:
             definition = named.find(self._platform)
         except NoLayout:
             definition = None
-        library = self._whole.owner(definition) if definition else None
-        type = definition if definition and library else self._whole.shared_link(named, definition)
+        library = self._inputs.owner(definition) if definition else None
+        type = definition if definition and library else self._inputs.shared_link(named, definition)
         return self._built.setdefault(type, _Closed(type, definition, library, involves_input=library is not None))
 
     def _meet(self, closed: _Closed) -> None:
@@ -244,7 +253,7 @@ class _Search:
             step.growth = (*cause.growth, generic) if step.nesting > cause.nesting else cause.growth
             self._derived[generic] += 1
             if not self._steps_left or _is_past_a_limit(step, self._derived[generic]):
-                self._whole.cut_off[plain_name(owner.definition.name)] = None
+                self._inputs.cut_off[plain_name(owner.definition.name)] = None
                 return False
             self._steps_left -= 1
         self._followed.add((owner, method, arguments))

@@ -29,6 +29,9 @@ class Orders:
         self._tight: set[Layout | None] = set()
         self._slack: set[Shape] = set()
 
+    def forget(self) -> None:
+        self._smallest, self._tight, self._slack = {}, set(), set()
+
     def smallest(self, shape: Shape) -> Order | None:
         if shape not in self._smallest and (order := _smallest_order(shape, self._calculator)):
             self._smallest[shape] = order

@@ -1,6 +1,6 @@
 """A row for each type, with totals, filters and an order."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
 
@@ -110,13 +110,15 @@ class Filter(Struct, kw_only=True):
         )
 
 
-def rows_of(results: Iterable[TypeLayout], advisers: Mapping[Platform, Adviser], keeps_results: bool) -> list[Ranked]:
+def rows_of(
+    results: Iterable[TypeLayout], adviser_for: Callable[[Platform], Adviser], keeps_results: bool
+) -> list[Ranked]:
     """Takes each type's results together. There may be half a million, and few differ between platforms."""
     ranked = []
     for _, of_one_type in groupby(results, key=attrgetter("type")):
         made: dict[object, Ranked] = {}
         for result in of_one_type:
-            adviser, views = advisers[result.platform], (result.managed, result.native)
+            adviser, views = adviser_for(result.platform), (result.managed, result.native)
             same = made.get(views)
             if same is None or same.changes or adviser.has_slack(result):
                 same = made[views] = row_of(result, adviser)

@@ -53,6 +53,9 @@ class Restraints:
         """Those that hold on any platform."""
         self._beside = beside
 
+    def forget_layouts(self) -> None:
+        self._reasons.clear()
+
     def owner(self, definition: TypeDef) -> Library | None:
         """The input that declares a type, if the user can change it."""
         return self._own.get(definition.library)

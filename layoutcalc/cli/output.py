@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from time import monotonic
 
@@ -118,7 +118,7 @@ def working(what: str) -> Iterator[None]:
 
 def run_jobs(session: Session, jobs: list[Job], progress: bool = False) -> Iterator[TypeLayout]:
     """With `progress`, a bar appears on a terminal once the work has taken a while."""
-    results = chain.from_iterable(map(session.run, jobs))
+    results = session.stream(jobs)
     return _with_progress(results, jobs) if progress and sys.stderr.isatty() else results
 
 

@@ -72,8 +72,7 @@ def command(
         jobs = Chooser(session, request.choice).jobs()
     weighing, platforms = None, platforms_of(jobs)
     if heap is None:
-        advisers = {platform: session.adviser(platform) for platform in platforms}
-        ranked = rows_of(run_jobs(session, jobs, progress=True), advisers, keeps_results=output_format == "html")
+        ranked = rows_of(run_jobs(session, jobs, progress=True), session.adviser, keeps_results=output_format == "html")
     else:
         from layoutcalc.workflows.reporting import weighted_rows
 

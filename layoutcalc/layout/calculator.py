@@ -29,7 +29,12 @@ class Calculator:
         """From now on, a layout that comes out the same for both, or for any that the other shares with, is one."""
         self.managed.pool = other.managed.pool = other.managed.pool or Pool()
         self.native.pool = other.native.pool = other.native.pool or Pool()
-        self._names = other._names
+        self._names, self.managed.closed_parts = other._names, other.managed.closed_parts
+
+    def forget(self) -> None:
+        """Frees the layouts so far. Any that is needed again is worked out again."""
+        self.managed.forget()
+        self.native.forget()
 
     def lay_out(self, type: NamedType) -> TypeLayout:
         if isinstance(type, TypeDef):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from layoutcalc.layout import aot, clr, extended, mono
 from layoutcalc.layout.blittable import first_converted
-from layoutcalc.layout.bounds import check_limits
+from layoutcalc.layout.bounds import check_arguments, check_limits
 from layoutcalc.layout.in_order import note_alignment
 from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.pool import Pool
@@ -37,6 +37,7 @@ from layoutcalc.model.types import (
     LayoutKind,
     Link,
     Pointer,
+    Primitive,
     TypeDef,
     TypeRef,
     head,
@@ -47,6 +48,7 @@ from layoutcalc.model.types import (
 _PLACEMENT_RULES = {"clr": clr.place, "mono": mono.place, "aot": aot.place}
 _VECTOR_WIDTH = "Vector<T> is taken to be {} bits; that depends on the processor, and --vector-width sets it"
 _CONTAINS_ITSELF = Failure("load", "it contains itself")
+_Parts = tuple[TypeRef | None, list[TypeRef]]
 _has_references, _has_auto_layout = attrgetter("has_references"), attrgetter("has_auto_layout")
 _is_simple, _needs_eight_bytes = attrgetter("is_simple"), attrgetter("needs_eight_bytes")
 
@@ -55,12 +57,15 @@ class ManagedCalculator:
     def __init__(self, platform: Platform, vector_width: int | None = None) -> None:
         self.platform = platform
         self.pool: Pool[Shape] | None = None
+        self.closed_parts: dict[TypeRef, _Parts] = {}
+        """A closed generic's base and field types, which are the same on every platform."""
         target = platform.target
         facts = (target.runs_mono, target.pointer, target.is_x86, target.needs_eight_byte_alignment)
         self.rules = sys.intern(f"{platform.runtime.name} {facts}")
         """Equal for platforms that place the same fields alike, but for the processor's own types."""
         self._vector_bytes = platform.vector_bytes(vector_width)
-        self.instance = Memo(self._work_out, _CONTAINS_ITSELF).get
+        self._memo = Memo(self._work_out, _CONTAINS_ITSELF)
+        self.instance = self._memo.get
         """A struct's value, or the fields of one object of a class."""
         pointer = self._pointer = platform.target.pointer
         self._smallest_object = platform.runtime.collector.smallest_object_pointers * pointer
@@ -70,6 +75,12 @@ class ManagedCalculator:
         for primitive in PRIMITIVES.values():
             if primitive not in (VOID, STRING, OBJECT):
                 self._as_field[primitive] = self._scalar(primitive.size or pointer, primitive not in (BOOL, CHAR))
+
+    def forget(self) -> None:
+        self._memo.forget()
+        if self.pool:
+            self.pool.forget()
+        self._as_field = {type: shape for type, shape in self._as_field.items() if isinstance(type, Primitive)}
 
     def as_field(self, type: TypeRef) -> Shape:
         """What a field, local or array element of this type takes. Raises NoLayout."""
@@ -163,22 +174,27 @@ class ManagedCalculator:
 
     def _work_out(self, definition: TypeDef, arguments: Arguments) -> Shape:
         self._check_declaration(definition, arguments)
-        parent = definition.base
+        type = Instance(definition, arguments) if arguments else definition
+        parent, types = self.closed_parts.get(type) or self._parts_of(type, definition, arguments)
         if parent is None and definition.is_com_import and self.platform.runtime.com_classes_are_proxies:
             parent = mono.COM_OBJECT
-        base = None if parent is None else self._base(substitute(parent, arguments))
-        types = [field.type for field in definition.fields]
-        if arguments:
-            types = [substitute(type, arguments) for type in types]
+        base = None if parent is None else self._base(parent)
         shapes = [
-            self._as_field.get(type) or self._size_of_field(field, type)
-            for field, type in zip(definition.fields, types)
+            self._as_field.get(each) or self._size_of_field(field, each)
+            for field, each in zip(definition.fields, types)
         ]
         request = self._request(definition, types, shapes, base)
-        type = Instance(definition, arguments) if arguments else definition
         if self.pool:
             return self._shared(self.pool, type, request, types)
         return self._build(request, type, types, self._place(request))
+
+    def _parts_of(self, type: TypeRef, definition: TypeDef, arguments: Arguments) -> _Parts:
+        if not arguments:
+            return definition.base, [field.type for field in definition.fields]
+        check_arguments(definition, arguments)
+        base = definition.base and substitute(definition.base, arguments)
+        parts = self.closed_parts[type] = base, [substitute(field.type, arguments) for field in definition.fields]
+        return parts
 
     def _shared(self, pool: Pool[Shape], type: TypeRef, request: Request, types: list[TypeRef]) -> Shape:
         rules = self if request.definition.is_hardware_type else self.rules

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from layoutcalc.layout.bounds import check_arguments, check_limits
+from layoutcalc.layout.bounds import check_limits
 from layoutcalc.model import limits
 from layoutcalc.model.errors import Failure, InputError, NoLayout
 from layoutcalc.model.types import Arguments, TypeDef
@@ -19,14 +19,15 @@ class Memo(Generic[Result]):
         self._depth = 0
         limits.make_room_for_nesting()
 
+    def forget(self) -> None:
+        self._results.clear()
+
     def get(self, definition: TypeDef, arguments: Arguments) -> Result | Failure:
         key = (definition, arguments) if arguments else definition
         result = self._results.get(key)
         if result is not None:
             return result
         check_limits(definition, self._depth, 0)
-        if arguments:
-            check_arguments(definition, arguments)
         self._results[key] = self._on_cycle
         self._depth += 1
         try:

@@ -39,6 +39,12 @@ class NativeCalculator:
         self._unattributed: dict[bool, dict[TypeRef, NativeField]] = {False: {}, True: {}}
         """Fields that have no MarshalAs, under a narrow and a wide CharSet."""
 
+    def forget(self) -> None:
+        self._types.forget()
+        if self.pool:
+            self.pool.forget()
+        self._unattributed = {False: {}, True: {}}
+
     def layout(self, definition: TypeDef, arguments: Arguments) -> Layout | Failure:
         if definition.layout == "auto":
             return _ENUM if definition.kind == "enum" else AUTO_LAYOUT

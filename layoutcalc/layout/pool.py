@@ -22,6 +22,9 @@ class Pool(Generic[Result]):
     def __init__(self) -> None:
         self._variants: dict[Hashable, list[_Variant[Result]]] = {}
 
+    def forget(self) -> None:
+        self._variants.clear()
+
     def by_rules(self, key: Hashable, request: object, rules: Hashable) -> Result | None:
         """The result that the same rules have given for an equal request."""
         for each in self._variants.get(key, ()):

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from layoutcalc.analysis.advice import Advice, Adviser, Review
     from layoutcalc.interop.gpu.verdicts import Packed
 
+_MOST_LAYOUTS_KEPT = 120_000
+
 
 class Choice(Struct, frozen=True, kw_only=True):
     """What `--type`, `--exclude`, `--target` and `--runtime` ask for. The names of platforms have been checked."""
@@ -72,7 +74,7 @@ class Session:
         self.vector_width = vector_width
         self._loader = loader
         self._calculators: dict[tuple[Platform, int | None], Calculator] = {}
-        self._advisers: dict[Calculator, Adviser] = {}
+        self._advisers: dict[Platform, Adviser] = {}
 
     @classmethod
     def open(
@@ -132,6 +134,22 @@ class Session:
         except InputError as error:
             self.problems += error.problems
 
+    def stream(self, jobs: Iterable[Job]) -> Iterator[TypeLayout]:
+        """For a caller that keeps no layouts. Nor are they kept here past a bound, since few are needed twice."""
+        kept = 0
+        for job in jobs:
+            if kept > _MOST_LAYOUTS_KEPT:
+                self._forget_layouts()
+                kept = 0
+            kept += len(job.types) * len(job.platforms)
+            yield from self.run(job)
+
+    def _forget_layouts(self) -> None:
+        for calculator in self._calculators.values():
+            calculator.forget()
+        for adviser in self._advisers.values():
+            adviser.forget_layouts()
+
     def run_on(self, jobs: Iterable[Job], platform: Platform) -> list[TypeLayout]:
         """Of several builds of one library, only those that run on the platform, if any does."""
         jobs = list(jobs)
@@ -140,12 +158,12 @@ class Session:
         return [result for job in wanted for result in self.run(job.on([platform]))]
 
     def adviser(self, platform: Platform) -> "Adviser":
-        calculator = self.calculator(platform)
-        if calculator not in self._advisers:
+        if platform not in self._advisers:
             from layoutcalc.analysis.advice import Adviser
 
-            self._advisers[calculator] = Adviser(calculator, self.libraries, next(iter(self._advisers.values()), None))
-        return self._advisers[calculator]
+            beside = next(iter(self._advisers.values()), None)
+            self._advisers[platform] = Adviser(self.calculator(platform), self.libraries, beside)
+        return self._advisers[platform]
 
     def advice(self, result: TypeLayout) -> "Advice | None":
         return self.adviser(result.platform).advice(result)
