@@ -55,5 +55,5 @@ def _matters(reason: Reason, nested: Layout, holder: Layout) -> bool:
 
 
 def _captured(layout: Layout) -> Iterator[str]:
-    if fields := [slot.field for slot in layout.own_fields if slot.name.startswith("<") and slot.name.endswith(">P")]:
+    if fields := [slot.field for slot in layout.own_fields if slot.field.name.endswith(">P")]:
         yield str(Reason(_CAPTURED, fields))

@@ -1,6 +1,7 @@
 """All that is said of one type on one platform, as plain data. `show` prints it, and the HTML report draws it."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec import Struct
 from layoutcalc.analysis.explanations import explain
 from layoutcalc.model.errors import Failure
 from layoutcalc.model.layouts import Layout, TypeLayout
+from layoutcalc.model.platforms import Platform
 from layoutcalc.render.byte_map import ByteMap, Mapper
 from layoutcalc.render.field_rows import Row, RowMaker
 from layoutcalc.render.terminal import count
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 Reviewer = Callable[[TypeLayout], "Review"]
 SuspendedSize = Callable[[TypeLayout], int | None]
 Packer = Callable[[TypeLayout, Layout], "Packed"]
+_Drawing = tuple[tuple[Row, ...], tuple[ByteMap, ...]]
 USUAL_DEPTH = 3
 
 
@@ -47,10 +50,11 @@ class Details:
         suspended_size: SuspendedSize = lambda _: None,
     ) -> None:
         self.pack = pack
-        self.suspended_size = suspended_size
+        self.suspended_size = lru_cache(maxsize=64)(suspended_size)
         self._review = review
         self._rows = RowMaker(depth)
         self._mapper = Mapper()
+        self._of_bases: dict[object, _Drawing] = {}
 
     def of(self, result: TypeLayout) -> Detail:
         managed, native = result.managed, result.native
@@ -73,13 +77,24 @@ class Details:
             return Detail(summary)
         if suspended := self.suspended_size(result):
             summary += (Line("async", f"a call that has to wait allocates {count(suspended, 'byte')} of heap"),)
-        return Detail(
-            summary,
-            tuple([Line("why", reason) for reason in explain(result, with_native=not self.pack)]),
-            self._rows.rows(list(views.values()), result.platform),
-            tuple([self._mapper.map(name, layout) for name, layout in views.items()]),
-            _advice(managed, self._review(result)) if self._review else (),
+        why = tuple([Line("why", reason) for reason in explain(result, with_native=not self.pack)])
+        advice = _advice(managed, self._review(result)) if self._review else ()
+        return Detail(summary, why, *self._drawn(views, result.platform), advice)
+
+    def _drawn(self, views: dict[str, Layout], platform: Platform) -> _Drawing:
+        """Exceptions, delegates and the like add no field to their base class, and all look alike."""
+        managed = views["managed"]
+        key = (
+            managed.base
+            and not managed.definition.fields
+            and len(views) == 1
+            and (managed.base, managed.size, platform)
         )
+        drawing = self._of_bases.get(key) or (
+            self._rows.rows(list(views.values()), platform),
+            tuple([self._mapper.map(name, layout) for name, layout in views.items()]),
+        )
+        return self._of_bases.setdefault(key, drawing) if key else drawing
 
 
 def declared_at(result: TypeLayout) -> Line | None:

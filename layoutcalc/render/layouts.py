@@ -29,13 +29,19 @@ class LayoutText:
         """The lines of one type at a time. Platforms on which it looks the same are printed once."""
         gap = ""
         for _, of_one_type in groupby(results, key=lambda result: result.type):
-            alike: dict[Detail, list[TypeLayout]] = {}
-            for result in (same_type := list(of_one_type)):
-                alike.setdefault(self._details.of(result), []).append(result)
+            same_type = list(of_one_type)
             loads_on = [each.platform for each in same_type if isinstance(each.managed, Layout)]
-            for detail, group in alike.items():
+            for detail, group in self._alike(same_type):
                 yield gap + "\n".join(self._lines(detail, group, loads_on))
                 gap = "\n"
+
+    def _alike(self, results: list[TypeLayout]) -> Iterable[tuple[Detail, list[TypeLayout]]]:
+        if len(results) == 1:
+            return [(self._details.of(results[0]), results)]
+        alike: dict[Detail, list[TypeLayout]] = {}
+        for result in results:
+            alike.setdefault(self._details.of(result), []).append(result)
+        return alike.items()
 
     def _lines(self, detail: Detail, group: Sequence[TypeLayout], loads_on: Sequence[Platform]) -> list[str]:
         screen, first = self._screen, group[0]
@@ -47,7 +53,7 @@ class LayoutText:
         lines = [*screen.wrapped("", title, "heading", indent=4), *map(self._wrapped, filter(None, said))]
         if detail.views:
             lines += ["", *self._table.lines(detail.rows, detail.views)]
-        if detail.views and any(row.type for row in detail.rows):
+        if detail.views and isinstance(first.managed, Layout) and first.managed.fields:
             lines += ["", *self._picture(detail.views)]
         return [*lines, "", *map(self._wrapped, detail.advice)] if detail.advice else lines
 
@@ -58,9 +64,11 @@ class LayoutText:
 
     def _box(self, group: Sequence[TypeLayout]) -> Iterator[Line]:
         """A box is larger on 64-bit, which should not keep two platforms from agreeing on the struct."""
+        if not group[0].definition.is_value_type or self._details.suspended_size(group[0]):
+            return
         sizes: dict[int, list[Platform]] = {}
-        for each in () if self._details.suspended_size(group[0]) else group:
-            if isinstance(each.managed, Layout) and each.managed.heap_size and each.definition.is_value_type:
+        for each in group:
+            if isinstance(each.managed, Layout) and each.managed.heap_size:
                 sizes.setdefault(each.managed.heap_size, []).append(each.platform)
         for size, platforms in sizes.items():
             where = f" on {name_platforms(platforms)}" if len(sizes) > 1 else ""

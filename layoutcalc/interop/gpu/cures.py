@@ -1,6 +1,7 @@
 """Words each fault, with the padding or the order that cures it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -73,14 +74,16 @@ def _retyping(fault: Fault) -> str:
     if member is None:
         lack = fault.stride - holder.size
         where = f"give {holder.name} [StructLayout(..., Size = {fault.stride})]"
-        return f"{where}, or end it with padding" if lack > 0 else f"make {holder.name} {-lack} bytes smaller"
+        return (
+            f"{where}, or end it with padding" if lack > 0 else f"make {holder.name} {_counted(-lack, 'byte')} smaller"
+        )
     if field is None:
         return f"declare it at offset {member.offset}, or give the field that is meant for it the same name"
     if value(field.type.innermost).form == "bool":
         return "use an int or uint that holds 0 or 1; MarshalAs does nothing to a raw copy"
     if fault.rule == "same_step":
         step, element = member.type.step, value(member.type.element)
-        cure = f"use {member.type.count or 'as many'} elements of {step} bytes, each with a {element.name} at its start"
+        cure = f"use {_counted(member.type.count, 'element')} of {step} bytes, each with a {element.name} at its start"
         return cure + (", such as Vector4" if step == 16 and element.innermost.name == "float" else "")
     return f"declare it to match {member.type.name}"
 
@@ -93,6 +96,8 @@ def _moves(displaced: Sequence[Fault], resized: set[str]) -> dict[Fault, str]:
         return {displaced[0]: f"the runtime reorders {holder.name}; make it Sequential"}
     if holder.layout.strategy == "explicit":
         return {each: f"give it [FieldOffset({each.member.offset})]" for each in displaced if each.member}
+    if any(one.field and two.field and one.field.offset > two.field.offset for one, two in pairwise(displaced)):
+        return {displaced[0]: "declare the fields in the shader's order"}
     prefix = displaced[0].path.rpartition(".")[0]
     sizes = {each.name: each.size for each in displaced[0].block.members}
     cures, end = {}, 0
@@ -110,9 +115,18 @@ def _moves(displaced: Sequence[Fault], resized: set[str]) -> dict[Fault, str]:
 
 def _move(field: Member, gap: int) -> str:
     if gap < 0:
-        return f"declare the fields in the shader's order, with {-gap} bytes fewer before `{field.name}`"
+        return f"the fields before `{field.name}` take too much room; make them smaller, or give the struct a Pack"
     filler = "float pad" if gap == 4 else f"fixed byte pad[{gap}]"
-    return f"put {gap} bytes of padding before `{field.name}`, as `{filler}`" if gap else "give the struct Pack = 4"
+    return (
+        f"put {_counted(gap, 'byte')} of padding before `{field.name}`, as `{filler}`"
+        if gap
+        else "give the struct Pack = 4"
+    )
+
+
+def _counted(number: int, noun: str) -> str:
+    """An array as long as its buffer has no number."""
+    return f"{number or ''} {noun}{'s' * (number != 1)}".lstrip()
 
 
 def _reordering(holder: Value, packing: Packing, calculator: Calculator) -> str:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from layoutcalc.interop.foreign import Member
 from layoutcalc.interop.gpu.shapes import recognised
 from layoutcalc.interop.gpu.values import Value, array, is_named_as_padding, number, record, vector
@@ -49,11 +47,11 @@ class ManagedView:
             members = list(self._members(layout, ""))
         else:
             members = [Member(field_name(layout.fields[0].name) if len(layout.fields) == 1 else "value", whole, 0)]
-        return record(short_name(layout.type), members, layout.size, layout.alignment, layout)
+        return record(short_name(layout.type), members, layout.size, layout=layout)
 
     def _struct(self, layout: Layout, path: str) -> Value:
         if layout not in self._structs:
-            self._structs[layout] = replace(self._form(layout, path), alignment=layout.alignment)
+            self._structs[layout] = self._form(layout, path)
         return self._structs[layout]
 
     def _form(self, layout: Layout, path: str) -> Value:
@@ -64,8 +62,9 @@ class ManagedView:
             return array(self._value(first.type, first.inner, path), count, layout.size // count)
         if definition.is_core("System.Runtime.Intrinsics.Vector128`1"):
             component = self._value(layout.arguments[0], None, path)
-            if component.size >= 4:
-                return vector(component, layout.size // component.size)
+            if component.size < 4:
+                raise no_shader_form(path, f"({name}) has more than four components, so it has no shader form")
+            return vector(component, layout.size // component.size)
         members = list(self._members(layout, path))
         found = recognised(without_arity(simple_name(definition.name)), members, layout.size)
         is_known = definition.kind == "enum" or definition.name.startswith(_FRAMEWORK_STRUCTS)

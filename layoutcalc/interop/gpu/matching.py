@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from layoutcalc.interop.foreign import Member, scalars
 from layoutcalc.interop.gpu.values import Value, is_named_as_padding, is_padding, record, value
@@ -77,9 +78,8 @@ class Matcher:
         elif are_arrays and _are_out_of_step(ours, theirs):
             yield broken("same_step")
         elif theirs.is_flexible:
-            element = Member("", value(theirs.element), field.offset)
-            fits = _Bytes([field]).feed(element) and (not ours.element or ours.step == theirs.step)
-            yield from () if fits else [broken("same_step" if ours.element else "same_numbers")]
+            held = replace(theirs, count=max(ours.size // theirs.step, 1))  # as many elements as the field has room for
+            yield from self._of_values(field, replace(held, size=held.count * theirs.step), unnamed, at)
         elif not _Bytes([field], unnamed, theirs.form == "vector").feed(Member("", theirs, field.offset)):
             if are_arrays and ours.step != theirs.step and ours.innermost.size == theirs.innermost.size:
                 yield broken("same_step")

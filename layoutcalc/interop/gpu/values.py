@@ -19,6 +19,7 @@ class Value(Type, kw_only=True):
 
     form: Form = ""
     alignment: int = 1
+    """Under a packing."""
     layout: Layout | None = None
     """Of a .NET struct."""
 
@@ -35,7 +36,7 @@ def value(type: Type | None) -> Value:
 
 def number(kind: Kind, size: int, is_unsigned: bool = False) -> Value:
     name = _FLOATS[size] if kind == "float" else "u" * is_unsigned + _INTEGERS[size]
-    return Value(kind=kind, name=name, size=size, alignment=size)
+    return Value(kind=kind, name=name, size=size)
 
 
 def vector(component: Value, count: int) -> Value:
@@ -54,10 +55,7 @@ def array(element: Value, count: int, stride: int) -> Value:
 
 
 def _repeated(name: str, form: Form, element: Value, count: int, stride: int) -> Value:
-    size, alignment = count * stride, element.alignment
-    return Value(
-        kind="array", name=name, size=size, form=form, alignment=alignment, element=element, count=count, stride=stride
-    )
+    return Value(kind="array", name=name, size=count * stride, form=form, element=element, count=count, stride=stride)
 
 
 def record(name: str, members: list[Member], size: int, alignment: int = 1, layout: Layout | None = None) -> Value:

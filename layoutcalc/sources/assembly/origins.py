@@ -47,9 +47,11 @@ class Origins:
 
     def locate(self, row: int, member: str | None) -> Location:
         """The assembly itself where nothing better is known."""
+        if self._pdb is None:
+            return self._assembly.origin
         name = self._assembly.type_names[row]
         try:
-            mentions = self._mentions(row) if self._pdb else []
+            mentions = self._mentions(row)
         except _UNUSABLE:
             mentions = []
         declared = list(filter(None, (self._declaration(each, name) for each in mentions)))
