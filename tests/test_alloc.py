@@ -166,3 +166,7 @@ def test_arrays_nest_at_most_32_deep():
 )
 def test_the_last_resize_stops_at_the_longest_array(type, runtime, most):
     assert allocate(f"{type}({most})", runtime=runtime, grow=True).resizes[-1].capacity == most
+
+
+def test_a_new_delegate_is_one_object():
+    assert [allocate("new Func<int>()", runtime=each).bytes for each in ("net10.0", "net11.0")] == [64, 56]

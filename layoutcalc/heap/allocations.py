@@ -129,7 +129,10 @@ class Allocator:
     def _check_constructor(self, type: TypeRef) -> None:
         """The framework's constructors often allocate more than their object, and the user cannot see how much."""
         is_class = type is not OBJECT and self._sizes.value(type).kind == "reference"
-        if is_class and isinstance(head(type), Link) and self._sizes.shape(type).has_references:
+        shape = self._sizes.shape(type) if is_class and isinstance(head(type), Link) else None
+        base = shape and shape.layout and shape.layout.base
+        is_delegate = base and base.definition.is_core("System.MulticastDelegate")
+        if shape and shape.has_references and not is_delegate:
             name = short_name(type)
             raise Refused(f"what the constructor of {name} allocates is not modelled; `{name}` alone gives the object")
 
