@@ -236,7 +236,7 @@ def test_initializers_that_would_run_in_another_order_get_a_caution(cli, write):
     code = "struct S(System.IO.BinaryReader r) { byte a = r.ReadByte(); long b = %s; byte c = r.ReadByte(); }"
     shown = [cli("show", write(code % each, "S.cs"), "--optimize").prose for each in ("r.ReadInt64()", "1")]
     assert ["initializers of S would run in the new order" in each for each in shown] == [True, False]
-    assert "struct S(/* as before: r */)" in shown[0]
+    assert "struct S(System.IO.BinaryReader r)" in shown[0]
 
 
 def test_a_type_with_very_many_changes_gets_them_all(cli, write):

@@ -39,16 +39,19 @@ def test_clong_is_the_cure_under_native_aot_too(write, clang):
     "use",
     [
         "unsafe class C { [UnmanagedCallersOnly] static void Export(Loose* it) { } }",
+        "unsafe static class Table { static delegate* unmanaged[Cdecl]<Loose*, void> entry; }",
         "[UnmanagedFunctionPointer(CallingConvention.Cdecl)] delegate void Callback(ref Loose it);",
         '[ComImport, Guid("11111111-2222-3333-4444-555555555555")] interface IThing { Loose Get(); }',
     ],
 )
-def test_what_native_code_calls_is_a_contract(write, use):
+@pytest.mark.parametrize("is_built", [False, True])
+def test_what_native_code_calls_is_a_contract(write, request, use, is_built):
     def saves(code):
-        types = layoutcalc.load(write(INTEROP + LOOSE + code, "a.cs"))
+        text = INTEROP + LOOSE + code
+        types = layoutcalc.load(request.getfixturevalue("compile_csharp")(text) if is_built else write(text, "a.cs"))
         return types.advice(types.layout("Loose")) is not None
 
-    assert saves("") and not saves(use)
+    assert (is_built or saves("")) and not saves(use)
 
 
 def test_pasted_and_exported_code_keep_every_attribute(cli, write):
@@ -62,3 +65,17 @@ def test_pasted_and_exported_code_keep_every_attribute(cli, write):
 def test_spacing_is_known_by_a_whole_word(name, saves):
     types = layoutcalc.loads(f'struct.S.fields = ["byte a", "long n", "Matrix4x4 {name}", "byte b"]')
     assert (types.advice(types.layout("S")) is not None) == saves
+
+
+@pytest.mark.parametrize(
+    ("code", "pasted"),
+    [
+        ("record struct S(byte A, long B, byte C = 3);", "record struct S(long B, byte A, byte C = 3);"),
+        ("record struct S(byte A, long B = 1, byte C = 3);", "record struct S(long B, byte A, byte C = 3);"),
+        ("struct S(in int n) : IMark { byte a = (byte)n; long b; byte c; }", "struct S(in int n) : IMark {"),
+        ("struct S<T> where T : unmanaged { byte a; T b; byte c; }", "struct S<T> where T : unmanaged {"),
+    ],
+)
+def test_a_pasted_heading_keeps_what_its_source_has(cli, write, code, pasted):
+    source = write(f"{code} interface IMark {{ }}", "a.cs")
+    assert pasted in cli("show", source, "--optimize", "--type", "S<long>" if "<T>" in code else "S").prose

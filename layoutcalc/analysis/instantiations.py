@@ -123,6 +123,7 @@ class _Search:
         self._followed: set[object] = set()
         self._settled: set[_Closed] = set()
         self._derived: Counter[tuple[TypeDef, Hashable]] = Counter()
+        self._needs_its_form: dict[tuple[TypeDef, Hashable], bool] = {}
         self._by_slot: dict[str, dict[str, list[Overrider]]] = {}
         self._forms: dict[TypeDef, list[_Closed]] = {}
         self._dispatched: dict[TypeDef, dict[tuple[Hashable, tuple[_Closed, ...]], None]] = {}
@@ -171,9 +172,21 @@ class _Search:
             owner, call = overrider.owner, (overrider.method, arguments)
             if call not in self._dispatched.get(owner, ()):
                 self._dispatched.setdefault(owner, {})[call] = None
-                for form in self._forms.get(owner, ()) if owner.parameters else [self._close(owner, ())]:
+                for form in list(self._forms.get(owner, ())) if owner.parameters else [self._close(owner, ())]:
                     if form.library:
-                        self._queue(form, overrider.method, (*form.arguments, *arguments))
+                        self._call_on(form, overrider.method, arguments)
+
+    def _call_on(self, form: _Closed, method: Hashable, arguments: tuple[_Closed, ...]) -> None:
+        """Where a method names none of its class's parameters, as a `Logger<T>`'s, one closed form stands for all."""
+        assert form.definition
+        key, count = (form.definition, method), len(form.arguments)
+        if count and key not in self._needs_its_form:
+            uses = (use for use in self._uses_of(form, method) if not _is_itself(use, form.definition))
+            types = [it for use in uses for it in _types_in(use)]
+            self._needs_its_form[key] = any(_names_parameter_below(each, count) for each in types)
+        if count and not self._needs_its_form[key]:
+            form = self._forms[form.definition][0]
+        self._queue(form, method, (*form.arguments, *arguments))
 
     def _overriders(self, slot: str) -> dict[str, list[Overrider]]:
         """By the name of each interface and base class that they may be called through."""
@@ -232,8 +245,8 @@ class _Search:
         elif self._queue(closed, None, closed.arguments):
             if closed.library:
                 self._forms.setdefault(definition, []).append(closed)
-                for method, arguments in self._dispatched.get(definition, ()):
-                    self._queue(closed, method, (*closed.arguments, *arguments))
+                for method, arguments in list(self._dispatched.get(definition, ())):
+                    self._call_on(closed, method, arguments)
             is_plumbing = not closed.library and self._step and not self._step.owner.library
             if not _has_layout(definition, closed.library):
                 self._settled.add(closed)
@@ -259,6 +272,22 @@ class _Search:
         self._followed.add((owner, method, arguments))
         self._waiting.append(step)
         return True
+
+
+def _is_itself(use: Use, generic: TypeDef) -> bool:
+    """As a method names its own class, to reach a field."""
+    own = tuple(map(Parameter, range(len(generic.parameters))))
+    return isinstance(use, Instance) and use.generic.name == generic.name and use.arguments == own
+
+
+def _types_in(use: Use) -> Arguments:
+    return (use.owner, *use.arguments) if isinstance(use, Call) else (use,)
+
+
+def _names_parameter_below(type: TypeRef, count: int) -> bool:
+    if isinstance(type, Parameter):
+        return type.index < count
+    return any(_names_parameter_below(each, count) for each in parts(type))
 
 
 def _is_past_a_limit(step: _Step, derived: int) -> bool:

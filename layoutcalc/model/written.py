@@ -26,3 +26,7 @@ class Written(Struct, frozen=True):
     """Those of a positional record or a primary constructor. The fields that they declare come first, in this order."""
     fields: Mapping[str, Wording] = {}
     """By the names that the fields have in metadata."""
+    parameter_texts: Mapping[str, tuple[str, str]] = {}
+    """By name, each parameter without its default value, and that value with its `=`. Only source can tell."""
+    ending: str | None = None
+    """The heading's base list and constraints. Only source can tell."""

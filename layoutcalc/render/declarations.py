@@ -1,5 +1,7 @@
 """A type as advice would declare it, in C# that can be pasted: its heading and its fields, and no other member."""
 
+from collections.abc import Mapping
+
 from layoutcalc.analysis.advice import Redeclaration
 from layoutcalc.model.attributes import layout_attributes, marshal_attribute
 from layoutcalc.model.keywords import escaped
@@ -23,18 +25,13 @@ def declaration(change: Redeclaration) -> list[str]:
     if change.underlying:
         return [f"{heading} : {change.underlying.keyword}"]
     positional = {field_name(slot.name): slot for slot in change.positional}
-    if positional:
-        names = change.parameters or written.parameters
-        typed = (
-            _parameter(positional[it].field, change) if it in positional else f"/* as before */ {it}" for it in names
-        )
-        heading += f"({', '.join(typed)})"
-    elif written.parameters:
-        heading += f"(/* as before: {', '.join(written.parameters)} */)"
-    if definition.base:
-        heading += f" : {short_name(definition.base, definition.parameters)}"
-    if name.endswith(">"):
-        heading += " /* any constraints, as before */"
+    if positional or written.parameters:
+        heading += f"({_parameters(change, positional)})"
+    if written.ending is not None:
+        heading += written.ending
+    else:
+        heading += f" : {short_name(definition.base, definition.parameters)}" if definition.base else ""
+        heading += " /* any constraints, as before */" * name.endswith(">")
     parameters_come_first = list(positional.values()) == list(change.order[: len(positional)])
     members = [
         _member(slot, definition, written.fields.get(slot.name, Wording()), slot in positional.values())
@@ -67,9 +64,17 @@ def _marshal(field: Field, wording: Wording) -> str:
     return f"[{'field: ' * bool(wording.accessors)}{marshal_attribute(field.marshal)}]" if field.marshal else ""
 
 
-def _parameter(field: Field, change: Redeclaration) -> str:
-    wording = change.written.fields.get(field.name, Wording())
-    return f"{wording.attributes} {_typed(field, change.definition, wording)}".lstrip()
+def _parameters(change: Redeclaration, positional: Mapping[str, Slot]) -> str:
+    """Only the last can keep their default values."""
+    written, texts, may_be_optional = change.written, [], True
+    for name in reversed(change.parameters or written.parameters):
+        text, default = written.parameter_texts.get(name, ("", ""))
+        if not text and name in positional:
+            field = positional[name].field
+            text = _typed(field, change.definition, written.fields.get(field.name, Wording()))
+        may_be_optional = may_be_optional and bool(default)
+        texts.append(f"{text} {default}" if may_be_optional else text or f"/* as before */ {name}")
+    return ", ".join(reversed(texts))
 
 
 def _typed(field: Field, holder: TypeDef, wording: Wording) -> str:

@@ -162,7 +162,7 @@ class Assembly(Library):
 
     def native_call_types(self) -> Sequence[TypeRef]:
         with self.guarded():
-            return [*super().native_call_types(), *self._source_facts.native_signatures()]
+            return list(self._source_facts.native_signatures())
 
     def closure_method(self, name: str) -> str | None:
         with self.guarded():

@@ -22,6 +22,8 @@ from layoutcalc.model.types import (
 )
 from layoutcalc.sources.assembly.metadata import compressed
 
+ANY_ARITY = 1 << 16
+"""Outside its type or method, a signature counts only for its closed parts, and any parameter will do."""
 _KEYWORDS = "void bool char sbyte byte short ushort int uint long ulong float double string"
 _PRIMITIVES = {code: PRIMITIVES[keyword] for code, keyword in enumerate(_KEYWORDS.split(), start=0x01)}
 _PRIMITIVES |= {0x18: PRIMITIVES["nint"], 0x19: PRIMITIVES["nuint"], 0x1C: PRIMITIVES["object"]}

@@ -11,10 +11,9 @@ from layoutcalc.model.uses import Call, Overrider, Use
 from layoutcalc.sources.assembly.il import tokens_in
 from layoutcalc.sources.assembly.metadata import Table, compressed
 from layoutcalc.sources.assembly.reader import Assembly
+from layoutcalc.sources.assembly.signatures import ANY_ARITY
 
 _GENERIC_INSTANCE = 0x15
-_ANY_ARITY = 1 << 16
-"""Outside its method, a signature counts only for its closed parts, and any parameter will do."""
 _IN_TYPE_DEF, _IN_TYPE_REF, _IN_TYPE_SPEC = 0, 1, 4
 _TYPE_SPEC = 2
 _VIRTUAL, _STATIC, _CODE_KIND = 0x40, 0x10, 0x03
@@ -57,10 +56,10 @@ class Uses:
             for blob, found in zip(blobs, map(_MAY_BE_CLOSED.search, blobs.values())):
                 # Most close the framework's generics over the framework's types, and are not worth reading.
                 if found and any(map(self._may_be_own, _TYPE_INDEX.findall(found.string, found.start()))):
-                    yield from self._generics_in(table, blob, _ANY_ARITY)
+                    yield from self._generics_in(table, blob, ANY_ARITY)
         for number, (method, blob) in enumerate(metadata.rows(Table.MethodSpec), 1):
             if self._is_followed(method) and not _PARAMETER.match(metadata.blob(blob), 2):
-                yield self._call(number, _ANY_ARITY)
+                yield self._call(number, ANY_ARITY)
 
     def _may_be_own_type(self, encoded: bytes) -> bool:
         return not self._assembly.names_framework_type(compressed(encoded, 0)[0])
@@ -137,7 +136,7 @@ class Uses:
 
     def method_name(self, name: int, signature: int) -> MethodName:
         """Assemblies number types differently, so signatures are compared as text."""
-        spelled = short_name(self._assembly.signature(signature, _ANY_ARITY).method())
+        spelled = short_name(self._assembly.signature(signature, ANY_ARITY).method())
         return MethodName(self._metadata.string(name), spelled)
 
     def _called(self, row: int, method: Hashable) -> Iterator[int]:
@@ -161,7 +160,7 @@ class Uses:
         def named(index: int) -> TypeRef:
             if index & 3 != _TYPE_SPEC:
                 return self._assembly.named(index, True)
-            return head(self._assembly.signature(self._metadata.row(Table.TypeSpec, index >> 2)[0], _ANY_ARITY).type())
+            return head(self._assembly.signature(self._metadata.row(Table.TypeSpec, index >> 2)[0], ANY_ARITY).type())
 
         return [each.name for each in map(named, self._interfaces.get(row, ())) if isinstance(each, Link)]
 

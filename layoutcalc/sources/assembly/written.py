@@ -15,6 +15,7 @@ from layoutcalc.sources.assembly.attributes import first_string
 from layoutcalc.sources.assembly.definitions import SERVICES
 from layoutcalc.sources.assembly.metadata import Table, compressed
 from layoutcalc.sources.assembly.reader import Assembly
+from layoutcalc.sources.assembly.signatures import ANY_ARITY
 
 _ACCESS = ("private", "private", "private protected", "internal", "protected", "protected internal", "public", "public")
 _TYPE_ACCESS = (
@@ -25,6 +26,8 @@ _FINAL, _VIRTUAL, _NEW_SLOT = 0x20, 0x40, 0x100
 _OVERRIDING = {_VIRTUAL | _NEW_SLOT: " virtual", _VIRTUAL: " override", _VIRTUAL | _FINAL: " sealed override"}
 _GENERATED = "System.CodeDom.Compiler.GeneratedCodeAttribute"
 _TUPLE_NAMES = f"{SERVICES}TupleElementNamesAttribute"
+_UNMANAGED_POINTER = re.compile(rb"\x06\x1b[\x01-\x04\x09]")
+"""A field, static or not, that is a function pointer with a native calling convention."""
 _INTEROP = "System.Runtime.InteropServices."
 _NULL, _COM_IMPORT, _GENERIC_METHOD = 0xFF, 0x1000, 0x10
 _HAS_A_BODY = " /* its body, as before */"
@@ -74,7 +77,7 @@ class SourceFacts:
         return self.generator_of(outer) if is_in_struct else None
 
     def native_signatures(self) -> Iterator[TypeRef]:
-        """Those of exports, of delegates for function pointers, and of the methods of COM interfaces."""
+        """Those of exports, of function pointers and the delegates for them, and of the methods of COM interfaces."""
         assembly, attributes = self._assembly, self._assembly.attributes
         holders = [row for row, type in enumerate(assembly.type_rows, 1) if type[0] & _COM_IMPORT]
         for name in ("UnmanagedFunctionPointerAttribute", "Marshalling.GeneratedComInterfaceAttribute"):
@@ -84,6 +87,9 @@ class SourceFacts:
             blob = self._metadata.row(Table.MethodDef, method)[4]
             if not self._metadata.blob(blob)[0] & _GENERIC_METHOD:
                 yield assembly.signature(blob, 0).method()
+        for blob, data in self._metadata.blobs(self._metadata.column(Table.Field, 2)).items():
+            if _UNMANAGED_POINTER.match(data):
+                yield assembly.signature(blob, ANY_ARITY).field()
 
     def closure_method(self, name: str) -> str | None:
         return self._closure_methods.get(_closure_key(name))

@@ -88,7 +88,7 @@ class CSharp(Library):
     def native_call_types(self) -> Sequence[TypeRef]:
         from layoutcalc.sources.csharp.signatures import native_signatures
 
-        return [*super().native_call_types(), *native_signatures(self.unit)]
+        return list(native_signatures(self.unit))
 
     def constants(self, definition: TypeDef) -> Sequence[Constant] | None:
         type = self.unit.named(definition.name)

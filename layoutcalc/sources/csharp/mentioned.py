@@ -21,12 +21,12 @@ def generics_named_by(type: DeclaredType) -> Iterator[TypeRef]:
         binder = type.container.binder(part)
         members = (each for each in part.members if each.type not in KINDS and not child(each, "type_parameter_list"))
         for declaration in (part.node, *members):
-            for written in _types_in(declaration):
+            for written in types_in(declaration):
                 if written and _MAY_BE_GENERIC.search(written.text or b""):
                     yield binder.type(written)
 
 
-def _types_in(declaration: Node) -> list[Node | None]:
+def types_in(declaration: Node) -> list[Node | None]:
     typed = child(declaration, "variable_declaration") or declaration
     return [
         typed.child_by_field_name("type") or typed.child_by_field_name("returns"),

@@ -15,11 +15,13 @@ from layoutcalc.sources.csharp.definitions import attributes_of
 from layoutcalc.sources.csharp.files import KINDS, Part, SourceFile
 from layoutcalc.sources.csharp.index import PROGRAM
 from layoutcalc.sources.csharp.lookup import Place
+from layoutcalc.sources.csharp.mentioned import types_in
 from layoutcalc.sources.csharp.unit import Unit
 from layoutcalc.syntax.nodes import Node, field, formals, identifier, parse, text_of
 
 _STRINGS: dict[str | None, Strings] = {"Utf8": "utf8", "Utf16": "utf16", "Custom": "custom"}
 _IMPORTS = re.compile(rb"\bextern\s+(?!alias\b)|LibraryImport")
+_FUNCTION_POINTER = re.compile(rb"delegate\s*\*\s*unmanaged")
 _CALLED_NATIVELY = re.compile(rb"UnmanagedCallersOnly|UnmanagedFunctionPointer|ComImport|GeneratedComInterface")
 
 
@@ -45,7 +47,7 @@ def imports_of(unit: Unit) -> Iterator[Import]:
 
 
 def native_signatures(unit: Unit) -> Iterator[TypeRef]:
-    """The types in exports, in delegates for function pointers, and in the methods of COM interfaces."""
+    """The types in exports, in function pointers and the delegates for them, and in the methods of COM interfaces."""
     for part in (part for file in unit.index.mentioning(_CALLED_NATIVELY) for part in file.parts):
         is_native = _is_marked(part.node)
         methods = [it for it in part.members if it.type == "method_declaration" and (is_native or _is_marked(it))]
@@ -53,6 +55,14 @@ def native_signatures(unit: Unit) -> Iterator[TypeRef]:
             with suppress(InputError):
                 signature = _signature(declaration, unit.binder(part))
                 yield from (each.type for each in (*signature.parameters, signature.result))
+    for part in (part for file in unit.index.mentioning(_FUNCTION_POINTER) for part in file.parts):
+        for written in (it for member in part.members if member.type not in KINDS for it in types_in(member)):
+            with suppress(InputError):
+                yield from (
+                    [unit.binder(part).type(written)]
+                    if written and _FUNCTION_POINTER.match(written.text or b"")
+                    else ()
+                )
 
 
 def _is_marked(declaration: Node) -> bool:

@@ -1,7 +1,7 @@
 """How a type and its fields are worded, so that advice can be pasted in their place."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -25,7 +25,16 @@ def written(type: DeclaredType) -> Written:
     is_mutable = type.kind == "struct" and "readonly" not in words
     fields = dict(each for part in type.parts for each in _of_parameters(part, is_mutable))
     fields |= dict(each for part in type.parts for each in _of_members(part))
-    return Written(" ".join(modifiers) or type.access, parameters, fields)
+    texts = {name: _parameter(part, formal.nodes) for part in type.parts for name, formal in part.primary.items()}
+    ending = (each for each in first.node.children if each.type in ("base_list", "type_parameter_constraints_clause"))
+    heading = "".join(f" {_code(first, each)}" for each in ending)
+    return Written(" ".join(modifiers) or type.access, parameters, fields, texts, heading)
+
+
+def _parameter(part: Part, nodes: Sequence[Node]) -> tuple[str, str]:
+    words = [_code(part, each) for each in nodes if each.type != "comment"]
+    end = words.index("=") if "=" in words else len(words)
+    return " ".join(words[:end]), " ".join(words[end:])
 
 
 def generator_of(type: DeclaredType) -> str | None:
