@@ -79,3 +79,8 @@ def test_spacing_is_known_by_a_whole_word(name, saves):
 def test_a_pasted_heading_keeps_what_its_source_has(cli, write, code, pasted):
     source = write(f"{code} interface IMark {{ }}", "a.cs")
     assert pasted in cli("show", source, "--optimize", "--type", "S<long>" if "<T>" in code else "S").prose
+
+
+def test_a_macro_that_only_sets_the_compiler_up_is_no_constant_of_the_header(write, clang):
+    code = 'static class C { const int X86 = 0x14c; [DllImport("a")] static extern int f(); }'
+    assert failures(write, code, "#include <stdio.h>\nint f(void);", target="win-x86") == []

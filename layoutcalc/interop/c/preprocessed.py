@@ -30,7 +30,7 @@ class Preprocessed:
         _, *pieces = _MARKER.split(text)
         for quoted, flags, piece in zip(pieces[::3], pieces[1::3], pieces[2::3]):
             is_built_in = quoted.startswith("<")
-            is_system = (_IS_SYSTEM in flags and not is_installed_library(quoted)) or quoted == "<built-in>"
+            is_system = (_IS_SYSTEM in flags and not is_installed_library(quoted)) or is_built_in
             if not is_built_in and "1" in flags:
                 self.files.setdefault(_absolute(_unescape(quoted)), is_system)
             self._text[is_system].append(_DIRECTIVE.sub("", piece))

@@ -167,6 +167,8 @@ def _are_out_of_step(ours: Value, theirs: Value) -> bool:
     """Loose numbers can spell out any array, and a vector can hold a whole number of shorter ones."""
     if ours.form == theirs.form == "matrix":
         return ours.step != theirs.step
+    if theirs.is_flexible and value(ours.element).is_scalar and value(theirs.element).is_scalar:
+        return theirs.step > theirs.innermost.size  # with no length to go by, these can only be meant one for one
     return not value(ours.element).is_scalar and max(ours.step, theirs.step) % min(ours.step, theirs.step) != 0
 
 
