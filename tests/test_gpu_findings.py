@@ -1,4 +1,4 @@
-"""All that is said of a struct that does not suit a packing. The offsets follow GLSL 4.60, 7.6.2.2, and HLSL's rules."""
+"""All that is said of a struct that does not suit a packing. The offsets follow the rules of GLSL and HLSL."""
 
 # ruff: noqa: E501 - a case reads best on one line
 
@@ -12,6 +12,9 @@ struct.Empty.fields = []
 struct.Holder.fields = ["Empty e"]
 struct.Loose.fields = ["fixed float w[2]", "float after"]
 struct.Deep.fields = ["Loose o", "float middle"]
+struct.Flags.fields = ["bool x, y"]
+struct.Inners = {{ inline_array = 2, fields = ["Inner element"] }}
+struct.Seven.fields = ["fixed float all[7]"]
 struct.Spot.fields = ["Vector3 at"]
 struct.Double3.fields = ["double x, y, z"]
 struct.Far = {{ inline_array = 2, fields = ["Double3 element"] }}
@@ -25,6 +28,7 @@ ELEMENTS, VECTOR4 = "use %d elements of %d bytes, each with a %s at its start", 
 PACKED = 'if the shader has only packed_ vectors, its packing is "scalar"'
 JUDGE = ", or let the compiled shader judge, with --shader"
 NUMBERS = "use a number, a vector, or a fixed buffer or inline array of them; a GPU address is a ulong"
+BOOL = "use an int or uint that holds 0 or 1; MarshalAs does nothing to a raw copy"
 STRUCTS = "use a number, a vector or a struct of them"
 
 
@@ -44,7 +48,10 @@ def said(found):
         ("fixed uint w[3]", "std140", {}, ("w", "the elements of `w` are 4 bytes apart, but std140 puts them 16 apart", 16, 4, ELEMENTS % (3, 16, "uint"))),
         ("Far w", "std140", {}, ("w", "the elements of `w` are 24 bytes apart, but std140 puts them 32 apart", 32, 24, ELEMENTS % (2, 32, "double3"))),
         ("Mat3 m", "std140", {}, ("m", "the vectors of `m` are 12 bytes apart, but std140 puts them 16 apart", 16, 12, ELEMENTS % (3, 16, "float3") + VECTOR4)),
-        ("bool on", "cbuffer", {}, ("on", "`on` has 1 byte for a bool, but cbuffer reads 4", 4, 1, "use an int or uint that holds 0 or 1; MarshalAs does nothing to a raw copy")),
+        ("bool on", "cbuffer", {}, ("on", "`on` has 1 byte for a bool, but cbuffer reads 4", 4, 1, BOOL)),
+        ("Flags on", "std140", {}, ("on", "`on` has 1 byte for a bool, but std140 reads 4", 4, 1, BOOL)),
+        ("Vector3 Row0, Row1", "std140", {}, ("Row1", "`Row1` is at 12, but std140 reads it at 16", 16, 12, PAD_4 % "Row1")),
+        ("float x, y, z", "metal", {"size": 16}, (None, "it is 16 bytes, but metal puts them 12 apart", 12, 16, "make It 4 bytes smaller")),
         ("[FieldOffset(4)] Vector2 b; [FieldOffset(0)] int a", "std140", {"layout": "explicit"}, ("b", "`b` is at 4, but std140 reads it at 8", 8, 4, "give it [FieldOffset(8)]")),
         ("Tagged<Vector4> t", "std140", {}, ("t.it", "`t.it` is at 4, but std140 reads it at 16", 16, 4, PAD_12 % "it", ORDER + "it, tag")),
     ],
@@ -79,6 +86,7 @@ def test_a_field_that_only_follows_a_fault_needs_no_cure(fields, rules, cures):
     [
         ("float f; Vector2 two; Vector3 three; Vector4 four; Matrix4x4 m", "m, four, three, f, two"),
         ("Half h; Wrapped w; Vector3 v; double d; float f", "v, f, d, w, h"),
+        ("float f; Vector2 v; Half h; Seven seven", "v, seven, f, h"),
         ("float f; Vector3 a; Vector3 b; int g; int h", "a, f, b, g, h"),
         ("float f; Vector2 v; fixed float three[3]; fixed float five[5]; fixed float four[4]", "v, four, five, three, f"),
     ],
@@ -117,6 +125,7 @@ def test_a_class_is_at_fault_as_a_whole():
         ("0 long all; 0 int low; 4 int high", []),
         ("0 long all; 2 short middle", []),
         ("0 int low; 4 int high; 0 long all", []),
+        ("0 long all; 0 short first", []),
         ("0 int low; 0 long all", ["all"]),
         ("0 int a; 2 int b; 8 int c", ["b"]),
     ],
@@ -148,6 +157,21 @@ def test_each_field_as_the_shader_has_it(shown):
         ("d", "double2", 144, 16),
         ("k", "int", 160, 4),
     ]
+
+
+def test_what_lies_within_an_array_is_packed_too(shown):
+    on, off, inners = shown("bool on, off; Inners all")["fields"]
+    assert (on["offset"], off["offset"], inners["offset"], inners["stride"]) == (0, 4, 8, 16)
+    assert [each["offset"] for each in inners["fields"]] == [0, 8]
+
+
+def test_padding_moves_with_the_field_before_it(shown):
+    assert [each["offset"] for each in shown("float a; Vector2 b; float pad; float c")["fields"]] == [0, 8, 16, 20]
+
+
+def test_a_vector_of_the_wrong_stride_is_named_in_the_cure(shown):
+    (difference,) = shown("float x, y, z", name="Vec3")["differences"]
+    assert difference["cures"] == [SIZE % ("Vec3", 16)]
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,8 @@ PASSING = [
     ("float w[2];", "fixed float w[3]"),
     ("AB s[1];", "Pairs s"),
     ("vec2 v;", "Fours v"),
+    ("float s;", "Pair s"),
+    ("float u; float v; float w; float z; int n;", "Pairs all; int n"),
     ("scalar vec3 w[1];", "Vector4 w"),
 ]
 MATCH, DECLARE = "declare it to match ", "declare it at offset %d, or give the field that is meant for it the same name"
@@ -79,6 +81,7 @@ ASTRAY = [
     ("AB s[2];", "Swaps others", "others.a others.b"),
     ("float g_time; float u_scale;", "float Scale; float Time", "Time Scale"),
     ("AB one[2]; AB two[2];", "Longers one; Longers two", "one two"),
+    ("AB s;", "float s", "s"),
     ("AB one; AB two;", "Swapped one; Swapped two", "one.a one.b"),
     ("vec4 p; float r;", "Vector3 p; float r", "p r"),
 ]

@@ -94,7 +94,7 @@ def refusal(read, *arguments):
         (lambda m: [m.array(m.array(m.array(m.float, 4, 4), 3, 16), 2, 48)], "float[2][3][4]", 96),
         (lambda m: [m.type(RUNTIME_ARRAY, m.uint, stride=16)], "uint[]", 0),
         (lambda m: [m.type(ARRAY, m.float, m.constant(3, op=SPEC_CONSTANT), stride=4)], "float[3]", 12),
-        (lambda m: [m.type(ARRAY, m.float, m.constant(126, m.constant(3), op=SPEC_CONSTANT_OP), stride=4)], "float[]", 0),
+        (lambda m: [m.type(ARRAY, m.float, m.constant(126, 9, op=SPEC_CONSTANT_OP), stride=4)], "float[]", 0),
         (lambda m: [m.struct(name="Größe")], "Größe", 0),
         (lambda m: [m.struct((m.float, 0), name="")], "", 4),
     ],
@@ -126,6 +126,13 @@ def test_the_type_of_a_member(module, member, name, size):
 )
 def test_what_the_specification_forbids_is_damage(module, members):
     assert refusal(module.block, *members(module)) == DAMAGED
+
+
+def test_the_kind_of_each_member(module):
+    types = [module.float, module.type(POINTER, BY_ADDRESS, module.float), module.vector(2), module.struct()]
+    block = module.block(*((type, 8 * at) for at, type in enumerate(types)))
+    assert [each.type.kind for each in block.members] == ["float", "integer", "array", "record"]
+    assert (block.record.name, block.record.size) == ("It", 24)
 
 
 def test_a_member_may_lie_in_what_the_last_element_leaves(module):
@@ -193,6 +200,11 @@ def test_a_module_needs_the_whole_of_its_entry_point(module, body):
     assert refusal(module.read, body) == CUT
 
 
+def test_a_module_that_ends_within_an_instruction_is_cut_short(module, write):
+    module.read([*BODY, (NAME, MAIN, *text("main"))])
+    assert refusal(read_shader, write(Path("it.spv").read_bytes()[:-4], "it.spv")) == CUT
+
+
 def test_a_module_without_buffers_needs_no_names(module):
     assert module.read() == []
     module.type(POINTER, UNIFORM, module.struct((module.float, 0), name=""))
@@ -207,9 +219,9 @@ def test_a_file_that_is_no_module(write):
     message = "it.spv: is not a SPIR-V module; give the .spv file that glslang, DXC or Slang writes"
     assert refusal(read_shader, path) == message
     os.truncate(path, (64 << 20) + 1)
-    assert refusal(read_shader, path) == "it.spv: is larger than 64 MB, the limit for a shader"
+    assert refusal(read_shader, path) == "it.spv: is larger than the limit of 64 MB"
     path.unlink()
-    assert refusal(read_shader, path).startswith("it.spv: ")
+    assert refusal(read_shader, path).lower().startswith("it.spv: cannot be read: no such file")
 
 
 def test_a_module_may_be_as_large_as_the_limit(module, monkeypatch):
