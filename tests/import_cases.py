@@ -316,6 +316,7 @@ typedef struct { unsigned first; int a;
 #endif
 } unsized;
 typedef struct { int a; short late; long long b; int c; short last; } grown;
+typedef struct { short a, late; int b; } tight;
 typedef struct tagICON { int cbSize, a, b, c, d; } ICON;
 #define ICON_V1_SIZE FIELD_OFFSET(ICON, b)
 #define ICON_V2_SIZE CCSIZEOF_STRUCT(ICON, c)
@@ -476,4 +477,45 @@ EDGES = [
     accepts("by_loose_name", "#define QUAIL 1", "", "class K@ { const int Quail = 2; }"),
 ]  # fmt: skip
 
-CASES = [*CALLS, *VALUES, *POINTERS, *GENERATOR, *PAIRING, *SYMBOLS, *CONSTANTS, *OF_THE_SYSTEM, *EDGES]
+AUTO = "[StructLayout(LayoutKind.Auto)] public struct S@ { float x, y; }"
+CORNERS = [
+    accepts("character_width", "void @(uint16_t *);", f"{WIDE} void @({AS % ('VBByRefStr', 'ref string')})"),
+    accepts("character_width", "void @(const uint16_t **, uint16_t *, uint16_t **);", f"{WIDE} void @(string[] a, char[] b, out string c)"),
+    accepts("character_width", "void @(const uint16_t *, const char *);", generated(f"void @(string b, {AS % ('LPStr', 'string')})", "Utf16")),
+    rejects("character_width", "void @(const char **);", f"{WIDE} void @(string[] a)", "its characters have 2 bytes"),
+    *(rejects("can_be_marshaled", "void @(void *);", f"void @({each} a)", beside=AUTO) for each in ("ref S@", "S@[]")),
+    rejects("can_be_marshaled", "void @(pt *);", "void @(Missing@<object>* a)", beside="[StructLayout(LayoutKind.Explicit)] public struct Missing@<T> { [FieldOffset(0)] int a; }", by="can_be_marshaled load"),
+    rejects("room_for_the_array", "void @(const char a[32]);", f"void @({AS % ('LPStruct', 'Guid')})", "`a` is Guid", "it lends 16 bytes, and C's array takes 32"),
+    rejects("room_for_the_array", "void @(pt a[2]);", "void @(out Pt a)", "it lends 8 bytes, and C's array takes 16"),
+    rejects("room_for_the_array", "int @(int a[2]);", "(PreserveSig = false) int @()", "parameter `result` is out int"),
+    accepts("room_for_the_array", "void @(float a[16], float b[16]);", "void @(Vector4* a, Vector3[] b)"),
+    accepts("newer_member", "void @(tight *);", "void @(ref S@ s)", "public struct S@ { short a; int b; }"),
+    rejects("newer_member", "void @(struct { short a, late; int b; } *);", "void @(ref S@ s)", beside="public struct S@ { short a; int b; }", by="nothing_left_out"),
+    accepts("variadic_call", "int @(int, ...);", "int @(int a)"),
+    rejects("variadic_call", "int @(int, ...);", f"int @({EIGHT}, double b)", on=ALL - {X86, "win-x64", "linux-arm64"}),
+    rejects("small_enum", "void @(int64_t);", "void @(E@ e)", beside="public enum E@ { A }", by="same_width"),
+    accepts("small_enum", "void @(uint8_t);", "void @(E@ e)", "public enum E@ : short { A = 1 }"),
+    accepts("file_descriptor", "void @(int);", "void @(HandleRef file)"),
+    rejects("file_descriptor", "void @(int);", "void @(RuntimeTypeHandle a)", "RuntimeTypeHandle", on=BITS_64, by="same_width"),
+    rejects("row_of_words", "void @(struct { int a; } *);", "void @(nint* a)", on=BITS_64, by="same_width"),
+    rejects("row_of_words", "void @(struct { short a[sizeof(void *) / 2]; } *);", "void @(nint* a)", by="same_depth"),
+    accepts("opaque_struct", "struct s@ { int64_t a; }; void @(session *);", "void @(S@* a)", "public struct S@ { int a; }"),
+    rejects("subclass", f"{BASE} void @(t@ *);", "void @(ref S@ s)", beside="public struct S@ { double read; nint state; }", by="same_kind"),
+    rejects("same_width", "void @(bool *);", "void @(out int a)", "use byte"),
+    rejects("same_width", "void @(unsigned char *);", "void @(ref long a)", "use byte"),
+    rejects("same_width", "void @(struct { int64_t n; });", "void @(int a)", "use long"),
+    rejects("same_count", "void @(struct { void (*f)(int); });", generated("void @(S@ a)"), beside="public unsafe struct S@ { delegate* unmanaged[Cdecl]<void> f; }"),
+    rejects("same_width", "struct t@ { int64_t a; }; void @(struct t@ *, struct t@ *);", "void @(S@* a, S@* b)", beside="public struct S@ { int a; }"),
+    accepts("same_width", "void @(bool *, uint16_t);", generated("void @(bool* a, char b)", "Utf16")),
+    rejects("same_kind", "void @(double);", "void @(Handle a)", "use double"),
+    rejects("same_kind", "void @(int64_t);", "void @(DateTime a)", "`a` is DateTime", "use long"),
+    rejects("same_size", "void @(int);", "void @(decimal a)", "`a` is decimal", "it takes 16 bytes"),
+    accepts("same_size", "void @(struct { int64_t a, b; } *);", "void @(ref decimal a)"),
+    rejects("same_count", "void @(void (*)(int, int));", "void @(delegate* unmanaged[Cdecl]<int, void> f)", "in the callback, it has 1 parameter"),
+    rejects("has_a_value", "void @(int (WINAPI *)(void));", "void @(Action f)", "in the callback, the result is void"),
+    rejects("same_value", "typedef enum { X@_UP, X@_DOWN } M@;", "", "C's `X@_DOWN` is 1", beside="public enum M@ { Down }"),
+    rejects("same_value", "", "", "`SideTwo` is 0", beside="class O@ { enum side { SideTwo } }"),
+    accepts("same_value", "", "", "class O@ { enum Way { Two } }"),
+]  # fmt: skip
+
+CASES = [*CALLS, *VALUES, *POINTERS, *GENERATOR, *PAIRING, *SYMBOLS, *CONSTANTS, *OF_THE_SYSTEM, *EDGES, *CORNERS]

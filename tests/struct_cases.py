@@ -12,6 +12,7 @@ SPEC = """
 struct.Inner.fields = ["bool on", "int n"]
 struct.Two.fields = ["int p", "int q"]
 struct.Three.fields = ["int p", "int q", "int r"]
+struct.Wrapper.fields = ["int n"]
 struct.Ratio.fields = ["float p", "float q"]
 """
 NOTHING, EXTRA = "nothing_left_out", "stands_for_something"
@@ -181,4 +182,46 @@ EDGES = [
     accepts(NOTHING, "int a:4, b:4, :0; int n;", "byte bits; int n"),
 ]  # fmt: skip
 
-CASES = [*VALUES, *PLACES, *EDGES]
+STRINGS = "[MarshalAs(ByValArray, SizeConst = 2%s)] string[] all"
+CORNERS = [
+    accepts("character_width", "const uint16_t *all[2];", STRINGS % ", ArraySubType = LPWStr"),
+    accepts("character_width", "const uint16_t *all[2], *one;", STRINGS % "" + "; string one", UNICODE),
+    accepts("character_width", "const uint16_t *wide; const char *narrow;", "[MarshalAs(LPWStr)] string wide; string narrow"),
+    accepts("raw_bytes", "int64_t n; double d[2];", "long n; decimal d"),
+    accepts("raw_bytes", "int64_t n; char d[16];", "long n; fixed double d[2]"),
+    rejects("raw_bytes", "char a[2 * sizeof(void *)];", "int* a", by="held_in_place"),
+    accepts("held_in_place", "void *p;", "[MarshalAs(ByValArray, SizeConst = 1)] nint[] p"),
+    rejects("held_in_place", "void *p;", "fixed short p[4]", "C holds a pointer here"),
+    accepts("same_numbers", "float v[4];", "[MarshalAs(ByValArray, SizeConst = 2)] Vector2[] v"),
+    rejects("same_numbers", "int v[4];", "[MarshalAs(ByValArray, SizeConst = 2)] Vector2[] v"),
+    rejects("same_size", "struct { int p, q, r; } v[2];", "[MarshalAs(ByValArray, SizeConst = 3)] Two[] v", "mend Two first"),
+    rejects("covers_members", "short a, b;", "float reserved", by="same_kind"),
+    rejects("covers_members", "short a, b;", "[FieldOffset(0)] int both", beside=EXPLICIT, by="same_width"),
+    rejects("covers_members", "short a, b;", "[FieldOffset(0)] int both; [FieldOffset(4)] int pad", beside=EXPLICIT, by="same_width same_total"),
+    accepts("covers_members", "float a, b;", "[FieldOffset(0)] float a; [FieldOffset(4)] float b; [FieldOffset(0)] long all", EXPLICIT),
+    accepts("covers_members", "float a, b;", "fixed int reserved[2]"),
+    accepts("holds_bits", "char c; int n; unsigned a:3;", "byte c; int n; uint flags"),
+    accepts("part_of_an_array", "char fileName[2];", "byte fileName; byte fileName2"),
+    accepts("part_of_an_array", "int n; float v[1];", "int n; fixed float more[3]"),
+    rejects("part_of_an_array", "float v[2], w;", "float a; fixed float b[2]", by="same_size"),
+    accepts("part_of_an_integer", "int64_t all;", "[FieldOffset(0)] long all; [FieldOffset(7)] byte top", EXPLICIT),
+    rejects(NOTHING, "int a; struct { int p, q; };", "int a", "C's `p`", "C's `q`"),
+    rejects(NOTHING, "int a; struct { int p, q; } in;", "int a", "C's `in`"),
+    rejects(NOTHING, "int a; unsigned b:3;", "int a", "all of C's `b`"),
+    rejects("same_place", PACKED % (1, "uint8_t a; int32_t b, c;"), "byte a; int b", "set Pack = 1", by=f"same_place {NOTHING}"),
+    rejects("same_place", PACKED % (1, "uint8_t a; int32_t b;"), "byte x; int y", "set Pack = 1"),
+    rejects("same_place", "char a; int b; int c;", "byte a; int b; int c", "remove Pack = 2", beside="pack = 2"),
+    rejects("same_total", PACKED % (4, "int64_t a; int b;"), "long a; int b", "set Pack = 4"),
+    accepts("union_member", "union { int64_t i; struct { int p, q; } both; } u; int n;", "long u; int n"),
+    accepts("same_width", "struct { int n; } wrapped; int plain;", "int wrapped; Wrapper plain"),
+    rejects("same_width", "int64_t plain;", "Wrapper plain", "takes 8, not 4; use long"),
+    accepts("part_of_an_array", "char c; short s; int v[2];", "byte c; short s; int first; int second"),
+    accepts("part_of_an_array", PACKED % (1, "char c; int v[2];"), "byte c; int first; int second", "pack = 1"),
+    accepts("covers_members", "int v[4];", "fixed short start[4]; fixed short rest[4]"),
+    rejects("same_place", "char a:3, :0, b:3;", "[FieldOffset(1)] byte a", "bit fields", beside=EXPLICIT),
+    rejects("same_place", "char a, b; _Alignas(4) char v;", "byte a; byte b; byte v", "put 2 bytes of padding before it"),
+    rejects("same_place", "char a, b, v;", "byte a; byte v; byte b", "out of order"),
+    rejects("same_kind", "float plain;", "Wrapper plain", "use float"),
+]  # fmt: skip
+
+CASES = [*VALUES, *PLACES, *EDGES, *CORNERS]

@@ -104,6 +104,7 @@ def test_the_order_goes_by_alignment_and_fills_each_vector_of_three(fields, orde
         ("Tagged<nint> t", "std430", "t.it", "(nint) has no shader form", [NUMBERS]),
         ("fixed char text[4]", "std430", "text", "(char) has no shader form", [NUMBERS]),
         ("Vector128<nint> v", "std430", "v", "(nint) has no shader form", [NUMBERS]),
+        ("Vector128<short> v", "metal", "v", "(Vector128<short>) has more than four components, so it has no shader form", []),
         ("Far far", "cbuffer", "far", "holds 8-byte floats, for which cbuffer has no established form", ["use a 4-byte float" + JUDGE]),
         ("Tagged<double> t", "metal", "t.it", "holds 8-byte floats, for which metal has no established form", ["use a 4-byte float"]),
         ("short n", "std430", "n", "holds 2-byte integers, for which std430 has no established form", ["use a 4-byte int or uint" + JUDGE]),

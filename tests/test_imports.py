@@ -6,7 +6,9 @@ import sys
 
 import pytest
 
+from layoutcalc.interop.binaries import read_binaries
 from layoutcalc.interop.entry_points import library_key
+from layoutcalc.interop.exports import read_exports
 from layoutcalc.model.methods import ruled_out_systems
 from tests.binding_support import TARGETS, check_json, compile_with_generators, zig
 from tests.support import ROOT, on_linux_x64
@@ -273,9 +275,13 @@ def test_with_runtime_marshalling_disabled(dotnet, write):
     void errno(void); int hresult(void);"""
     report = check_json(compile_with_generators(dotnet, ".", code), "--header", write(header, "a.h"))
     assert by_function(report) == dict.fromkeys(("by_ref", "text", "loose", "errno", "hresult"), "can_be_marshaled")
-    assert [each["message"].rpartition(": ")[2] for each in report["failures"] if each["function"]][:2] == [
-        "`ref` cannot be passed when runtime marshalling is disabled",
-        "a reference cannot be passed when runtime marshalling is disabled",
+    said = {it["function"]: (it["message"].rpartition(": ")[2], *it["details"][:1]) for it in report["failures"]}
+    pointer, generator = "likely cure: use a pointer", "likely cure: use LibraryImport"
+    assert [said[each] for each in ("by_ref", "text", "errno", "hresult")] == [
+        ("`ref` cannot be passed when runtime marshalling is disabled", pointer),
+        ("a reference cannot be passed when runtime marshalling is disabled", pointer),
+        ("SetLastError needs runtime marshalling, which is disabled", generator),
+        ("PreserveSig = false needs runtime marshalling, which is disabled", generator),
     ]
     assert {each["type"] for each in report["failures"]} == {None, "Passed"}
     assert skipped(report, "types") == {"ForCom": "right only when marshaled; no import passes it"}
@@ -390,3 +396,47 @@ def test_a_library_has_many_spellings(name):
 )
 def test_os_platform_attributes(supported, unsupported, ruled_out):
     assert ruled_out_systems(supported, unsupported) == set(ruled_out.split())
+
+
+@pytest.mark.parametrize(
+    ("file", "systems", "processor", "symbols", "needed"),
+    [
+        ("liba.so", "linux android", "x64", "present textW only_wanted old", "libb.so"),
+        ("A.dll", "win", "x86", "_present@16 textW #7 #8", ""),
+        ("liba.1.dylib", "osx ios", "arm64", "present textW", ""),
+    ],
+)
+def test_what_a_library_exports(libraries, file, systems, processor, symbols, needed):
+    (binary,) = read_binaries(libraries / file)
+    own = {each for each in binary.symbols if not each.startswith(("_mh_", "__dso"))}
+    assert (binary.systems, binary.processor) == (tuple(systems.split()), processor)
+    assert (own, [each for each in binary.needed if "libSystem" not in each]) == (set(symbols.split()), needed.split())
+
+
+@pytest.mark.parametrize(
+    ("file", "machine"),
+    [("liba.so", b"\x03\0\x3e\0"), ("A.dll", b"PE\0\0\x4c\x01"), ("liba.1.dylib", b"\xfe\x0c\0\0\x01")],
+)
+def test_a_library_for_a_processor_that_dotnet_lacks(libraries, write, file, machine):
+    data = (libraries / file).read_bytes().replace(machine, machine[:-2] + b"\x16\0", 1)
+    assert [each.processor for each in read_binaries(write(data, file))] == ["another processor"]
+
+
+def test_a_load_command_of_a_later_macos_is_passed_over(libraries, write):
+    data, lc_uuid = (libraries / "liba.1.dylib").read_bytes(), b"\x1b\0\0\0\x18\0\0\0"
+    assert lc_uuid in data
+    assert "present" in read_binaries(write(data.replace(lc_uuid, b"\x7b" + lc_uuid[1:]), "a.dylib"))[0].symbols
+
+
+def test_only_a_dependency_for_the_same_processor_counts(libraries, write):
+    library, beside, noted = write((libraries / "liba.so").read_bytes(), "liba.so"), (libraries / "libb.so"), []
+    for machine, counts in ((b"\x3e", True), (b"\xb7", False)):
+        data = beside.read_bytes()
+        written = write(data[:18] + machine + data[19:], "libb.so")
+        assert ("from_beside" in read_exports(library, noted.append)[0].symbols) == counts
+    assert noted == [written, written]
+
+
+def test_a_library_that_cannot_be_read(cli, assembly, write):
+    run = cli("check", assembly, "--library", "gone.so")
+    assert run.code == 2 and "gone.so" in run.err

@@ -27,6 +27,8 @@ PASSING = [
     ("uint n; float all[];", "uint n; float all"),
     ("uint n; float all[];", "uint n; fixed float all[4]"),
     ("vec3 all[];", "Fours all"),
+    ("vec4 all[];", "Vector4 all"),
+    ("vec4 all[];", "fixed float all[8]"),
     ("float g_time; float u_scale;", "float Time; float Scale"),
     ("AB s;", "Pair other"),
     ("AB s;", "float one; float two"),
@@ -54,7 +56,10 @@ PASSING = [
 MATCH, DECLARE = "declare it to match ", "declare it at offset %d, or give the field that is meant for it the same name"
 FAILING = [
     ("uint n; float all[];", "uint n; int all", "all", "`all` is int, but it.spv reads float[]", "float[]", "int", MATCH + "float[]"),
-    ("std140 float all[];", "fixed float all[4]", "all", "the elements of `all` are 4 bytes apart, but it.spv puts them 16 apart", 16, 4, "use as many elements of 16 bytes, each with a float at its start, such as Vector4"),
+    ("vec3 all[];", "Threes all", "all", "the elements of `all` are 12 bytes apart, but it.spv puts them 16 apart", 16, 12, "use elements of 16 bytes, each with a float3 at its start, such as Vector4"),
+    ("std140 float w[4];", "fixed float w[4]", "w", "the elements of `w` are 4 bytes apart, but it.spv puts them 16 apart", 16, 4, "use 4 elements of 16 bytes, each with a float at its start, such as Vector4"),
+    ("vec3 w[1];", "Threes w", "w", "the elements of `w` are 12 bytes apart, but it.spv puts them 16 apart", 16, 12, "use 1 element of 16 bytes, each with a float3 at its start, such as Vector4"),
+    ("float all[];", "fixed int all[2]", "all", "`all` is int[2], but it.spv reads float[]", "float[]", "int[2]", MATCH + "float[]"),
     ("vec3 w[2];", "Threes w", "w", "the elements of `w` are 12 bytes apart, but it.spv puts them 16 apart", 16, 12, "use 2 elements of 16 bytes, each with a float3 at its start, such as Vector4"),
     ("mat2 m;", "Matrix4x4 m", "m", "the vectors of `m` are 16 bytes apart, but it.spv puts them 8 apart", 8, 16, "use 2 elements of 8 bytes, each with a float2 at its start"),
     ("float w[4];", "fixed float w[2]", "w", "`w` has 2 elements, but it.spv reads 4", 4, 2, MATCH + "float[4]"),
@@ -74,7 +79,7 @@ FAILING = [
     ("uint a;", "Half u; bool on; byte b", "a", "no field holds `a`, the uint that it.spv reads at 0", "uint", "none", DECLARE % 0),
     ("float a; float w[2];", "Vector3 v", "w", "no field holds `w`, the float[2] that it.spv reads at 4", "float[2]", "none", DECLARE % 4),
     ("AB s[2];", "Longers others", "others", "an element of `others` is 12 bytes, but it.spv puts them 8 apart", 8, 12, "make Longer 4 bytes smaller"),
-    ("float a; float b;", "float a; float extra; float b", "b", "`b` is at 8, but it.spv reads it at 4", 4, 8, "declare the fields in the shader's order, with 4 bytes fewer before `b`"),
+    ("float a; float b;", "float a; float extra; float b", "b", "`b` is at 8, but it.spv reads it at 4", 4, 8, "the fields before `b` take too much room; make them smaller, or give the struct a Pack"),
 ]  # fmt: skip
 ASTRAY = [
     ("AB s;", "Swapped other", "other.a other.b"),
@@ -120,3 +125,8 @@ def test_the_one_fault_and_its_cure(check, case):
 @pytest.mark.parametrize(("block", "fields", "named"), ASTRAY)
 def test_the_fields_that_are_named(check, block, fields, named):
     assert [each.field for each in check(block, fields)] == named.split()
+
+
+def test_swapped_fields_get_one_cure(check):
+    cures = [each.details for each in check("float a; float b;", "float b; float a")]
+    assert cures == [("declare the fields in the shader's order",), ()]
