@@ -51,7 +51,7 @@ def about(
 ) -> Finding:
     """`location` is that of a rule. A line of C# comes before it, since that is what a change has in its diff."""
     declared = result.definition.origin.locate(field)
-    if location and declared.file.lower().endswith(".cs"):
+    if location and declared.is_in_code:
         location, details = None, (*details, f"the rule is at {location}")
     return Finding(
         check=check,

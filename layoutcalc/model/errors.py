@@ -16,6 +16,10 @@ class Location(Struct, frozen=True):
     def __str__(self) -> str:
         return self.file if self.line is None else f"{self.file}:{self.line}"
 
+    @property
+    def is_in_code(self) -> bool:
+        return self.file.lower().endswith(".cs")
+
     def locate(self, field: str | None = None) -> "Location":
         """A place with nothing finer inside it, such as an assembly, is its own `Origin`."""
         return self

@@ -41,14 +41,14 @@ class Names(Protocol):
 class Tokens:
     """A cursor over the words and punctuation of a piece of C#. Every error is an InputError without a place."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, token: re.Pattern[str] = _TOKEN) -> None:
         self.text = text
         if len(text) > limits.DECLARATION_CHARACTERS:
             raise InputError.of(
                 f"a string is past the limit of {limits.DECLARATION_CHARACTERS:,} characters", "split it"
             )
-        found = _TOKEN.findall(text)
-        self._tokens = [token for token in found if not token.startswith(("//", "/*"))]
+        found = [each[0] for each in token.finditer(text)] if token.groups else token.findall(text)
+        self._tokens = [each for each in found if not each.startswith(("//", "/*"))]
         self.has_comments = len(found) > len(self._tokens)
         self.position = 0
 
@@ -68,6 +68,12 @@ class Tokens:
             self.position += 1
             return True
         return False
+
+    def accept_all(self, *tokens: str) -> bool:
+        """In this order, or else none of them."""
+        found = self._tokens[self.position : self.position + len(tokens)] == list(tokens)
+        self.position += len(tokens) if found else 0
+        return found
 
     def expect(self, token: str) -> None:
         if not self.accept(token):
@@ -95,7 +101,7 @@ class Tokens:
 
     def unexpected(self, wanted: str, hint: str = "") -> InputError:
         found = f"`{self.peek()[:40]}`" if self.peek() else "nothing"
-        shown = shortened(self.text)
+        shown = shortened(" ".join(self.text.split()))
         return InputError.of(f"in `{shown}`: expected {wanted}, found {found}", hint)
 
 

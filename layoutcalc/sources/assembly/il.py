@@ -30,18 +30,22 @@ def only_calls_base(file: PeFile, address: int) -> bool:
     return file.data[at] & 3 == _TINY and _ONLY_A_CALL.match(file.data, at + 1) is not None
 
 
-def tokens_in(file: PeFile, address: int) -> list[int]:
-    """The token of its locals, if it has any, and those that its instructions name."""
+def body_at(file: PeFile, address: int) -> tuple[int, bytes]:
+    """The token of a method's locals, or 0, and its instructions."""
     data, at = file.data, file.offset(address)
     if data[at] & 3 == _TINY:
-        tokens, size, at = [], data[at] >> 2, at + 1
-    elif data[at] & 3 == _FAT:
-        flags, size, local_variables = struct.unpack_from("<H2xII", data, at)
-        tokens, at = [local_variables], at + 4 * (flags >> 12)
-    else:
+        return 0, data[at + 1 : at + 1 + (data[at] >> 2)]
+    if data[at] & 3 != _FAT:
         raise ValueError("a method's header is malformed")
-    end = at + size
-    while found := _UP_TO_A_TOKEN.match(data, at, end):
+    flags, size, local_variables = struct.unpack_from("<H2xII", data, at)
+    at += 4 * (flags >> 12)
+    return local_variables, data[at : at + size]
+
+
+def tokens_in(local_variables: int, code: bytes) -> list[int]:
+    """With those that its instructions name."""
+    tokens, at = [local_variables], 0
+    while found := _UP_TO_A_TOKEN.match(code, at):
         at = found.end()
         if found[1]:
             tokens.append(int.from_bytes(found[1], "little"))

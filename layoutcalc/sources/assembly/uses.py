@@ -8,7 +8,7 @@ from typing import NamedTuple
 from layoutcalc.model.names import short_name
 from layoutcalc.model.types import Link, TypeRef, head, parts
 from layoutcalc.model.uses import Call, Overrider, Use
-from layoutcalc.sources.assembly.il import tokens_in
+from layoutcalc.sources.assembly.il import body_at, tokens_in
 from layoutcalc.sources.assembly.metadata import Table, compressed
 from layoutcalc.sources.assembly.reader import Assembly
 from layoutcalc.sources.assembly.signatures import ANY_ARITY
@@ -86,15 +86,24 @@ class Uses:
         )
 
     def _in_methods(self, row: int, methods: Iterable[int]) -> Iterator[Use]:
-        arity, tokens = self._arity(row), set()
-        with self._assembly.open_file() as file:
-            for method in methods:
-                address, code_kind, _, _, signature, _ = self._metadata.row(Table.MethodDef, method)
-                yield from self._open_generics_in(Table.MethodDef, signature, arity)
-                if address and not code_kind & _CODE_KIND:
-                    tokens.update(tokens_in(file, address))
+        arity, tokens = self._arity(row), set[int]()
+        for method in methods:
+            signature = self._metadata.row(Table.MethodDef, method)[4]
+            yield from self._open_generics_in(Table.MethodDef, signature, arity)
+            tokens.update(tokens_in(*self._bodies[method]) if method in self._bodies else ())
         for token in sorted(tokens):
             yield from self._named_by(token >> 24, token & 0xFF_FFFF, arity)
+
+    @cached_property
+    def _bodies(self) -> dict[int, tuple[int, bytes]]:
+        """Of all the methods that have generic parameters, their own or their type's, so that the file opens once."""
+        assembly, rows = self._assembly, self._metadata.row
+        methods = {*self._generic_methods, *(each for row in assembly.parameters for each in assembly.methods(row))}
+        with assembly.open_file() as file:
+            places = ((method, *rows(Table.MethodDef, method)[:2]) for method in methods)
+            return {
+                method: body_at(file, address) for method, address, kind in places if address and not kind & _CODE_KIND
+            }
 
     def _read_token(self, table: int, number: int, arity: int) -> Sequence[Use]:
         if table == Table.MethodSpec:
