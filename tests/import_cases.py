@@ -478,7 +478,18 @@ EDGES = [
 ]  # fmt: skip
 
 AUTO = "[StructLayout(LayoutKind.Auto)] public struct S@ { float x, y; }"
+SHORT_CHAIN = "public class O@ { public struct CHAIN { int a, b; } } "
+REACHING = [
+    ("S@* a", "public struct S@ { O@.CHAIN held; }"),
+    ("S@<O@.CHAIN>* a", "public struct S@<T> { T held; }"),
+    ("D@ a", f"{CDECL} void D@(ref O@.CHAIN a);"),
+    ("S@ a", "[StructLayout(LayoutKind.Sequential)] public class S@ { O@.CHAIN held; }"),
+]
 CORNERS = [
+    *(rejects("nothing_left_out", "void @(void *);", f"void @({ours})", "C's `c`", beside=SHORT_CHAIN + more) for ours, more in REACHING),
+    rejects("same_count", "void @(void (**)(int));", "void @(delegate* unmanaged[Cdecl]<void>* f)", "in the callback, it has 0 parameters"),
+    accepts("same_width", "void @(int64_t);", f"void @({AS % ('Currency', 'decimal')})"),
+    accepts("same_numbers", "void @(struct { uint32_t id[4]; } *);", "void @(ref S@ a)", "public struct S@ { Guid id; }"),
     accepts("character_width", "void @(uint16_t *);", f"{WIDE} void @({AS % ('VBByRefStr', 'ref string')})"),
     accepts("character_width", "void @(const uint16_t **, uint16_t *, uint16_t **);", f"{WIDE} void @(string[] a, char[] b, out string c)"),
     accepts("character_width", "void @(const uint16_t *, const char *);", generated(f"void @(string b, {AS % ('LPStr', 'string')})", "Utf16")),

@@ -221,6 +221,8 @@ CORNERS = [
     rejects("same_place", "char a:3, :0, b:3;", "[FieldOffset(1)] byte a", "bit fields", beside=EXPLICIT),
     rejects("same_place", "char a, b; _Alignas(4) char v;", "byte a; byte b; byte v", "put 2 bytes of padding before it"),
     rejects("same_place", "char a, b, v;", "byte a; byte v; byte b", "out of order"),
+    accepts("same_numbers", "uint32_t id[4];", "Guid id"),
+    accepts("same_numbers", "struct { int low, high; } cost;", "[MarshalAs(Currency)] decimal cost", "pack = 4"),
     rejects("same_kind", "float plain;", "Wrapper plain", "use float"),
 ]  # fmt: skip
 

@@ -191,3 +191,10 @@ def test_the_number_that_is_advised_suits_what_c_means(write, options, advised):
     failures = check_json(spec, "--header", write(NUMBERS, "a.hpp"), *options.split())["failures"]
     cures = {each["field"]: each["details"][0].rpartition("; use ")[2] for each in failures}
     assert list(cures.values()) == advised.split()
+
+
+def test_the_macros_that_set_up_the_systems_headers_are_not_the_librarys(write):
+    zig()
+    code = 'static class N { const int X86 = 0x14c; [System.Runtime.InteropServices.DllImport("a")] static extern int f(); }'
+    header = write("#include <stdio.h>\nint f(void);", "a.h")
+    assert check_json(write(code, "a.cs"), "--header", header, "--target", "win-x86")["failures"] == []

@@ -231,6 +231,13 @@ def test_the_suffix_of_a_cpp_header_settles_its_language(tmp_path, name):
     assert read(tmp_path, "struct S {};", name).types_named("S")[0].size == 1
 
 
+@pytest.mark.parametrize("flag", ["-xc++", "-std=c++20"])
+def test_a_flag_may_ask_for_cpp(tmp_path, flag):
+    """Of two declarations of one name, the less nested is meant."""
+    text = "namespace a { namespace b { const int N = 2; } const int N = 1; namespace c { const int N = 3; } }"
+    assert read(tmp_path, text, flags=[flag]).numbers["N"].value == 1
+
+
 def test_an_include_folder_and_a_define(tmp_path):
     (tmp_path / "stdint.h").write_text("typedef WIDTH own;")
     header = read(tmp_path, "#include <stdint.h>\nstruct S { own n; };", include_dirs=[tmp_path], defines=["WIDTH=short"])  # fmt: skip
@@ -264,7 +271,7 @@ def test_the_preprocessors_output():
     files = {"/sdk/os.h": True, "/src/café\\\ufffd.h": False, "/usr/include/sqlite3.h": False}
     assert text.files == {str(Path(name).absolute()): is_system for name, is_system in files.items()}
     assert [text.is_system_file(each) for each in ("/src/../sdk/os.h", "/unread.h")] == [True, False]
-    assert dict(text.constants()) == {"GIVEN": False, "OF_THE_SYSTEM": True, "OWN": False, "own_limit": False}
+    assert dict(text.constants()) == {"GIVEN": True, "OF_THE_SYSTEM": True, "OWN": False, "own_limit": False}
     assert [text.expansion(each) for each in ("OWN", "CALL", "GONE")] == [" (5)", None, None]
     assert [text.is_macro(each) for each in ("CALL", "GONE", "__clang__")] == [True, False, False]
     assert text.own_names == {"static", "const", "unsigned", "own_limit", "void", "own", "int", "n", "char", "name", "u", "other"}  # fmt: skip

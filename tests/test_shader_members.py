@@ -87,6 +87,7 @@ ASTRAY = [
     ("float g_time; float u_scale;", "float Scale; float Time", "Time Scale"),
     ("AB one[2]; AB two[2];", "Longers one; Longers two", "one two"),
     ("AB s;", "float s", "s"),
+    ("std140 float all[];", "fixed float all[4]", "all"),
     ("AB one; AB two;", "Swapped one; Swapped two", "one.a one.b"),
     ("vec4 p; float r;", "Vector3 p; float r", "p r"),
 ]
