@@ -9,9 +9,9 @@ from typing import Any
 from msgspec import Struct
 
 from layoutcalc.model.errors import InputError, Location, unreadable
+from layoutcalc.sources.assembly.image import PE_PROCESSORS
 
 _ELF_MACHINES = {"EM_X86_64": "x64", "EM_386": "x86", "EM_AARCH64": "arm64", "EM_ARM": "arm"}
-_PE_MACHINES = {0x8664: "x64", 0x14C: "x86", 0xAA64: "arm64", 0x1C4: "arm"}
 _MACH_O_MACHINES = {0x1000007: "x64", 7: "x86", 0x100000C: "arm64", 12: "arm"}
 _ANOTHER = "another processor"
 _NOT_THE_DEFAULT_VERSION = 0x8000
@@ -76,7 +76,7 @@ def _pe(path: Path, data: bytes) -> Iterator[Binary]:
     file.parse_data_directories([pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_EXPORT"]])
     entries = file.DIRECTORY_ENTRY_EXPORT.symbols if hasattr(file, "DIRECTORY_ENTRY_EXPORT") else []
     symbols = {each.name.decode() for each in entries if each.name} | {f"#{each.ordinal}" for each in entries}
-    yield Binary(("win",), _PE_MACHINES.get(file.FILE_HEADER.Machine, _ANOTHER), symbols, [])
+    yield Binary(("win",), PE_PROCESSORS.get(file.FILE_HEADER.Machine, _ANOTHER), symbols, [])
 
 
 def _mach_o(path: Path, data: bytes) -> Iterator[Binary]:

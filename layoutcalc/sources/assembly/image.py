@@ -17,11 +17,11 @@ _DEBUG_DIRECTORY, _CLI_DIRECTORY = 6, 14
 _IS_DLL = 0x2000
 _IL_ONLY, _REQUIRES_32_BIT, _PREFERS_32_BIT = 0x1, 0x2, 0x20000
 _OWNER_COMPOSITE_SECTION = 116
-_PROCESSORS = {0x8664: "x64", 0x014C: "x86", 0xAA64: "arm64", 0x01C4: "arm"}
+PE_PROCESSORS = {0x8664: "x64", 0x014C: "x86", 0xAA64: "arm64", 0x01C4: "arm"}
 _SYSTEMS = {0: "win", 0x7B79: "linux", 0x4644: "osx"}
 _READY_TO_RUN_TARGETS = {
     machine ^ mark: f"{system}-{processor}"
-    for machine, processor in _PROCESSORS.items()
+    for machine, processor in PE_PROCESSORS.items()
     for mark, system in _SYSTEMS.items()
 }
 
@@ -110,7 +110,7 @@ class PeFile:
 
     def _processor(self, flags: int) -> str | None:
         """AnyCPU is marked as x86 too, and told from it by its flags."""
-        processor = _PROCESSORS.get(self._machine)
+        processor = PE_PROCESSORS.get(self._machine)
         runs_anywhere = flags & _IL_ONLY and (not flags & _REQUIRES_32_BIT or flags & _PREFERS_32_BIT)
         return None if processor == "x86" and runs_anywhere else processor
 

@@ -188,8 +188,7 @@ class Metadata:
         return self._strings[offset:end].decode()
 
     def blob(self, offset: int) -> bytes:
-        length, start = compressed(self._blobs, offset)
-        return self._blobs[start : start + length]
+        return blob_at(self._blobs, offset)
 
     def blobs(self, offsets: Iterable[int]) -> dict[int, bytes]:
         """Many at once. Nearly all have a length of one byte."""
@@ -214,6 +213,11 @@ class Metadata:
 def _row_formats(wide: frozenset[str]) -> list[struct.Struct]:
     layouts = (["I" if column in wide else "H" for column in columns.split()] for columns in _COLUMNS.values())
     return [struct.Struct(f"<{''.join(codes)}") for codes in layouts]
+
+
+def blob_at(heap: bytes, offset: int) -> bytes:
+    length, start = compressed(heap, offset)
+    return heap[start : start + length]
 
 
 def compressed(data: bytes, at: int) -> tuple[int, int]:

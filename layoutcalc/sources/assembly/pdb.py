@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from layoutcalc.model import limits
 from layoutcalc.sources.assembly.image import PeFile, read_streams
-from layoutcalc.sources.assembly.metadata import compressed
+from layoutcalc.sources.assembly.metadata import blob_at, compressed
 
 _CODE_VIEW, _EMBEDDED = 2, 17
 _METHOD, _DOCUMENT, _METHOD_LINES, _CUSTOM = 0x06, 0x30, 0x31, 0x37
@@ -81,8 +81,7 @@ class Pdb:
         return name[:1].strip(b"\0").decode().join(parts)
 
     def _blob(self, offset: int) -> bytes:
-        length, start = compressed(self._streams["#Blob"], offset)
-        return self._streams["#Blob"][start : start + length]
+        return blob_at(self._streams["#Blob"], offset)
 
 
 def find_pdb(file: PeFile, path: Path) -> Pdb | None:
