@@ -4,61 +4,47 @@ The input's own generics are followed through all of their code. Another's, such
 through their fields alone, which leads to a collection's storage and not to its whole implementation.
 """
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from msgspec import Struct
 
+from layoutcalc.analysis.closing import Closed, Closer, Form, arity, involves_input, nesting_of
 from layoutcalc.model import limits
 from layoutcalc.model.errors import NoLayout
 from layoutcalc.model.identity import identity_of_definition
 from layoutcalc.model.names import full_name, plain_name
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import (
-    Arguments,
-    Array,
-    FunctionPointer,
-    Instance,
-    Link,
-    Parameter,
-    Primitive,
-    TypeDef,
-    TypeRef,
-    head,
-    parts,
-)
+from layoutcalc.model.types import Arguments, Instance, Link, Parameter, TypeDef, TypeRef, head, parts
 from layoutcalc.model.uses import Call, Overrider, Use
 from layoutcalc.sources.library import Library
 
 _FRAMEWORK_HOLDERS = ("System.ValueTuple`", "System.Nullable`", "System.Collections.Generic.KeyValuePair`")
 
 
-class _Closed(Struct, eq=False):
-    """A type with no open parameter, made once however often it is named."""
-
-    type: TypeRef
-    definition: TypeDef | None = None
-    library: Library | None = None
-    """Where it, or the generic that it closes, is one of the input's own."""
-    arguments: "tuple[_Closed, ...]" = ()
-    involves_input: bool = False
-    nesting: int = 0
+_Member = tuple[TypeDef, Hashable]
+"""A generic type and None, or a type and one of its generic methods."""
 
 
 class _Step(Struct):
     """A closed generic type, or a method of one, whose uses are still to be taken."""
 
-    owner: _Closed
-    method: Hashable
-    arguments: tuple[_Closed, ...]
+    owner: Closed
+    member: _Member
+    arguments: tuple[Closed, ...]
     nesting: int
-    growth: tuple[object, ...] = ()
+    growth: tuple[_Member, ...] = ()
     """The generics on the way to it whose arguments were larger than those of the one before."""
 
 
-_OPEN = _Closed(Parameter(0))
-"""Stands for any type that has a parameter with no argument."""
+class _OpenUse(Struct):
+    """A use that depends on the arguments of the generic that it is in."""
+
+    use: Use
+    forms: tuple[Form, ...]
+    """The type; or, for a call, the method's owner and then its arguments."""
+    arity: int
 
 
 class Instantiations:
@@ -116,17 +102,16 @@ class _Search:
     def __init__(self, inputs: _Inputs, platform: Platform) -> None:
         self._inputs = inputs
         self._platform = platform
-        self._known: dict[TypeRef, _Closed] = {}
-        """What each type comes to when no parameter has an argument."""
-        self._built: dict[object, _Closed] = {}
-        self._open_uses: dict[tuple[TypeDef, Hashable], list[Use]] = {}
+        self._closer = Closer(self._look_up, self._meet)
+        self._named: dict[Link | TypeDef, Closed] = {}
+        self._open_uses: dict[_Member, list[_OpenUse]] = {}
         self._followed: set[object] = set()
-        self._settled: set[_Closed] = set()
-        self._derived: Counter[tuple[TypeDef, Hashable]] = Counter()
-        self._needs_its_form: dict[tuple[TypeDef, Hashable], bool] = {}
+        self._derived: dict[_Member, int] = {}
+        self._has_layout = cache(_has_layout)
+        self._needs_its_form: dict[_Member, bool] = {}
         self._by_slot: dict[str, dict[str, list[Overrider]]] = {}
-        self._forms: dict[TypeDef, list[_Closed]] = {}
-        self._dispatched: dict[TypeDef, dict[tuple[Hashable, tuple[_Closed, ...]], None]] = {}
+        self._forms: dict[TypeDef, list[Closed]] = {}
+        self._dispatched: dict[TypeDef, dict[tuple[Hashable, tuple[Closed, ...]], None]] = {}
         """The calls that reach each closed form of a type through an interface or a base class."""
         self._waiting: deque[_Step] = deque()
         self._found: list[Instance] = []
@@ -135,58 +120,58 @@ class _Search:
 
     def starting_at(self, library: Library) -> list[Instance]:
         self._found, self._step, self._steps_left = [], None, limits.DERIVED_IN_A_LIBRARY
-        self._take(library.uses(), ())
+        self._take(library.uses())
         while self._waiting:
             step = self._step = self._waiting.popleft()
-            self._take(self._uses_of(step.owner, step.method), step.arguments)
+            for each in self._uses_of(step.member, step.owner.library):
+                if each.arity <= len(step.arguments):
+                    closed = self._closer.closed(each.forms, step.arguments)
+                    if isinstance(each.use, Call):
+                        self._call(each.use, closed)
         return self._found
 
-    def _uses_of(self, owner: _Closed, method: Hashable) -> list[Use]:
+    def _uses_of(self, member: _Member, library: Library | None) -> list[_OpenUse]:
         """Those that depend on a generic's arguments. The rest are the same each time, and are taken the first."""
-        definition, library = owner.definition, owner.library
-        assert definition
-        if (definition, method) not in self._open_uses:
-            uses = library.uses_within(definition, method) if library else definition.declared_types
-            self._open_uses[definition, method] = [each for each in uses if self._take([each], ())]
-        return self._open_uses[definition, method]
+        if member not in self._open_uses:
+            self._open_uses[member] = self._take(library.uses_within(*member) if library else member[0].declared_types)
+        return self._open_uses[member]
 
-    def _take(self, uses: Iterable[Use], arguments: tuple[_Closed, ...]) -> bool:
-        """Says whether any of them is still open."""
-        is_open = False
+    def _take(self, uses: Iterable[Use]) -> list[_OpenUse]:
+        """Gives back those that are open."""
+        still_open = []
         for use in uses:
-            if not isinstance(use, Call):
-                is_open |= self._close(use, arguments) is _OPEN
-                continue
-            owner, *own = [self._close(each, arguments) for each in (use.owner, *use.arguments)]
-            if owner is _OPEN or _OPEN in own:
-                is_open = True
-            elif owner.library:
-                self._queue(owner, use.method, (*owner.arguments, *own))
-                self._dispatch(owner, use.slot, tuple(own))
-        return is_open
+            forms = self._closer.forms(_types_in(use))
+            if needed := arity(forms):
+                still_open.append(_OpenUse(use, forms, needed))
+            elif isinstance(use, Call):
+                self._call(use, self._closer.closed(forms, ()))
+        return still_open
 
-    def _dispatch(self, called: _Closed, slot: str, arguments: tuple[_Closed, ...]) -> None:
+    def _call(self, call: Call, types: tuple[Closed, ...]) -> None:
         """Any of the input's types that overrides the method may be the one that the call reaches."""
-        assert called.definition
-        for overrider in self._overriders(slot).get(called.definition.name, ()):
-            owner, call = overrider.owner, (overrider.method, arguments)
-            if call not in self._dispatched.get(owner, ()):
-                self._dispatched.setdefault(owner, {})[call] = None
-                for form in list(self._forms.get(owner, ())) if owner.parameters else [self._close(owner, ())]:
+        called, arguments = types[0], types[1:]
+        if not (called.library and called.definition):
+            return
+        self._queue(called, call.method, called.arguments + arguments)
+        for overrider in self._overriders(call.slot).get(called.definition.name, ()):
+            owner, reached = overrider.owner, (overrider.method, arguments)
+            if reached not in self._dispatched.get(owner, ()):
+                self._dispatched.setdefault(owner, {})[reached] = None
+                for form in list(self._forms.get(owner, ())) if owner.parameters else [self._look_up(owner)]:
                     if form.library:
-                        self._call_on(form, overrider.method, arguments)
+                        self._call_on(form, *reached)
 
-    def _call_on(self, form: _Closed, method: Hashable, arguments: tuple[_Closed, ...]) -> None:
+    def _call_on(self, form: Closed, method: Hashable, arguments: tuple[Closed, ...]) -> None:
         """Where a method names none of its class's parameters, as a `Logger<T>`'s, one closed form stands for all."""
         assert form.definition
-        key, count = (form.definition, method), len(form.arguments)
-        if count and key not in self._needs_its_form:
-            uses = (use for use in self._uses_of(form, method) if not _is_itself(use, form.definition))
-            types = [it for use in uses for it in _types_in(use)]
-            self._needs_its_form[key] = any(_names_parameter_below(each, count) for each in types)
-        if count and not self._needs_its_form[key]:
+        member, count = (form.definition, method), len(form.arguments)
+        if count and member not in self._needs_its_form:
+            uses = (each.use for each in self._uses_of(member, form.library))
+            types = [it for use in uses if not _is_itself(use, form.definition) for it in _types_in(use)]
+            self._needs_its_form[member] = any(_names_parameter_below(each, count) for each in types)
+        if count and not self._needs_its_form[member]:
             form = self._forms[form.definition][0]
-        self._queue(form, method, (*form.arguments, *arguments))
+        self._queue(form, method, form.arguments + arguments)
 
     def _overriders(self, slot: str) -> dict[str, list[Overrider]]:
         """By the name of each interface and base class that they may be called through."""
@@ -202,74 +187,55 @@ class _Search:
             if definition is None or (library := self._inputs.owner(definition)) is None:
                 return
             yield from library.interfaces(definition)
-            definition = self._close(head(definition.base), ()).definition if definition.base else None
+            base = definition.base and head(definition.base)
+            definition = self._look_up(base).definition if isinstance(base, (Link, TypeDef)) else None
             yield from [definition.name] if definition else ()
 
-    def _close(self, type: TypeRef, arguments: tuple[_Closed, ...]) -> _Closed:
-        """Also takes note of every closed generic in the type."""
-        if isinstance(type, Parameter):
-            return arguments[type.index] if type.index < len(arguments) else _OPEN
-        closed = self._known.get(type)
-        if closed is None:
-            closed = self._known[type] = self._build(type, ())
-        if closed is _OPEN and arguments:
-            closed = self._build(type, arguments)
-        if closed.arguments and closed.involves_input and closed not in self._settled:
-            self._meet(closed)
-        return closed
-
-    def _build(self, type: TypeRef, arguments: tuple[_Closed, ...]) -> _Closed:
-        if isinstance(type, (Link, Primitive, TypeDef)):
-            return self._look_up(type)
-        inner = tuple([self._close(each, arguments) for each in parts(type)])
-        if _OPEN in inner:
-            return _OPEN
-        key = inner if isinstance(type, Instance) else (type.__class__, getattr(type, "rank", 0), inner)
-        return self._built.get(key) or self._built.setdefault(key, _built_like(type, inner))
-
-    def _look_up(self, named: Link | Primitive | TypeDef) -> _Closed:
-        if isinstance(named, Primitive):
-            return _Closed(named)
+    def _look_up(self, named: Link | TypeDef) -> Closed:
         try:
             definition = named.find(self._platform)
         except NoLayout:
             definition = None
         library = self._inputs.owner(definition) if definition else None
         type = definition if definition and library else self._inputs.shared_link(named, definition)
-        return self._built.setdefault(type, _Closed(type, definition, library, involves_input=library is not None))
+        return self._named.setdefault(type, Closed(type, definition, library, (), library is not None))
 
-    def _meet(self, closed: _Closed) -> None:
-        definition = closed.definition
+    def _meet(self, closed: Closed) -> None:
+        definition, library = closed.definition, closed.library
         if definition is None or len(definition.parameters) != len(closed.arguments):
-            self._settled.add(closed)
+            closed.is_new = False
+            return
+        has_layout = self._has_layout(definition, library)
+        if not (has_layout or library):
+            closed.is_new = False  # another's interface or delegate, which has no fields to follow
         elif self._queue(closed, None, closed.arguments):
-            if closed.library:
+            if library:
+                closed.is_new = False
                 self._forms.setdefault(definition, []).append(closed)
                 for method, arguments in list(self._dispatched.get(definition, ())):
                     self._call_on(closed, method, arguments)
-            is_plumbing = not closed.library and self._step and not self._step.owner.library
-            if not _has_layout(definition, closed.library):
-                self._settled.add(closed)
-            elif not is_plumbing or holds_an_argument(definition):
+            is_plumbing = not library and self._step and not self._step.owner.library
+            if has_layout and (not is_plumbing or holds_an_argument(definition)):
                 assert isinstance(closed.type, Instance)
-                self._settled.add(closed)
+                closed.is_new = False
                 self._found.append(closed.type)
 
-    def _queue(self, owner: _Closed, method: Hashable, arguments: tuple[_Closed, ...]) -> bool:
+    def _queue(self, owner: Closed, method: Hashable, arguments: tuple[Closed, ...]) -> bool:
         """False for one that is cut off."""
         assert owner.definition
-        if (owner, method, arguments) in self._followed:
+        key = (owner, method, arguments)
+        if key in self._followed:
             return True
-        generic, cause = (owner.definition, method), self._step
-        step = _Step(owner, method, arguments, max([each.nesting for each in arguments], default=0))
+        member, cause = (owner.definition, method), self._step
+        step = _Step(owner, member, arguments, max(map(nesting_of, arguments)) if arguments else 0)
         if cause:
-            step.growth = (*cause.growth, generic) if step.nesting > cause.nesting else cause.growth
-            self._derived[generic] += 1
-            if not self._steps_left or _is_past_a_limit(step, self._derived[generic]):
+            step.growth = (*cause.growth, member) if step.nesting > cause.nesting else cause.growth
+            derived = self._derived[member] = self._derived.get(member, 0) + 1
+            if not self._steps_left or _is_past_a_limit(step, derived):
                 self._inputs.cut_off[plain_name(owner.definition.name)] = None
                 return False
             self._steps_left -= 1
-        self._followed.add((owner, method, arguments))
+        self._followed.add(key)
         self._waiting.append(step)
         return True
 
@@ -292,29 +258,12 @@ def _names_parameter_below(type: TypeRef, count: int) -> bool:
 
 def _is_past_a_limit(step: _Step, derived: int) -> bool:
     """`Node<T>` with a `Node<Node<T>>` never ends, and a factory that tries each type for each parameter nearly so."""
-    assert step.owner.definition
     if len(step.growth) > limits.GENERIC_GROWTH_STEPS or step.nesting > limits.TYPE_NAME_NESTING // 2:
         return True
-    if step.growth.count((step.owner.definition, step.method)) > limits.GENERIC_GROWTH:
+    if step.growth.count(step.member) > limits.GENERIC_GROWTH or derived > limits.DERIVED_GENERICS:
         return True
-    multiplies = len(step.arguments) > 1 and not any(each.involves_input for each in step.arguments)
-    return derived > (limits.GENERIC_COMBINATIONS if multiplies else limits.DERIVED_GENERICS)
-
-
-def _built_like(type: TypeRef, inner: tuple[_Closed, ...]) -> _Closed:
-    types: Arguments = tuple([each.type for each in inner])
-    involves_input = any(each.involves_input for each in inner)
-    nesting = 1 + max([each.nesting for each in inner])
-    if isinstance(type, Instance):
-        generic = inner[0]
-        assert isinstance(generic.type, Link | TypeDef)
-        closed = Instance(generic.type, types[1:])
-        return _Closed(closed, generic.definition, generic.library, inner[1:], involves_input, nesting)
-    if isinstance(type, FunctionPointer):
-        built: TypeRef = FunctionPointer(types, type.convention)
-    else:
-        built = Array(types[0], type.rank) if isinstance(type, Array) else type.__class__(types[0])  # type: ignore
-    return _Closed(built, involves_input=involves_input, nesting=nesting)
+    is_frequent = derived > limits.GENERIC_COMBINATIONS
+    return is_frequent and len(step.arguments) > 1 and not any(map(involves_input, step.arguments))
 
 
 def _has_layout(definition: TypeDef, library: Library | None) -> bool:

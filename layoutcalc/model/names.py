@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import repeat
 
 from layoutcalc.model.types import (
     NULLABLE,
@@ -33,6 +34,7 @@ _EMBEDDED = {"Microsoft.CodeAnalysis.EmbeddedAttribute"} | {
     )
 }  # fmt: skip
 """The compiler adds these to an assembly whose framework lacks them, as its code comes to need them."""
+_NAMES_KEPT = 8192
 
 Namer = Callable[[Link | TypeDef, Sequence[str]], str]
 
@@ -82,7 +84,7 @@ def with_arguments(name: str, arguments: Sequence[str]) -> str:
     return template.format(*arguments) if arity == len(arguments) else f"{without_arity(name)}<{', '.join(arguments)}>"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_NAMES_KEPT)
 def _template(name: str) -> tuple[str, int]:
     """With a `{}` for each argument, and how many those are."""
     escaped = name.replace("{", "{{").replace("}", "}}")
@@ -96,7 +98,12 @@ def without_namespace(name: str) -> str:
 
 
 def _short(named: Link | TypeDef, arguments: Sequence[str]) -> str:
-    return with_arguments(without_namespace(named.name).replace("+", "."), arguments)
+    return with_arguments(_under_usings(named.name), arguments)
+
+
+@lru_cache(maxsize=_NAMES_KEPT)
+def _under_usings(name: str) -> str:
+    return without_namespace(name).replace("+", ".")
 
 
 def spell(type: TypeRef, namer: Namer, parameters: Sequence[str] = ()) -> str:
@@ -105,30 +112,26 @@ def spell(type: TypeRef, namer: Namer, parameters: Sequence[str] = ()) -> str:
         return type.keyword
     if isinstance(type, (Link, TypeDef)):
         return "decimal" if type.name == "System.Decimal" else namer(type, ())
-
-    def inner(each: TypeRef) -> str:
-        return spell(each, namer, parameters)
-
+    if isinstance(type, Instance):
+        name, arguments = type.generic.name, list(map(spell, type.arguments, repeat(namer), repeat(parameters)))
+        if name == NULLABLE:
+            return f"{arguments[0]}?"
+        is_tuple = name.startswith("System.ValueTuple`") and 2 <= len(arguments) <= TUPLE_ITEMS
+        return f"({', '.join(arguments)})" if is_tuple else namer(type.generic, arguments)
     match type:
-        case Instance() if type.generic.name == NULLABLE:
-            return f"{inner(type.arguments[0])}?"
-        case Instance():
-            arguments = [inner(each) for each in type.arguments]
-            if type.generic.name.startswith("System.ValueTuple`") and 2 <= len(arguments) <= TUPLE_ITEMS:
-                return f"({', '.join(arguments)})"
-            return namer(type.generic, arguments)
         case Array():
             brackets = ""
             while isinstance(type, Array):  # C# writes the outermost array's brackets first
                 brackets += f"[{',' * (type.rank - 1)}]"
                 type = type.element
-            return inner(type) + brackets
+            return spell(type, namer, parameters) + brackets
         case Pointer():
-            return f"{inner(type.element)}*"
+            return f"{spell(type.element, namer, parameters)}*"
         case ByRef():
-            return f"ref {inner(type.element)}"
+            return f"ref {spell(type.element, namer, parameters)}"
         case FunctionPointer():
-            return f"delegate*{_convention(type.convention)}<{', '.join(map(inner, type.signature))}>"
+            signature = map(spell, type.signature, repeat(namer), repeat(parameters))
+            return f"delegate*{_convention(type.convention)}<{', '.join(signature)}>"
         case Parameter():
             return parameters[type.index] if parameters else f"T{type.index}"
 
@@ -149,8 +152,8 @@ def short_name(type: TypeRef, parameters: Sequence[str] = ()) -> str:
 def full_name(type: TypeRef) -> str:
     """The metadata name, with any generic arguments written out: `Game.World+Chunk`, `Game.Pair<int, Guid>`."""
     if isinstance(type, Instance):
-        return with_arguments(type.generic.name, [short_name(each) for each in type.arguments])
-    return type.name if isinstance(type, TypeDef | Link | Primitive) else short_name(type)
+        return with_arguments(type.generic.name, list(map(spell, type.arguments, repeat(_short))))
+    return type.name if isinstance(type, (TypeDef, Link, Primitive)) else short_name(type)
 
 
 def display_name(name: str) -> str:

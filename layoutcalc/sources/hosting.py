@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -166,6 +167,7 @@ def _served_by_others(evidence: Evidence) -> list[str]:
     return [name for name in RUNTIMES if _fit(own, name) < max(_fit(build, name) for build in builds)]
 
 
+@cache
 def _fit(framework: str, runtime: str) -> tuple[int, float]:
     """How well a build suits a runtime; more is better."""
     own, wanted = _version(framework), _version(RUNTIMES[runtime].library)

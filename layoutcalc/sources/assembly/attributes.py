@@ -1,8 +1,8 @@
 """Finds custom attributes."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property
 
 from layoutcalc.sources.assembly.metadata import Metadata, Row, Table, compressed
 
@@ -18,7 +18,7 @@ class Attributes:
     def __init__(self, metadata: Metadata, type_rows: list[Row]) -> None:
         self._metadata = metadata
         self._type_rows = type_rows
-        self._names: dict[int, str] = {}
+        self._name = cache(self._read_name)
 
     def on_type(self, row: int) -> dict[str, bytes]:
         return self._on(row << 5 | _ON_TYPE)
@@ -43,16 +43,13 @@ class Attributes:
         return self._all_with(name, _ON_METHOD)
 
     def _all_with(self, name: str, kind: int) -> dict[int, bytes]:
-        wanted = self._constructors.get(name)
+        wanted = {each for each in self._all_constructors if self._name(each) == name}
         uses = (row for row in self._metadata.rows(Table.CustomAttribute) if row[1] in wanted) if wanted else ()
         return {owner >> 5: self._metadata.blob(value)[_PROLOG:] for owner, _, value in uses if owner & 31 == kind}
 
     @cached_property
-    def _constructors(self) -> dict[str, set[int]]:
-        found: dict[str, set[int]] = {}
-        for constructor in {row[1] for row in self._metadata.rows(Table.CustomAttribute)}:
-            found.setdefault(self._name(constructor), set()).add(constructor)
-        return found
+    def _all_constructors(self) -> set[int]:
+        return set(self._metadata.column(Table.CustomAttribute, 1))
 
     def friends(self) -> list[str]:
         """The assemblies that may see its internal types."""
@@ -68,26 +65,25 @@ class Attributes:
         """Each attribute's arguments, by its name."""
         return dict(self._each_on(parent))
 
-    def _each_on(self, parent: int) -> Iterator[tuple[str, bytes]]:
-        metadata, numbers = self._metadata, self._by_parent
-        for at in range(bisect_left(numbers, parent, key=self._parent), len(numbers)):
-            owner, constructor, value = metadata.row(Table.CustomAttribute, numbers[at])
-            if owner != parent:
-                break
-            if constructor not in self._names:
-                self._names[constructor] = self._name(constructor)
-            yield self._names[constructor], metadata.blob(value)[_PROLOG:]
-
-    def _parent(self, number: int) -> int:
-        return self._metadata.row(Table.CustomAttribute, number)[0]
+    def _each_on(self, parent: int) -> list[tuple[str, bytes]]:
+        parents, numbers = self._by_parent
+        first = bisect_left(parents, parent)
+        found = []
+        for number in numbers[first : bisect_right(parents, parent, first)]:
+            _, constructor, value = self._metadata.row(Table.CustomAttribute, number)
+            found.append((self._name(constructor), self._metadata.blob(value)[_PROLOG:]))
+        return found
 
     @cached_property
-    def _by_parent(self) -> Sequence[int]:
-        """The numbers of the rows. Compilers sort the table, but a weaver need not."""
-        numbers = range(1, self._metadata.count(Table.CustomAttribute) + 1)
-        return numbers if self._metadata.is_sorted(Table.CustomAttribute) else sorted(numbers, key=self._parent)
+    def _by_parent(self) -> tuple[Sequence[int], Sequence[int]]:
+        """The parents in order, and the numbers of their rows. Compilers sort the table, but a weaver need not."""
+        parents = self._metadata.column(Table.CustomAttribute, 0)
+        numbers = range(1, len(parents) + 1)
+        if self._metadata.is_sorted(Table.CustomAttribute):
+            return parents, numbers
+        return sorted(parents), sorted(numbers, key=lambda number: parents[number - 1])
 
-    def _name(self, constructor: int) -> str:
+    def _read_name(self, constructor: int) -> str:
         metadata, row = self._metadata, constructor >> 3
         if constructor & 7 != _BY_MEMBER_REF:
             owner = metadata.row(Table.TypeDef, bisect_right(self._first_methods, row))

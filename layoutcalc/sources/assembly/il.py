@@ -23,6 +23,9 @@ _UP_TO_A_TOKEN = re.compile(
 _ONLY_A_CALL = re.compile(rb"\x02\x28.{4}\x00*\x2a", re.DOTALL)
 """ldarg.0, call, any nops of a debug build, ret."""
 
+Body = tuple[int, bytes]
+"""The token of a method's locals, or 0, and its instructions."""
+
 
 def only_calls_base(file: PeFile, address: int) -> bool:
     """Whether a constructor is as the compiler writes an empty one."""
@@ -30,8 +33,7 @@ def only_calls_base(file: PeFile, address: int) -> bool:
     return file.data[at] & 3 == _TINY and _ONLY_A_CALL.match(file.data, at + 1) is not None
 
 
-def body_at(file: PeFile, address: int) -> tuple[int, bytes]:
-    """The token of a method's locals, or 0, and its instructions."""
+def body_at(file: PeFile, address: int) -> Body:
     data, at = file.data, file.offset(address)
     if data[at] & 3 == _TINY:
         return 0, data[at + 1 : at + 1 + (data[at] >> 2)]

@@ -1,10 +1,13 @@
 """Metadata tables and heaps (ECMA-335 II.22 and II.24.2)."""
 
+import re
 import struct
-from collections.abc import Iterable
+import sys
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from functools import cache
-from itertools import chain
+from functools import cache, partial
 
 
 class Table(IntEnum):
@@ -158,14 +161,18 @@ class Metadata:
     def is_sorted(self, table: Table) -> bool:
         return bool(self._sorted >> table & 1)
 
-    def column(self, table: Table, index: int) -> list[int]:
-        """One cell of every row."""
-        row, start = self._formats[table], self._starts[table]
-        codes = row.format[1:]
-        before = struct.calcsize(f"<{codes[:index]}")
-        cell = f"<{before}x{codes[index]}{row.size - before - struct.calcsize(codes[index])}x"
-        cells = struct.iter_unpack(cell, self._tables[start : start + self._counts[table] * row.size])
-        return list(chain.from_iterable(cells))
+    def column(self, table: Table, index: int) -> Sequence[int]:
+        """One cell of every row. Each of a cell's bytes is gathered by one strided copy."""
+        row, count = self._formats[table], self._counts[table]
+        code = row.format[1 + index]
+        start, width = self._starts[table] + struct.calcsize(row.format[: 1 + index]), struct.calcsize(code)
+        cells = bytearray(count * width)
+        for byte in range(width if count else 0):
+            cells[byte::width] = self._tables[start + byte : start + count * row.size : row.size]
+        column = array(code, cells)
+        if sys.byteorder == "big":
+            column.byteswap()
+        return column
 
     def rows(self, table: Table, first: int = 1, end: int | None = None) -> list[Row]:
         """Rows count from 1."""
@@ -190,13 +197,14 @@ class Metadata:
     def blob(self, offset: int) -> bytes:
         return blob_at(self._blobs, offset)
 
-    def blobs(self, offsets: Iterable[int]) -> dict[int, bytes]:
-        """Many at once. Nearly all have a length of one byte."""
-        heap = self._blobs
-        return {
-            at: heap[at + 1 : at + 1 + length] if (length := heap[at]) < 0x80 else self.blob(at)
-            for at in dict.fromkeys(offsets)
-        }
+    def blobs_with(self, pattern: re.Pattern[bytes], offsets: Iterable[int]) -> set[int]:
+        """Those of the blobs that have a match, and a few that are only followed by one.
+
+        Searching the heap once is several times quicker than searching each blob.
+        """
+        starts = [0, *sorted(set(offsets))]
+        found = map(re.Match.start, pattern.finditer(self._blobs))
+        return {starts[after - 1] for after in set(map(partial(bisect_right, starts), found))}
 
     def _wide_columns(self, heap_sizes: int) -> frozenset[str]:
         """The kinds of column that take four bytes, not two."""

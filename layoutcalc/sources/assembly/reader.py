@@ -4,7 +4,7 @@ import struct
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -74,7 +74,8 @@ class Assembly(Library):
         self.origin = Location(str(path))
         self._resolver = resolver
         self._definitions: dict[int, TypeDef] = {}
-        self._links: dict[tuple[int, bool], Link | Primitive] = {}
+        self.named = cache(self._link_to)
+        """Takes a TypeDefOrRef index, and whether the type is known to be a class."""
         self._typed_reference = self._external(("System.Runtime", 0), "System.TypedReference", False)
         with self.guarded():
             self._read_headers()
@@ -118,7 +119,7 @@ class Assembly(Library):
 
     def uses(self) -> "Iterable[Use]":
         with self.guarded():
-            return list(self._uses.anywhere())
+            return self._uses.anywhere()
 
     def uses_within(self, generic: TypeDef, method: Hashable = None) -> "Iterable[Use]":
         with self.guarded():
@@ -328,21 +329,18 @@ class Assembly(Library):
                 definition.stand_in = partial(self._resolver.stand_in, self)
         return definition.find(platform) if platform else definition
 
-    def signature(self, blob: int, arity: int) -> SignatureReader:
-        return SignatureReader(self.metadata.blob(blob), arity, self.named, self._typed_reference)
+    def signature(self, blob: int, arity: int, in_method: bool = False) -> SignatureReader:
+        return SignatureReader(self.metadata.blob(blob), arity, in_method, self.named, self._typed_reference)
 
-    def named(self, index: int, is_reference: bool) -> Link | Primitive:
-        found = self._links.get((index, is_reference))
-        if found is None:
-            row = index >> 2
-            if index & 3 == _TYPE_DEF and row:
-                found = Link(self.type_names[row], partial(self.definition_at, row), is_reference)
-            elif index & 3 == _TYPE_REF:
-                found = self._external(*self._type_reference(row), is_reference)
-            else:
-                raise ValueError("a signature names no type")
-            found = self._links[index, is_reference] = PRIMITIVES_BY_NAME.get(found.name, found)
-        return found
+    def _link_to(self, index: int, is_reference: bool) -> Link | Primitive:
+        row = index >> 2
+        if index & 3 == _TYPE_DEF and row:
+            link = Link(self.type_names[row], partial(self.definition_at, row), is_reference)
+        elif index & 3 == _TYPE_REF:
+            link = self._external(*self._type_reference(row), is_reference)
+        else:
+            raise ValueError("a signature names no type")
+        return PRIMITIVES_BY_NAME.get(link.name, link)
 
     def _type_reference(self, row: int) -> tuple[AssemblyName, str]:
         string, names = self.metadata.string, []

@@ -1,6 +1,6 @@
 """Decodes type signatures and marshaling descriptors (ECMA-335 II.23.2 and II.23.4)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from layoutcalc.model import limits
 from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES, VARIANT_TYPES
@@ -19,6 +19,7 @@ from layoutcalc.model.types import (
     Pointer,
     Primitive,
     TypeRef,
+    parts,
 )
 from layoutcalc.sources.assembly.metadata import compressed
 
@@ -29,6 +30,7 @@ _PRIMITIVES = {code: PRIMITIVES[keyword] for code, keyword in enumerate(_KEYWORD
 _PRIMITIVES |= {0x18: PRIMITIVES["nint"], 0x19: PRIMITIVES["nuint"], 0x1C: PRIMITIVES["object"]}
 _PTR, _BYREF, _VALUETYPE, _CLASS, _VAR, _ARRAY, _GENERICINST, _TYPEDBYREF = range(0x0F, 0x17)
 _FNPTR, _SZARRAY, _MVAR, _CMOD_REQD, _CMOD_OPT, _SENTINEL, _PINNED = 0x1B, 0x1D, 0x1E, 0x1F, 0x20, 0x41, 0x45
+_NAMED = (_CLASS, _VALUETYPE)
 _FIELD, _LOCALS, _INSTANTIATION = 0x06, 0x07, 0x0A
 _CONVENTIONS = {0: "managed", 1: "cdecl", 2: "stdcall", 3: "thiscall", 4: "fastcall", 5: "vararg", 9: "unmanaged"}
 _CONVENTION_MODIFIERS = {f"System.Runtime.CompilerServices.CallConv{each.title()}": each for each in CONVENTIONS}
@@ -36,108 +38,124 @@ _GENERIC_METHOD = 0x10
 _TYPE_SPEC = 2
 _NO_SUB_TYPE = 0x50
 
+Namer = Callable[[int, bool], Link | Primitive]
+
 
 class SignatureReader:
     """Reads one signature. `named` turns a TypeDefOrRef index, and whether it is a class, into a type.
 
-    `arity` counts the generic parameters of the type that it stands in. A method's own are numbered after those.
+    `arity` counts the generic parameters of the type that it stands in. Those of a method, which it may name if it
+    is `in_method`, are numbered after them.
     """
 
-    def __init__(
-        self, data: bytes, arity: int, named: Callable[[int, bool], Link | Primitive], typed_reference: Link
-    ) -> None:
+    def __init__(self, data: bytes, arity: int, in_method: bool, named: Namer, typed_reference: Link) -> None:
         self._data = data
         self._arity = arity
+        self._in_method = in_method
         self._named = named
         self._typed_reference = typed_reference
-        self._at = self._parts = 0
-        self._allows_method_parameters = False
+        self._at = 0
 
     def field(self) -> TypeRef:
         self._at = 1  # past the FIELD marker
         return self.type()
 
+    def type(self) -> TypeRef:
+        return self._values(1, 0)[0]
+
     def method(self, depth: int = 0) -> FunctionPointer:
         """A method's signature, as a pointer to it would have it."""
+        convention, count = self._method_head()
+        result, *parameters = self._types(count, depth)
+        return FunctionPointer((*parameters, result), convention)
+
+    def types(self) -> list[TypeRef]:
+        """Those of a field, a method, a method's locals or a generic method's arguments."""
+        kind = self._data[0]
+        if kind == _FIELD:
+            return [self.field()]
+        if kind in (_LOCALS, _INSTANTIATION):
+            count, self._at = compressed(self._data, 1)
+            return self._types(count, 0)
+        return self._types(self._method_head()[1], 0)
+
+    def _method_head(self) -> tuple[str, int]:
+        """Its calling convention, and how many types follow: the result, then the parameters."""
         marks = self._number()
         if marks & _GENERIC_METHOD:
             self._number()
-            self._allows_method_parameters = True
-        count = self._number()
+            self._in_method = True
+        count = self._number() + 1
         convention = _CONVENTIONS.get(marks & 0x0F, "unmanaged")
         while self._data[self._at] in (_CMOD_REQD, _CMOD_OPT):
             self._at += 1
             if (modifier := self._number()) & 3 != _TYPE_SPEC:
                 convention = _CONVENTION_MODIFIERS.get(self._named(modifier, True).name, convention)
-        result, *parameters = [self._next_type(depth) for _ in range(count + 1)]
-        return FunctionPointer((*parameters, result), convention)
+        return convention, count
 
-    def in_method(self) -> "SignatureReader":
-        """Lets the signature name the generic parameters of the method that it is used in."""
-        self._allows_method_parameters = True
-        return self
-
-    def types(self) -> Sequence[TypeRef]:
-        """Those of a field, a method, a method's locals or a generic method's arguments."""
-        if self._data[0] == _FIELD:
-            return [self.field()]
-        if self._data[0] not in (_LOCALS, _INSTANTIATION):
-            return self.method().signature
-        self._at = 1
-        return [self._next_type(0) for _ in range(self._number())]
-
-    def type(self, depth: int = 0, allow_void: bool = False) -> TypeRef:
-        self._parts += 1
-        if depth > limits.TYPE_NAME_NESTING or self._parts > limits.TYPE_NAME_PARTS:
-            raise ValueError("a signature is nested past the limit")
-        code = self._data[self._at]
-        self._at += 1
-        type = _PRIMITIVES.get(code)
-        if type is None:
-            is_named = code in (_CLASS, _VALUETYPE)
-            return (
-                self._named(self._number(), code == _CLASS) if is_named else self._constructed(code, depth, allow_void)
-            )
-        if type is VOID and not allow_void:
+    def _values(self, count: int, depth: int) -> list[TypeRef]:
+        types = self._types(count, depth)
+        if VOID in types:
             raise ValueError("a signature uses void as a value")
-        return type
+        return types
 
-    def _next_type(self, depth: int) -> TypeRef:
-        """The limit on parts is for one type, not for a list of them."""
-        self._parts = self._parts if depth else 0
-        return self.type(depth, allow_void=True)
+    def _types(self, count: int, depth: int) -> list[TypeRef]:
+        if depth > limits.TYPE_NAME_NESTING:
+            raise ValueError("a signature is nested past the limit")
+        data = self._data
+        types: list[TypeRef] = []
+        while count:
+            count -= 1
+            code, at = data[self._at], self._at + 1
+            if code in _PRIMITIVES:
+                self._at = at
+                types.append(_PRIMITIVES[code])
+            elif code in _NAMED:
+                index, self._at = compressed(data, at)
+                types.append(self._named(index, code == _CLASS))
+            else:
+                self._at = at
+                types.append(self._constructed(code, depth + 1))
+                # Each part takes a byte or more, so only a long type needs counting.
+                if self._at - at >= limits.TYPE_NAME_PARTS and _count_parts(types[-1]) > limits.TYPE_NAME_PARTS:
+                    raise ValueError("a signature is nested past the limit")
+        return types
 
-    def _constructed(self, code: int, depth: int, allow_void: bool) -> TypeRef:
-        depth += 1
+    def _constructed(self, code: int, depth: int) -> TypeRef:
+        data = self._data
         if code == _GENERICINST:
-            generic = self.type(depth)
-            arguments = tuple([self.type(depth) for _ in range(self._number())])
-            if isinstance(generic, Link) and arguments:
-                return Instance(generic, arguments)
-        elif code == _SZARRAY:
-            return Array(self.type(depth))
+            kind = data[self._at]
+            index, at = compressed(data, self._at + 1)
+            count, self._at = compressed(data, at)
+            generic = self._named(index, kind == _CLASS) if kind in _NAMED else None
+            if isinstance(generic, Link) and count:
+                return Instance(generic, tuple(self._values(count, depth)))
         elif code == _VAR:
-            if (index := self._number()) < self._arity:
+            index, self._at = compressed(data, self._at)
+            if index < self._arity:
                 return Parameter(index)
-        elif code == _PTR:
-            return Pointer(self.type(depth, allow_void=True))
+        elif code == _MVAR and self._in_method:
+            index, self._at = compressed(data, self._at)
+            return Parameter(self._arity + index)
+        elif code == _SZARRAY:
+            return Array(self._values(1, depth)[0])
         elif code == _BYREF:
-            return ByRef(self.type(depth))
+            return ByRef(self._values(1, depth)[0])
+        elif code == _PTR:
+            return Pointer(self._types(1, depth)[0])
         elif code == _ARRAY:
-            element, rank = self.type(depth), self._number()
+            (element,), rank = self._values(1, depth), self._number()
             for _ in ("sizes", "lower bounds"):
                 for _ in range(self._number()):
                     self._number()
             if 1 <= rank <= LARGEST_RANK:
                 return Array(element, rank)
-        elif code == _MVAR and self._allows_method_parameters:
-            return Parameter(self._arity + self._number())
         elif code == _FNPTR:
             return self.method(depth)
         elif code in (_CMOD_REQD, _CMOD_OPT, _SENTINEL, _PINNED):
             if code in (_CMOD_REQD, _CMOD_OPT):
                 self._number()
-            return self.type(depth, allow_void)
+            return self._types(1, depth)[0]
         elif code == _TYPEDBYREF:
             return self._typed_reference
         raise ValueError("a signature is malformed")
@@ -145,6 +163,10 @@ class SignatureReader:
     def _number(self) -> int:
         value, self._at = compressed(self._data, self._at)
         return value
+
+
+def _count_parts(type: TypeRef) -> int:
+    return 1 + sum(map(_count_parts, parts(type)))
 
 
 def read_marshal(data: bytes) -> MarshalAs:

@@ -1,19 +1,20 @@
 """The generics that an assembly's signatures and method bodies name."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import Link, TypeRef, head, parts
+from layoutcalc.model.types import Link, Parameter, Primitive, TypeRef, head
 from layoutcalc.model.uses import Call, Overrider, Use
-from layoutcalc.sources.assembly.il import body_at, tokens_in
+from layoutcalc.sources.assembly.il import Body, body_at, tokens_in
 from layoutcalc.sources.assembly.metadata import Table, compressed
 from layoutcalc.sources.assembly.reader import Assembly
 from layoutcalc.sources.assembly.signatures import ANY_ARITY
 
-_GENERIC_INSTANCE = 0x15
+_GENERIC_INSTANCE = b"\x15"
 _IN_TYPE_DEF, _IN_TYPE_REF, _IN_TYPE_SPEC = 0, 1, 4
 _TYPE_SPEC = 2
 _VIRTUAL, _STATIC, _CODE_KIND = 0x40, 0x10, 0x03
@@ -28,7 +29,7 @@ _INDEX = rb"(?:[\x00-\x7f]|[\x80-\xbf].|[\xc0-\xdf]...)"
 # Each of these sieves lets through all that it should, and now and then a number that only looks like what it seeks.
 _TYPE_INDEX = re.compile(rb"[\x11\x12](?=(%s))" % _INDEX, re.DOTALL)
 _PARAMETER = re.compile(rb"[\x13\x1e]")
-_MAY_BE_CLOSED = re.compile(rb"\x15[\x11\x12]%s.[^\x13\x1e]" % _INDEX, re.DOTALL)
+_MAY_BE_CLOSED = re.compile(rb"\x15(?=[\x11\x12]%s.[^\x13\x1e])" % _INDEX, re.DOTALL)
 """A generic whose first argument is no parameter."""
 
 
@@ -43,32 +44,39 @@ class Uses:
     def __init__(self, assembly: Assembly) -> None:
         self._assembly = assembly
         self._metadata = assembly.metadata
+        self._is_frameworks = cache(assembly.names_framework_type)
         self._may_be_own = cache(self._may_be_own_type)
         self._is_followed = cache(self._may_be_own_method)
         self._named_by = cache(self._read_token)
+        self._open_generics_in = cache(self._read_open_generics)
+        self._callee = cache(self._read_callee)
         self._within: dict[tuple[int, Hashable], Sequence[Use]] = {}
 
-    def anywhere(self) -> Iterator[Use]:
+    def anywhere(self) -> Collection[Use]:
         """No body needs reading for these: whatever one names is a row of a table."""
         metadata = self._metadata
-        for table, column in _SIGNATURE_COLUMNS.items():
-            blobs = metadata.blobs(metadata.column(table, column))
-            for blob, found in zip(blobs, map(_MAY_BE_CLOSED.search, blobs.values())):
+        columns = {table: metadata.column(table, column) for table, column in _SIGNATURE_COLUMNS.items()}
+        candidates = metadata.blobs_with(_MAY_BE_CLOSED, chain(*columns.values()))
+        uses: list[Use] = []
+        for table, blobs in columns.items():
+            for blob in dict.fromkeys(filter(candidates.__contains__, blobs)):
                 # Most close the framework's generics over the framework's types, and are not worth reading.
-                if found and any(map(self._may_be_own, _TYPE_INDEX.findall(found.string, found.start()))):
-                    yield from self._generics_in(table, blob, ANY_ARITY)
-        for number, (method, blob) in enumerate(metadata.rows(Table.MethodSpec), 1):
+                _, _, generics = metadata.blob(blob).partition(_GENERIC_INSTANCE)
+                if any(map(self._may_be_own, _TYPE_INDEX.findall(generics))):
+                    uses += self._generics_in(table, blob, ANY_ARITY)
+        for method, blob in metadata.rows(Table.MethodSpec):
             if self._is_followed(method) and not _PARAMETER.match(metadata.blob(blob), 2):
-                yield self._call(number, ANY_ARITY)
+                uses.append(self._call(method, blob, ANY_ARITY))
+        return dict.fromkeys(uses)
 
     def _may_be_own_type(self, encoded: bytes) -> bool:
-        return not self._assembly.names_framework_type(compressed(encoded, 0)[0])
+        return not self._is_frameworks(compressed(encoded, 0)[0])
 
     def _may_be_own_method(self, method: int) -> bool:
         if not method & 1:
-            return not self._assembly.names_framework_type(self._assembly.owner_of(method >> 1) << 2)
+            return not self._is_frameworks(self._assembly.owner_of(method >> 1) << 2)
         parent = self._metadata.row(Table.MemberRef, method >> 1)[0]
-        return parent & 7 != _IN_TYPE_REF or not self._assembly.names_framework_type(parent >> 3 << 2 | _IN_TYPE_REF)
+        return parent & 7 != _IN_TYPE_REF or not self._is_frameworks(parent >> 3 << 2 | _IN_TYPE_REF)
 
     def within(self, row: int, method: Hashable) -> Sequence[Use]:
         if (row, method) not in self._within:
@@ -76,72 +84,79 @@ class Uses:
             self._within[row, method] = list(dict.fromkeys(uses))
         return self._within[row, method]
 
-    def _in_type(self, row: int) -> Iterator[Use]:
+    def _in_type(self, row: int) -> list[Use]:
         assembly, arity = self._assembly, self._arity(row)
-        yield from filter(None, [assembly.definition_at(row).base])
+        uses: list[Use] = list(filter(None, [assembly.definition_at(row).base]))
         for _, _, blob in self._metadata.rows(Table.Field, *assembly.field_range(row)):
-            yield from self._open_generics_in(Table.Field, blob, arity)
-        yield from self._in_methods(
-            row, (each for each in self._assembly.methods(row) if each not in self._generic_methods)
-        )
+            uses += self._open_generics_in(Table.Field, blob, arity)
+        return uses + self._in_methods(row, filterfalse(self._generic_methods.__contains__, assembly.methods(row)))
 
-    def _in_methods(self, row: int, methods: Iterable[int]) -> Iterator[Use]:
+    def _in_methods(self, row: int, methods: Iterable[int]) -> list[Use]:
         arity, tokens = self._arity(row), set[int]()
+        uses: list[Use] = []
         for method in methods:
-            signature = self._metadata.row(Table.MethodDef, method)[4]
-            yield from self._open_generics_in(Table.MethodDef, signature, arity)
-            tokens.update(tokens_in(*self._bodies[method]) if method in self._bodies else ())
+            signature, body = self._generic_code[method]
+            uses += self._open_generics_in(Table.MethodDef, signature, arity)
+            tokens.update(tokens_in(*body) if body else ())
         for token in sorted(tokens):
-            yield from self._named_by(token >> 24, token & 0xFF_FFFF, arity)
+            uses += self._named_by(token, arity)
+        return uses
 
     @cached_property
-    def _bodies(self) -> dict[int, tuple[int, bytes]]:
-        """Of all the methods that have generic parameters, their own or their type's, so that the file opens once."""
-        assembly, rows = self._assembly, self._metadata.row
-        methods = {*self._generic_methods, *(each for row in assembly.parameters for each in assembly.methods(row))}
+    def _generic_code(self) -> dict[int, tuple[int, Body | None]]:
+        """The signature and body of each method that may be followed, all at once, so that the file opens once."""
+        assembly = self._assembly
+        methods = [each for each in self._generic_methods if self._is_followed(each << 1)]
+        for row in assembly.parameters:
+            methods += () if self._is_frameworks(row << 2) else assembly.methods(row)
+        found = {}
         with assembly.open_file() as file:
-            places = ((method, *rows(Table.MethodDef, method)[:2]) for method in methods)
-            return {
-                method: body_at(file, address) for method, address, kind in places if address and not kind & _CODE_KIND
-            }
+            for method in methods:
+                address, kind, _, _, signature, _ = self._metadata.row(Table.MethodDef, method)
+                found[method] = signature, body_at(file, address) if address and not kind & _CODE_KIND else None
+        return found
 
-    def _read_token(self, table: int, number: int, arity: int) -> Sequence[Use]:
-        if table == Table.MethodSpec:
-            method, blob = self._metadata.row(Table.MethodSpec, number)
-            is_followed = self._is_followed(method)
-            return [self._call(number, arity)] if is_followed else self._open_generics_in(Table.MethodSpec, blob, arity)
+    def _read_token(self, token: int, arity: int) -> Sequence[Use]:
+        table, number = token >> 24, token & 0xFF_FFFF
         if table == Table.MemberRef:
             parent = self._metadata.row(Table.MemberRef, number)[0]
-            return self._named_by(Table.TypeSpec, parent >> 3, arity) if parent & 7 == _IN_TYPE_SPEC else ()
+            return self._named_by(Table.TypeSpec << 24 | parent >> 3, arity) if parent & 7 == _IN_TYPE_SPEC else ()
+        if table == Table.MethodSpec:
+            method, blob = self._metadata.row(Table.MethodSpec, number)
+            if self._is_followed(method):
+                return [self._call(method, blob, arity)]
+            return self._open_generics_in(Table.MethodSpec, blob, arity)
         if table in (Table.TypeSpec, Table.StandAloneSig):
             return self._open_generics_in(Table(table), self._metadata.row(Table(table), number)[0], arity)
         return ()
 
-    def _open_generics_in(self, table: Table, blob: int, arity: int) -> Sequence[TypeRef]:
+    def _read_open_generics(self, table: Table, blob: int, arity: int) -> Sequence[TypeRef]:
         """A signature that names no parameter has nothing that `anywhere` lacks."""
         data = self._metadata.blob(blob)
         return self._generics_in(table, blob, arity) if _GENERIC_INSTANCE in data and _PARAMETER.search(data) else ()
 
     def _generics_in(self, table: Table, blob: int, arity: int) -> Sequence[TypeRef]:
-        reader = self._assembly.signature(blob, arity).in_method()
-        return [type for type in ([reader.type()] if table == Table.TypeSpec else reader.types()) if parts(type)]
+        reader = self._assembly.signature(blob, arity, in_method=True)
+        types = [reader.type()] if table is Table.TypeSpec else reader.types()
+        return [type for type in types if not isinstance(type, (Link, Primitive, Parameter))]
 
-    def _call(self, number: int, arity: int) -> Call:
+    def _call(self, method: int, blob: int, arity: int) -> Call:
+        owner, key, slot = self._callee(method, arity)
+        return Call(owner, key, tuple(self._assembly.signature(blob, arity, in_method=True).types()), slot)
+
+    def _read_callee(self, method: int, arity: int) -> tuple[TypeRef, Hashable, str]:
         assembly = self._assembly
-        method, blob = self._metadata.row(Table.MethodSpec, number)
-        arguments = tuple(assembly.signature(blob, arity).in_method().types())
         if not method & 1:
-            owner = self._assembly.owner_of(method >> 1)
             _, _, _, name, signature, _ = self._metadata.row(Table.MethodDef, method >> 1)
-            return Call(assembly.named(owner << 2, False), method >> 1, arguments, self._slot(name, signature))
+            return assembly.named(assembly.owner_of(method >> 1) << 2, False), method >> 1, self._slot(name, signature)
         parent, name, signature = self._metadata.row(Table.MemberRef, method >> 1)
         if parent & 7 == _IN_TYPE_SPEC:
-            type = assembly.signature(self._metadata.row(Table.TypeSpec, parent >> 3)[0], arity).in_method().type()
+            type = assembly.signature(self._metadata.row(Table.TypeSpec, parent >> 3)[0], arity, in_method=True).type()
         elif parent & 7 in (_IN_TYPE_DEF, _IN_TYPE_REF):
             type = assembly.named(parent >> 3 << 2 | parent & 7, False)
         else:
             type = assembly.named(1 << 2, True)  # a global method, which no generic type holds
-        return Call(type, _Reference(self, name, signature), arguments, self._slot(name, signature))
+        return type, _Reference(self, name, signature), self._slot(name, signature)
 
     def method_name(self, name: int, signature: int) -> MethodName:
         """Assemblies number types differently, so signatures are compared as text."""

@@ -87,8 +87,8 @@ class SourceFacts:
             blob = self._metadata.row(Table.MethodDef, method)[4]
             if not self._metadata.blob(blob)[0] & _GENERIC_METHOD:
                 yield assembly.signature(blob, 0).method()
-        for blob, data in self._metadata.blobs(self._metadata.column(Table.Field, 2)).items():
-            if _UNMANAGED_POINTER.match(data):
+        for blob in sorted(self._metadata.blobs_with(_UNMANAGED_POINTER, self._metadata.column(Table.Field, 2))):
+            if _UNMANAGED_POINTER.match(self._metadata.blob(blob)):
                 yield assembly.signature(blob, ANY_ARITY).field()
 
     def closure_method(self, name: str) -> str | None:

@@ -1,7 +1,7 @@
 """Looks framework types up in the shipped catalogue."""
 
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import msgspec
 
@@ -81,8 +81,12 @@ class Catalogue:
 
     def is_framework_assembly(self, assembly: str) -> bool:
         """In any version. Microsoft.Extensions is left out, since it is a set of packages in most of them."""
-        is_listed = any(assembly in names for names in self.base.assemblies.values())
-        return is_listed and not assembly.startswith("Microsoft.Extensions.")
+        return assembly in self._assemblies
+
+    @cached_property
+    def _assemblies(self) -> set[str]:
+        names = set[str]().union(*self.base.assemblies.values())
+        return {name for name in names if not name.startswith("Microsoft.Extensions.")}
 
     def exactly(self, dotted: str) -> Link | None:
         listings = [self.base, self.aspnet] if dotted.startswith(_ASPNET_NAMESPACES) else [self.base]

@@ -1,0 +1,123 @@
+"""Closes generic types over their arguments, and makes each closed type once however often it is named."""
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+
+from msgspec import Struct
+
+from layoutcalc.model.types import (
+    Array,
+    FunctionPointer,
+    Instance,
+    Link,
+    Parameter,
+    Primitive,
+    TypeDef,
+    TypeRef,
+    parts,
+)
+from layoutcalc.sources.library import Library
+
+type_of, nesting_of, involves_input = attrgetter("type"), attrgetter("nesting"), attrgetter("involves_input")
+
+
+class Closed(Struct, eq=False):
+    """A type with no open parameter."""
+
+    type: TypeRef
+    definition: TypeDef | None = None
+    library: Library | None = None
+    """Where it, or the generic that it closes, is one of the input's own."""
+    arguments: "tuple[Closed, ...]" = ()
+    involves_input: bool = False
+    nesting: int = 0
+    is_new: bool = False
+    """A closed generic that involves the input, until whoever meets it has no more to do with it."""
+
+
+class Open(Struct, eq=False):
+    """A type that names a parameter, with its names already looked up."""
+
+    type: TypeRef
+    parts: "tuple[Form, ...]"
+    arity: int
+    """How many arguments it takes to close it."""
+
+
+Form = Closed | Open | int
+"""A number is the index of a parameter."""
+
+
+class Closer:
+    """`meet` is told of each closed generic that `is_new`, whenever a type that is asked for holds it."""
+
+    def __init__(self, look_up: Callable[[Link | TypeDef], Closed], meet: Callable[[Closed], None]) -> None:
+        self._look_up = look_up
+        self._meet = meet
+        self._forms: dict[TypeRef, Form] = {}
+        self._built: dict[object, Closed] = {}
+
+    def forms(self, types: Sequence[TypeRef]) -> tuple[Form, ...]:
+        forms = []
+        for type in types:
+            form = self._forms.get(type)
+            if form is None:
+                form = self._forms[type] = self._first_form(type)
+            elif isinstance(form, Closed) and form.is_new:
+                self._meet(form)
+            forms.append(form)
+        return tuple(forms)
+
+    def closed(self, forms: Sequence[Form], arguments: Sequence[Closed]) -> tuple[Closed, ...]:
+        """There must be as many arguments as the forms' `arity`."""
+        closed = []
+        for form in forms:
+            if isinstance(form, int):
+                form = arguments[form]
+            elif isinstance(form, Open):
+                form = self._built_like(form.type, self.closed(form.parts, arguments))
+            closed.append(form)
+        return tuple(closed)
+
+    def _first_form(self, type: TypeRef) -> Form:
+        if isinstance(type, (Link, TypeDef)):
+            return self._look_up(type)
+        if isinstance(type, Primitive):
+            return Closed(type)
+        if isinstance(type, Parameter):
+            return type.index
+        inner = self.forms(parts(type))
+        needed = arity(inner)
+        return Open(type, inner, needed) if needed else self._built_like(type, inner)  # type: ignore[arg-type]
+
+    def _built_like(self, type: TypeRef, inner: tuple[Closed, ...]) -> Closed:
+        key = inner if isinstance(type, Instance) else (type.__class__, getattr(type, "rank", 0), inner)
+        closed = self._built.get(key)
+        if closed is None:
+            closed = self._built[key] = _build(type, inner)
+        if closed.is_new:
+            self._meet(closed)
+        return closed
+
+
+def arity(forms: Sequence[Form]) -> int:
+    """How many arguments it takes to close them all."""
+    most = 0
+    for form in forms:
+        if not isinstance(form, Closed):
+            needed = form + 1 if isinstance(form, int) else form.arity
+            most = needed if needed > most else most
+    return most
+
+
+def _build(like: TypeRef, inner: tuple[Closed, ...]) -> Closed:
+    is_involved, nesting = any(map(involves_input, inner)), 1 + max(map(nesting_of, inner))
+    if isinstance(like, Instance):
+        generic, arguments = inner[0], inner[1:]
+        type: TypeRef = Instance(generic.type, tuple(map(type_of, arguments)))  # type: ignore[arg-type]
+        return Closed(type, generic.definition, generic.library, arguments, is_involved, nesting, is_involved)
+    if isinstance(like, FunctionPointer):
+        type = FunctionPointer(tuple(map(type_of, inner)), like.convention)
+    else:
+        type = Array(inner[0].type, like.rank) if isinstance(like, Array) else like.__class__(inner[0].type)  # type: ignore
+    return Closed(type, involves_input=is_involved, nesting=nesting)
