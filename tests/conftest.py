@@ -23,7 +23,8 @@ class Run:
     """One command's outcome. Any exception but an exit fails the test."""
 
     def __init__(self, *arguments):
-        result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+        runner = CliRunner(env={"LAYOUTCALC_PROCESSES": "1"})  # pytest has threads, so it must not fork
+        result = runner.invoke(main, [str(each) for each in arguments], catch_exceptions=False)
         self.code, self.out, self.err = result.exit_code, result.stdout, result.stderr
 
     @property

@@ -58,5 +58,5 @@ def test_a_run_that_forgets_its_layouts_says_the_same(cli, recordings, monkeypat
     specs = [recordings / f"random-1/{name}.toml" for name in ("inheritance", "nested", "marshaling")]
     command = ("report", *specs, "--target", "win-x64,linux-arm", "--format", "csv")
     whole = cli(*command).out
-    monkeypatch.setattr("layoutcalc.workflows.session._MOST_LAYOUTS_KEPT", 0)
+    monkeypatch.setattr("layoutcalc.workflows.piecework._LAYOUTS_IN_A_SHIFT", 0)
     assert cli(*command).out == whole

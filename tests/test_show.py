@@ -132,7 +132,7 @@ def test_padding_at_any_depth_is_drawn_as_padding(cli, write):
 
 def test_on_a_terminal_a_field_shares_its_colour_with_its_bytes_and_nests_as_a_tree():
     screen = Screen(colour=True, is_terminal=True, draws_lines=True)
-    (block,) = LayoutText(screen, Details()).blocks(layoutcalc.loads(NESTED).layouts("Out"))
+    block = LayoutText(screen, Details()).of(layoutcalc.loads(NESTED).layouts("Out"))
     text = Text.from_ansi(block)
     styles = {text.plain[span.start : span.end]: span.style for span in text.spans}
     assert styles["short last"].color == styles["bb"].bgcolor != styles["aaaa"].bgcolor == styles["int value"].color

@@ -1,8 +1,10 @@
 """A row for each type, with totals, filters and an order."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
-from operator import attrgetter
+from functools import cache
+from itertools import compress, groupby
+from operator import attrgetter, mul
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
@@ -16,13 +18,18 @@ SORT_KEYS = ("savings", "padding", "size", "heap_size", "native_size", "name")
 HEAP_SORT_KEYS = ("heap_savings", "heap_bytes", "count")
 
 
+Place = tuple[str, str, bool]
+"""A target, a runtime, and whether the pair is measured."""
+
+
 class Row(Struct, gc=False):
     name: str
     assembly: str
     kind: str
-    target: str
-    runtime: str
-    measured: bool
+    target: str = ""
+    """`Ranked.rows` fills in these three."""
+    runtime: str = ""
+    measured: bool = False
     size: int | None = None
     heap_size: int | None = None
     native_size: int | None = None
@@ -59,18 +66,26 @@ class HeapRow(Row, gc=False):
 
 class Ranked(Struct, gc=False):
     row: Row
-    """Platforms on which a type is the same share the row of the first of them."""
-    platform: Platform
-    result: TypeLayout | None
+    places: list[Place]
+    """All those on which the type has this row."""
+    result: TypeLayout | None = None
     """An array has that of its element, if that is a struct or an enum."""
     changes: Sequence[Redeclaration] = ()
+    words: Any = None
+    """What a format has made of the last two. Unlike them, it can be sent to another process."""
 
     @property
-    def own_row(self) -> Row:
-        platform = self.platform
-        return replace(
-            self.row, target=platform.target.name, runtime=platform.runtime.name, measured=platform.is_measured
-        )
+    def rows(self) -> list[Row]:
+        return [replace(self.row, target=name, runtime=runtime, measured=it) for name, runtime, it in self.places]
+
+
+def worded(ranked: Iterable[Ranked], words: Callable[[Ranked], object]) -> list[Ranked]:
+    """With their `words` in the place of their layouts."""
+    return [Ranked(each.row, each.places, None, (), words(each)) for each in ranked]
+
+
+def place_of(platform: Platform) -> Place:
+    return platform.target.name, platform.runtime.name, platform.is_measured
 
 
 class Totals(Struct):
@@ -98,7 +113,10 @@ class Filter(Struct, kw_only=True):
     only_problems: bool = False
     no_generated: bool = False
 
-    def passes(self, row: Row) -> bool:
+    def passing(self, ranked: list[Ranked]) -> list[Ranked]:
+        return ranked if self == Filter() else [each for each in ranked if self._passes(each.row)]
+
+    def _passes(self, row: Row) -> bool:
         return (
             (not self.kinds or row.kind in self.kinds)
             and (row.size or 0) >= self.min_size
@@ -110,32 +128,49 @@ class Filter(Struct, kw_only=True):
         )
 
 
-def rows_of(
-    results: Iterable[TypeLayout], adviser_for: Callable[[Platform], Adviser], keeps_results: bool
-) -> list[Ranked]:
-    """Takes each type's results together. There may be half a million, and few differ between platforms."""
-    ranked = []
-    for _, of_one_type in groupby(results, key=attrgetter("type")):
-        made: dict[object, Ranked] = {}
-        for result in of_one_type:
-            adviser, views = adviser_for(result.platform), (result.managed, result.native)
-            same = made.get(views)
-            if same is None or same.changes or adviser.has_slack(result):
-                same = made[views] = row_of(result, adviser)
-            ranked.append(Ranked(same.row, result.platform, result if keeps_results else None, same.changes))
+class Ranker:
+    def __init__(self, adviser_for: Callable[[Platform], Adviser]) -> None:
+        self._adviser_for = cache(adviser_for)
+        self._place_of = cache(place_of)
+
+    def apart(self, results: Iterable[TypeLayout]) -> list[Ranked]:
+        """A row for each."""
+        return [row_of(each, self._adviser_for(each.platform)) for each in results]
+
+    def together(self, results: Iterable[TypeLayout]) -> list[Ranked]:
+        """A row for each way that a type comes out. There may be half a million results, and few of a type's differ."""
+        ranked: list[Ranked] = []
+        for _, of_one_type in groupby(results, key=attrgetter("type")):
+            first = len(ranked)
+            known: dict[object, Ranked] = {}
+            for result in of_one_type:
+                adviser, views = self._adviser_for(result.platform), (result.managed, result.native)
+                same = known.get(views)
+                if same is None or same.changes or adviser.has_slack(result):
+                    made = row_of(result, adviser)
+                    same = known[views] = _same_among(ranked[first:], made)
+                    if same is made:
+                        ranked.append(made)
+                        continue
+                same.places.append(self._place_of(result.platform))
+        return ranked
+
+
+def _same_among(others: Sequence[Ranked], ranked: Ranked) -> Ranked:
+    for each in others:
+        if each.row == ranked.row and _steps(each) == _steps(ranked):
+            return each
     return ranked
 
 
+def _steps(ranked: Ranked) -> list[bool]:
+    """What the row does not tell of its changes."""
+    return [each.use_auto_layout for each in ranked.changes]
+
+
 def row_of(result: TypeLayout, adviser: Adviser, kind_of_row: type[Row] = Row) -> Ranked:
-    managed, native, definition, platform = result.managed, result.native, result.definition, result.platform
-    row = kind_of_row(
-        row_name(result.name),
-        definition.module.name,
-        definition.kind,
-        platform.target.name,
-        platform.runtime.name,
-        platform.is_measured,
-    )
+    managed, native, definition = result.managed, result.native, result.definition
+    row = kind_of_row(row_name(result.name), definition.module.name, definition.kind)
     advice = adviser.advice(result)
     if not isinstance(managed, Layout):
         row.problem = f"{managed.verdict}: {managed.reason}"
@@ -153,7 +188,7 @@ def row_of(result: TypeLayout, adviser: Adviser, kind_of_row: type[Row] = Row) -
         elif native.kind == "unknown" or (definition.layout != "auto" and _is_meant_for_interop(managed)):
             subject = "its native form " if native.kind == "unknown" else ""
             row.problem = f"{subject}{native.verdict}: {native.reason}"
-    return Ranked(row, platform, result, advice.changes if advice else ())
+    return Ranked(row, [place_of(result.platform)], result, advice.changes if advice else ())
 
 
 def row_name(name: str) -> str:
@@ -166,22 +201,31 @@ def _is_meant_for_interop(layout: Layout) -> bool:
     return layout.definition.charset != "ansi" or any(slot.field.marshal for slot in layout.fields)
 
 
-def totals(rows: Sequence[Row]) -> Totals:
+def totals(ranked: Sequence[Ranked]) -> Totals:
+    rows, counts = [each.row for each in ranked], [len(each.places) for each in ranked]
+
+    def sum_of(figure: str) -> int:
+        figures = list(map(attrgetter(figure), rows))
+        return sum(map(mul, filter(None, figures), compress(counts, figures)))
+
+    def count_with(trait: str) -> int:
+        return sum(compress(counts, map(attrgetter(trait), rows)))
+
     return Totals(
-        len(rows),
-        sum([row.size for row in rows if row.size]),
-        sum([row.padding for row in rows if row.padding]),
-        sum([row.savings for row in rows if row.savings]),
-        len([row for row in rows if row.savings]),
-        len([row for row in rows if row.blittable]),
-        len([row for row in rows if row.problem]),
+        sum(counts),
+        sum_of("size"),
+        sum_of("padding"),
+        sum_of("savings"),
+        count_with("savings"),
+        count_with("blittable"),
+        count_with("problem"),
     )
 
 
-def heap_totals(rows: Sequence[Row], heap_bytes: int) -> HeapTotals:
+def heap_totals(ranked: Sequence[Ranked], heap_bytes: int) -> HeapTotals:
     """An array repeats its element's figures, so it adds only to the heap's."""
-    savings = sum([row.heap_savings for row in rows if isinstance(row, HeapRow)])
-    of_types = replace(totals([row for row in rows if row.kind != "array"]), types=len(rows))
+    savings = sum([each.row.heap_savings for each in ranked if isinstance(each.row, HeapRow)])
+    of_types = replace(totals([each for each in ranked if each.row.kind != "array"]), types=len(ranked))
     return HeapTotals(*astuple(of_types), heap_bytes, savings)  # type: ignore[call-arg]
 
 
@@ -200,4 +244,15 @@ def sort(ranked: list[Ranked], key: str) -> None:
     for figure in ("savings", "heap_bytes", key) if key == "heap_savings" else (key,):
         ranked.sort(key=lambda each: getattr(each.row, figure) or 0, reverse=True)
     if key == "savings":
-        ranked.sort(key=lambda each: bool(each.changes) and is_compiler_made(each.row.name))
+        ranked.sort(key=lambda each: is_compiler_made(each.row.name) if each.row.changes else False)
+
+
+def first_rows(ranked: Sequence[Ranked], count: int) -> list[Ranked]:
+    """A row counts once for each of its platforms."""
+    first = []
+    for each in ranked:
+        if count <= 0:
+            break
+        first.append(replace(each, places=each.places[:count]))
+        count -= len(each.places)
+    return first

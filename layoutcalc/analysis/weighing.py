@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from layoutcalc.analysis.advice import Adviser, Redeclaration
 from layoutcalc.analysis.census import Census, Resident
-from layoutcalc.analysis.ranking import HeapRow, Ranked, Row, row_name, row_of
+from layoutcalc.analysis.ranking import HeapRow, Ranked, Row, place_of, row_name, row_of
 from layoutcalc.analysis.tightening import Population, Tightener
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.names import full_name, short_name
@@ -104,12 +104,11 @@ def _array_row(resident: Resident, of_element: Ranked | None, adviser: Adviser) 
     name, platform = _array_name(resident.type), adviser.calculator.platform
     row: Row
     if resident.result is None:
-        where = (platform.target.name, platform.runtime.name, platform.is_measured)
-        row = HeapRow(name, resident.assembly, "array", *where, resident.shape.size, padding=0, savings=0)
+        row = HeapRow(name, resident.assembly, "array", size=resident.shape.size, padding=0, savings=0)
     else:
         row = (of_element or row_of(resident.result, adviser, HeapRow)).row
         row = replace(row, name=name, kind="array", heap_size=None, native_size=None, blittable=None)
-    return Ranked(row, platform, resident.result)
+    return Ranked(row, [place_of(platform)], resident.result)
 
 
 def _array_name(array: Array) -> str:

@@ -6,15 +6,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from time import monotonic
+from typing import TYPE_CHECKING
 
 import click
 from msgspec import Struct
 
 from layoutcalc.model.errors import Problem
-from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.render.terminal import Screen, safe
-from layoutcalc.workflows.session import Job, Session
+from layoutcalc.workflows.session import Session
+
+if TYPE_CHECKING:
+    from layoutcalc.workflows.piecework import Output, Piecework
 
 FINDINGS, BAD_INPUT = 1, 2
 _BATCH = 512
@@ -63,14 +65,20 @@ def print_lines(lines: Iterable[str], output: Destination | None = None) -> None
         click.echo("\n".join(batch), color=sys.stdout.isatty())
 
 
+def print_paragraphs(paragraphs: Iterable[str]) -> None:
+    """With a blank line between each two."""
+    for number, paragraph in enumerate(filter(None, paragraphs)):
+        click.echo(f"\n{paragraph}" if number else paragraph, color=True)
+
+
 def emit(content: Iterable[str | bytes], output: Destination | None = None) -> None:
     """Writes a file format: in UTF-8 whatever the console's encoding, to standard output or to a file."""
     pieces = (piece if isinstance(piece, bytes) else piece.encode(errors="backslashreplace") for piece in content)
     if output:
         output.write(b"".join(pieces))
         return
-    while batch := list(islice(pieces, _BATCH)):
-        click.echo(b"".join(batch), nl=False)
+    sys.stdout.buffer.writelines(pieces)
+    sys.stdout.buffer.flush()
 
 
 def note(text: str) -> None:
@@ -116,23 +124,17 @@ def working(what: str) -> Iterator[None]:
             timer.join()
 
 
-def run_jobs(session: Session, jobs: list[Job], progress: bool = False) -> Iterator[TypeLayout]:
-    """With `progress`, a bar appears on a terminal once the work has taken a while."""
-    results = session.stream(jobs)
-    return _with_progress(results, jobs) if progress and sys.stderr.isatty() else results
-
-
-def _with_progress(results: Iterator[TypeLayout], jobs: list[Job]) -> Iterator[TypeLayout]:
-    deadline, done = monotonic() + _SECONDS_BEFORE_PROGRESS, 0
-    for done, result in enumerate(results, 1):  # noqa: B007
-        yield result
-        if monotonic() > deadline:
-            break
-    else:
+def with_progress(work: "Piecework[Output]") -> "Iterator[Output]":
+    """On a terminal, a bar appears once the work has taken a while. It gives way to any output there."""
+    if not sys.stderr.isatty():
+        yield from work.outputs(lambda _: None)
         return
-    from rich.console import Console
-    from rich.progress import Progress
+    from layoutcalc.cli.progress import Bar
 
-    total = sum(len(job.types) * len(job.platforms) for job in jobs)
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        yield from bar.track(results, total=total, completed=done, description="Laying out")
+    bar = Bar("Laying out", _SECONDS_BEFORE_PROGRESS)
+    try:
+        for output in work.outputs(bar.show):
+            bar.hide()
+            yield output
+    finally:
+        bar.hide()

@@ -1,18 +1,32 @@
 """`layoutcalc report`."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import click
 
-from layoutcalc.analysis.ranking import HEAP_SORT_KEYS, SORT_KEYS, Filter, heap_totals, rows_of, sort, totals
+from layoutcalc.analysis.ranking import (
+    HEAP_SORT_KEYS,
+    SORT_KEYS,
+    Filter,
+    Ranked,
+    Ranker,
+    first_rows,
+    heap_totals,
+    sort,
+    totals,
+    worded,
+)
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Request
-from layoutcalc.cli.output import destination, emit, finish, print_lines, run_jobs, screen, working
+from layoutcalc.cli.output import destination, emit, finish, print_lines, screen, with_progress, working
 from layoutcalc.render import report as render
 from layoutcalc.workflows.choosing import Chooser
-from layoutcalc.workflows.session import platforms_of
+from layoutcalc.workflows.piecework import Piecework
+from layoutcalc.workflows.session import Session
 
 _FILE_FORMATS: dict[str, Callable[[render.Report], Iterable[str | bytes]]] = {
     "json": render.as_json,
@@ -69,29 +83,40 @@ def command(
         raise click.UsageError(f"--sort {sort_by} needs --heap.")
     with working("Reading"):
         session = request.open(inputs)
-        jobs = Chooser(session, request.choice).jobs()
-    weighing, platforms = None, platforms_of(jobs)
-    if heap is None:
-        ranked = rows_of(run_jobs(session, jobs, progress=True), session.adviser, keeps_results=output_format == "html")
-    else:
+        chooser = Chooser(session, request.choice)
+        parts, jobs = ([], chooser.jobs()) if heap else (chooser.parts(), [])
+    wanted, words, weighing = Filter(**filters), _wording(output_format, session), None
+    if heap:
         from layoutcalc.workflows.reporting import weighted_rows
 
         with working("Weighing"):
             ranked, weighing, *platforms = weighted_rows(session, request.choice, jobs, heap)
-    if (wanted := Filter(**filters)) != Filter():
-        ranked = [each for each in ranked if wanted.passes(each.row)]
+        ranked = wanted.passing(ranked)
+    else:
+        ranker = Ranker(session.adviser)
+        rows_of = ranker.apart if output_format == "html" else ranker.together
+        work = Piecework(session, parts, lambda results: worded(wanted.passing(rows_of(results)), words))
+        ranked, platforms = list(chain.from_iterable(with_progress(work))), work.platforms
     sort(ranked, sort_by or ("heap_savings" if weighing else "savings"))
-    rows = [each.row for each in ranked]
-    sums = heap_totals(rows, weighing.bytes) if weighing else totals(rows)
-    report = render.Report(ranked[:top], sums, platforms, weighing)
+    sums = heap_totals(ranked, weighing.bytes) if weighing else totals(ranked)
+    report = render.Report(ranked if top is None else first_rows(ranked, top), sums, top, platforms, weighing)
+    for each in report.ranked if weighing else ():
+        each.words = words(each)
     if output_format == "text":
         print_lines(render.as_text(report, screen(output)), destination(output, session))
     elif output_format == "html":
-        from layoutcalc.render.detail import Details
         from layoutcalc.render.html import as_html
 
-        details = Details(review=session.review, suspended_size=session.suspended_size)
-        emit(as_html(report, details, session.problems, list(session.notes)), destination(output, session))
+        emit(as_html(report, session.problems, list(session.notes)), destination(output, session))
     else:
         emit(_FILE_FORMATS[output_format](report), destination(output, session))
     finish(session)
+
+
+def _wording(output_format: str, session: Session) -> Callable[[Ranked], object]:
+    if output_format != "html":
+        return render.remark
+    from layoutcalc.render.detail import Details
+    from layoutcalc.render.html import detail_of
+
+    return partial(detail_of, Details(review=session.review, suspended_size=session.suspended_size))

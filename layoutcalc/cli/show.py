@@ -1,16 +1,16 @@
 """`layoutcalc show`."""
 
-import sys
 from functools import partial
-from typing import get_args
+from typing import Any, get_args
 
 import click
 
 from layoutcalc.cli import options
 from layoutcalc.cli.options import Paths, Request
-from layoutcalc.cli.output import emit, finish, note, print_lines, run_jobs, screen, working
+from layoutcalc.cli.output import emit, finish, note, print_paragraphs, screen, with_progress, working
 from layoutcalc.model.expectations import GpuRules
 from layoutcalc.workflows.choosing import Chooser
+from layoutcalc.workflows.piecework import Piecework
 
 
 @click.command("show", short_help="Layouts, field by field.")
@@ -47,18 +47,21 @@ def command(
         raise click.UsageError("Name an INPUT, or a framework type with --type.")
     with working("Reading"):
         session = request.open(inputs)
-        jobs = Chooser(session, request.choice).jobs()
-    results, review = run_jobs(session, jobs, progress=not sys.stdout.isatty()), session.review if optimize else None
-    pack = partial(session.packed, gpu) if gpu else None
+        parts = Chooser(session, request.choice).parts()
+    review, pack = session.review if optimize else None, partial(session.packed, gpu) if gpu else None
+    work: Piecework[Any]
     if output_format == "json":
-        from layoutcalc.render.json import types_document
+        from layoutcalc.render.json import TypeEntries, document_of_lines
 
-        emit(types_document(results, session.suspended_size, review, pack))
+        work = Piecework(session, parts, TypeEntries(session.suspended_size, review, pack).lines)
+        emit(document_of_lines("types", with_progress(work)))
     else:
         from layoutcalc.render.detail import Details
         from layoutcalc.render.layouts import LayoutText
 
-        print_lines(LayoutText(screen(), Details(depth, review, pack, session.suspended_size)).blocks(results))
-    if not jobs and not session.problems:
+        text = LayoutText(screen(), Details(depth, review, pack, session.suspended_size))
+        work = Piecework(session, parts, text.of)
+        print_paragraphs(with_progress(work))
+    if not work.platforms and not session.problems:
         note("there are no types to show; a generic needs its arguments, as in --type 'Pair<int, long>'")
     finish(session)

@@ -5,25 +5,28 @@ from pathlib import Path
 
 import msgspec
 
+from layoutcalc.analysis.ranking import Ranked
 from layoutcalc.model.errors import Problem
-from layoutcalc.render.detail import Details, declared_at
+from layoutcalc.render.detail import Details, Line, declared_at
 from layoutcalc.render.report import Report
 from layoutcalc.render.terminal import safe
 
 _PAGE = Path(__file__).with_name("report.html")
+_encode = msgspec.json.Encoder().encode
 
 
-def as_html(
-    report: Report, details: Details, problems: Sequence[Problem] = (), notes: Sequence[str] = ()
-) -> Iterator[bytes]:
+def detail_of(details: Details, ranked: Ranked) -> tuple[bytes, Line | None] | None:
+    """The `words` of a row."""
+    return (_encode(details.of(ranked.result)), declared_at(ranked.result)) if ranked.result else None
+
+
+def as_html(report: Report, problems: Sequence[Problem] = (), notes: Sequence[str] = ()) -> Iterator[bytes]:
     """`problems` are the inputs that failed to load, and so have no rows."""
-    encode = msgspec.json.Encoder().encode
     numbers: dict[bytes, int] = {}  # most types are the same on most platforms
     rows = [
-        (each.own_row, numbers.setdefault(encode(details.of(result)), len(numbers)), declared_at(result))
-        if (result := each.result)
-        else (each.own_row,)
+        (row, numbers.setdefault(each.words[0], len(numbers)), each.words[1]) if each.words else (row,)
         for each in report.ranked
+        for row in each.rows
     ]
     data = {
         "summary": [*report.summary(), *(f"note: {safe(each)}" for each in notes)],
@@ -37,4 +40,4 @@ def as_html(
         page = page.replace(f"/*{name}*/".encode(), _PAGE.with_suffix(f".{name}").read_bytes())
     before, after = page.split(b"null/*data*/")
     # No `<` may reach the page, or a name could close the script element.
-    yield from (before, encode(data).replace(b"<", b"\\u003c"), after)
+    yield from (before, _encode(data).replace(b"<", b"\\u003c"), after)

@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 SCHEMA = 1
 
 _BATCH = 64
-_encoder = msgspec.json.Encoder()
-_encode = _encoder.encode
+_encode = msgspec.json.Encoder().encode
 
 
 class _Field(Struct, omit_defaults=True, gc=False):
@@ -35,35 +34,39 @@ class _Field(Struct, omit_defaults=True, gc=False):
 
 def document(key: str, items: Iterable[object], **head: object) -> Iterator[bytes]:
     """`{"schema": 1, key: [...]}` in pieces, with an item on each line."""
+    remaining = iter(items)
+    return document_of_lines(key, iter(lambda: lines(islice(remaining, _BATCH)), b""), **head)
+
+
+def document_of_lines(key: str, batches: Iterable[bytes], **head: object) -> Iterator[bytes]:
+    """Takes what `lines` gives."""
     yield _encode({"schema": SCHEMA, **head, key: []})[:-2]
-    separator, remaining = b"\n", iter(items)
-    while lines := _encoder.encode_lines(islice(remaining, _BATCH)):
-        yield separator + lines[:-1].replace(b"\n", b",\n")
-        separator = b",\n"
+    for number, batch in enumerate(filter(None, batches)):
+        yield from (b",\n" if number else b"\n", batch)
     yield b"\n]}\n"
+
+
+def lines(items: Iterable[object]) -> bytes:
+    return b",\n".join(map(_encode, items))
 
 
 def platform_keys(platform: Platform) -> dict[str, Any]:
     return {"target": platform.target.name, "runtime": platform.runtime.name, "measured": platform.is_measured}
 
 
-def types_document(
-    results: Iterable[TypeLayout],
-    suspended_size: "SuspendedSize",
-    review: "Reviewer | None" = None,
-    pack: "Packer | None" = None,
-) -> Iterator[bytes]:
-    return document("types", map(_Entries(suspended_size, review, pack).entry, results))
+class TypeEntries:
+    """The items of `show`."""
 
-
-class _Entries:
     def __init__(self, suspended_size: "SuspendedSize", review: "Reviewer | None", pack: "Packer | None") -> None:
         self._suspended_size, self._review, self._pack = suspended_size, review, pack
         self._ctypes = CtypesCheck()
         self._type_names: dict[TypeRef, str] = {}
         self._nested: dict[Layout, msgspec.Raw] = {}
 
-    def entry(self, result: TypeLayout) -> dict[str, Any]:
+    def lines(self, results: Iterable[TypeLayout]) -> bytes:
+        return lines(map(self._entry, results))
+
+    def _entry(self, result: TypeLayout) -> dict[str, Any]:
         managed, native, platform = result.managed, result.native, result.platform
         module = result.definition.module
         entry: dict[str, Any] = {

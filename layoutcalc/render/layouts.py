@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import groupby
+from operator import attrgetter
 
 from layoutcalc.crosscheck.ctypes_check import AGREES, CtypesCheck
 from layoutcalc.model.errors import Failure
@@ -25,15 +26,13 @@ class LayoutText:
         self._table = FieldTable(screen)
         self._picture = cache(lambda views: list(byte_map.draw(views, screen)))
 
-    def blocks(self, results: Iterable[TypeLayout]) -> Iterator[str]:
-        """The lines of one type at a time. Platforms on which it looks the same are printed once."""
-        gap = ""
-        for _, of_one_type in groupby(results, key=lambda result: result.type):
+    def of(self, results: Iterable[TypeLayout]) -> str:
+        """A blank line follows each type but the last. Platforms on which it looks the same are printed once."""
+        blocks = []
+        for _, of_one_type in groupby(results, key=attrgetter("type")):
             same_type = list(of_one_type)
-            loads_on = [each.platform for each in same_type if isinstance(each.managed, Layout)]
-            for detail, group in self._alike(same_type):
-                yield gap + "\n".join(self._lines(detail, group, loads_on))
-                gap = "\n"
+            blocks += ["\n".join(self._lines(detail, group, same_type)) for detail, group in self._alike(same_type)]
+        return "\n\n".join(blocks)
 
     def _alike(self, results: list[TypeLayout]) -> Iterable[tuple[Detail, list[TypeLayout]]]:
         if len(results) == 1:
@@ -43,11 +42,12 @@ class LayoutText:
             alike.setdefault(self._details.of(result), []).append(result)
         return alike.items()
 
-    def _lines(self, detail: Detail, group: Sequence[TypeLayout], loads_on: Sequence[Platform]) -> list[str]:
+    def _lines(self, detail: Detail, group: Sequence[TypeLayout], same_type: Sequence[TypeLayout]) -> list[str]:
         screen, first = self._screen, group[0]
         said = [declared_at(first), *detail.summary, *self._box(group), self._cross_check(group), *detail.why]
-        if loads_on and isinstance(first.managed, Failure):
-            said.append(Line("", f"it loads on {name_platforms(loads_on)}"))
+        if isinstance(first.managed, Failure):
+            loads_on = [each.platform for each in same_type if isinstance(each.managed, Layout)]
+            said.append(Line("", f"it loads on {name_platforms(loads_on)}") if loads_on else None)
         kind = f"{'ref ' if first.definition.is_ref else ''}{first.definition.kind}"
         title = f"{kind} {display_name(first.name)} on {self._name(tuple([each.platform for each in group]))}"
         lines = [*screen.wrapped("", title, "heading", indent=4), *map(self._wrapped, filter(None, said))]

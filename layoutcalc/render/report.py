@@ -3,13 +3,16 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from layoutcalc.analysis.ranking import HeapRow, HeapTotals, Ranked, Row, Totals
+from layoutcalc.analysis.ranking import HeapRow, HeapTotals, Ranked, Row, Totals, place_of
 from layoutcalc.model.names import display_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.render.json import document
@@ -31,13 +34,15 @@ class Report(Struct):
     ranked: Sequence[Ranked]
     totals: Totals
     """Of every row that passed the filters, whether or not `--top` shows it."""
+    top: int | None
     platforms: Sequence[Platform]
     heap: "Weighing | None" = None
 
     def summary(self) -> list[str]:
         totals = self.totals
         noun = "layout" if len(self.platforms) > 1 else "type"
-        shown = f", of which the first {len(self.ranked):,} are shown" if len(self.ranked) < totals.types else ""
+        is_cut = self.top is not None and self.top < totals.types
+        shown = f", of which the first {self.top:,} are shown" if is_cut else ""
         first = f"{count(totals.types, noun)}{f' on {name_platforms(self.platforms)}' if self.platforms else ''}{shown}"
         if self.heap and isinstance(totals, HeapTotals):
             from layoutcalc.render.heap_report import heap_summary
@@ -65,7 +70,8 @@ class Report(Struct):
 
     @property
     def has_risks(self) -> bool:
-        return any(each.changes and each.row.is_risky for each in self.ranked)
+        risky = [each for each in self.ranked if each.row.changes and each.row.is_risky]
+        return any(each.changes for each in risky) if self.heap else bool(risky)
 
 
 def _figures(row: Row) -> tuple[object, ...]:
@@ -84,9 +90,9 @@ def _figures(row: Row) -> tuple[object, ...]:
     return (*["-" if each is None else each for each in figures], _BLITTABLE[row.blittable])
 
 
-def _remark(ranked: Ranked) -> str:
-    """Which declarations to change, unless it is just the row's own."""
-    if all(each.definition.name == ranked.row.name.rstrip("[,]") for each in ranked.changes):
+def remark(ranked: Ranked) -> str:
+    """The `words` of a row in text and Markdown: which declarations to change, unless it is just the row's own."""
+    if not ranked.changes or all(each.definition.name == ranked.row.name.rstrip("[,]") for each in ranked.changes):
         return ""
     from layoutcalc.render.advice import steps_for
 
@@ -111,31 +117,33 @@ def as_text(report: Report, screen: Screen) -> Iterator[str]:
         yield from ("", *screen.wrapped("", _RISK))
     for title, remarks, code in report.sections():
         yield from ("", *screen.wrapped("", title, "heading"))
-        yield from (line for remark in remarks for line in screen.wrapped("  ", remark, indent=4))
+        yield from (line for each in remarks for line in screen.wrapped("  ", each, indent=4))
         yield from (screen.line(f"    {line}") for line in (["", *code] if code else ()))
 
 
 def _table(report: Report, screen: Screen) -> Iterator[str]:
+    """Gives all the lines of a row at once."""
     template = " ".join(f"%{width}s" for width in _widths(report)) + "  "
-    homes: dict[str, str] = {}
-    for row in (each.row for each in report.ranked):
-        homes[row.name] = row.assembly if homes.get(row.name, row.assembly) == row.assembly else ""
+    homes = {(each.row.name, each.row.assembly) for each in report.ranked}
+    namesakes = Counter(map(itemgetter(0), homes))
     has_platforms = len(report.platforms) > 1
     heading = template % tuple(report.heads) + (f"{'platform':<20}" if has_platforms else "")
     yield from ("", screen.line(heading + "type", "heading"))
-    places = {each: f"{each!s:<20}" * has_platforms for each in report.platforms}
-    last: Row | None = None
+    wrapped = cache(lambda *text: "".join([f"\n{line}" for line in screen.wrapped(*text)]))
+    labels = {place_of(each): f"{each!s:<20}" * has_platforms for each in report.platforms}
     for each in report.ranked:
-        if (row := each.row) is not last:
-            last = row
-            figures, name = template % _figures(row), row.name
-            name = safe(display_name(f"{name} in {row.assembly}" if homes[name] != row.assembly else name))
-        lead = figures + places[each.platform]
-        yield lead + (_fitted(name, screen.width - len(lead)) if screen.is_terminal else name)
-        if each.changes and (remark := _remark(each)):
-            yield from screen.wrapped(" " * min(len(heading) + 2, _DEEPEST_REMARK), remark, "quiet")
+        row = each.row
+        name = safe(display_name(f"{row.name} in {row.assembly}" if namesakes[row.name] > 1 else row.name))
+        figures, below = template % _figures(row), ""
+        if each.words:
+            below += wrapped(" " * min(len(heading) + 2, _DEEPEST_REMARK), each.words, "quiet")
         if row.problem:
-            yield from screen.wrapped("    ", row.problem, "bad")
+            below += wrapped("    ", row.problem, "bad")
+        if screen.is_terminal:
+            leads = [figures + labels[place] for place in each.places]
+            yield "\n".join([lead + _fitted(name, screen.width - len(lead)) + below for lead in leads])
+        else:
+            yield figures + f"{name}{below}\n{figures}".join(map(labels.__getitem__, each.places)) + name + below
 
 
 def _fitted(name: str, room: int) -> str:
@@ -149,15 +157,14 @@ def as_json(report: Report) -> Iterator[bytes]:
         from layoutcalc.render.heap_report import heap_keys
 
         head["heap"] = heap_keys(report.heap, report.ranked)
-    return document("types", (each.own_row for each in report.ranked), **head)
+    return document("types", (row for each in report.ranked for row in each.rows), **head)
 
 
 def as_csv(report: Report) -> Iterator[str]:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow((HeapRow if report.heap else Row).__struct_fields__)
-    for each in report.ranked:
-        row = each.own_row
+    for row in (row for each in report.ranked for row in each.rows):
         texts = {"name": row.name, "assembly": row.assembly, "problem": row.problem, "fixed_because": row.fixed_because}
         texts["changes"] = " ".join(row.changes)
         cells = astuple(replace(row, **{key: text and _cell(text) for key, text in texts.items()}))
@@ -177,15 +184,16 @@ def as_markdown(report: Report) -> Iterator[str]:
     yield f"\n| type | platform | {' | '.join(report.heads)} | problem | change |\n|---|---|{alignments}---|---|\n"
     template = "| %s | %s %s " + "| %s " * (len(report.heads) + 2) + "|\n"
     for each in report.ranked:
-        row = each.own_row
+        row = each.row
         figures = [str(it).replace("~", "\\~") for it in _figures(row)] if report.heap else _figures(row)
-        remarks = (text and _markdown(text) for text in (row.problem or "", _remark(each)))
-        yield template % (_markdown(display_name(row.name)), row.target, row.runtime, *figures, *remarks)
+        remarks = [text and _markdown(text) for text in (row.problem or "", each.words)]
+        name = _markdown(display_name(row.name))
+        yield from [template % (name, target, runtime, *figures, *remarks) for target, runtime, _ in each.places]
     if report.has_risks:
         yield f"\n{_RISK}\n"
     for title, remarks_below, code in report.sections():
         yield f"\n### {_markdown(title)}\n\n"
-        yield from (f"- {_markdown(remark)}\n" for remark in remarks_below)
+        yield from (f"- {_markdown(each)}\n" for each in remarks_below)
         # No line of it can close the fence, since each is indented past where a fence may start.
         yield from ("\n```csharp\n", *(f"    {safe(line)}".rstrip() + "\n" for line in code), "```\n") if code else ()
 

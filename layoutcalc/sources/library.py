@@ -65,6 +65,10 @@ class Library(ABC):
     def listed(self) -> list[TypeDef]:
         return [self.definition(name) for name in self.names if self.is_listed(name)]
 
+    def listed_lazily(self) -> Sequence[TypeDef]:
+        """The same, but a type may be read only when it is reached, and raise InputError then."""
+        return self.listed()
+
     def open_generics(self) -> list[TypeDef]:
         """The generic classes and structs, which have a layout only once they are closed."""
         definitions = (self.definition(name) for name in self.names if "`" in name)

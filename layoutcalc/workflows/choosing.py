@@ -1,8 +1,8 @@
 """Turns what the user asked for into jobs: each chosen type once on each of its platforms."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.homes import Home
@@ -18,6 +18,16 @@ if TYPE_CHECKING:
     from layoutcalc.analysis.instantiations import Instantiations
 
 PlatformRule = Callable[[Library, Home], Sequence[Platform]]
+Found = TypeVar("Found")
+_Taken = dict[Library, list[Job]]
+
+
+class Part(NamedTuple):
+    """The jobs of one library."""
+
+    first: Sequence[Job]
+    later: Callable[[], Sequence[Job]] = tuple
+    """Those for the closed generics that it uses. Each part's must be asked for in turn."""
 
 
 class Chooser:
@@ -26,6 +36,7 @@ class Chooser:
         self._choice = choice
         self._platform_rule = platforms or (lambda _, home: session.platforms(home, choice))
         self.members = [Member(source, each) for source in session.sources for each in source.libraries]
+        self._platforms: dict[Member, Sequence[Platform]] = {}
         self._picks: dict[str, set[object]] = {}
         self._in_use: dict[Member, dict[Instance, tuple[Platform, ...]]] = {}
 
@@ -34,8 +45,21 @@ class Chooser:
         patterns = self._choice.patterns
         return self.jobs_of(self.picked(patterns) if patterns else self.everything(with_included, with_generics))
 
-    def jobs_of(self, chosen: Selection) -> list[Job]:
-        taken: dict[Library, list[Job]] = {}
+    def parts(self) -> list[Part]:
+        """The same types as `jobs`, for a caller that has work to do while closed generics are being found."""
+        if self._choice.patterns:
+            return [Part([job]) for job in self.jobs()]
+        taken: _Taken = {}
+        taken_later: _Taken = {}
+
+        def later(member: Member) -> list[Job]:
+            return self.jobs_of({member: list(self._unless_damaged(self.in_use, member) or ())}, taken_later)
+
+        declared = self._declared(False, lambda library: library.listed_lazily())
+        return [Part(self.jobs_of({each: types}, taken), partial(later, each)) for each, types in declared.items()]
+
+    def jobs_of(self, chosen: Mapping[Member, Sequence[NamedType]], taken: _Taken | None = None) -> list[Job]:
+        taken = {} if taken is None else taken
         jobs = []
         for member, types in chosen.items():
             earlier = taken.setdefault(member.library, [])
@@ -45,22 +69,39 @@ class Chooser:
         return jobs
 
     def platforms(self, member: Member) -> Sequence[Platform]:
-        return self._platform_rule(member.library, member.source.home_of(member.library))
+        if member not in self._platforms:
+            self._platforms[member] = self._platform_rule(member.library, member.source.home_of(member.library))
+        return self._platforms[member]
 
     def everything(self, with_included: bool, with_generics: bool = True) -> Selection:
         found: Selection = {}
+        for member, types in self._declared(with_included, lambda library: library.listed()).items():
+            if (closed := self._unless_damaged(self.in_use, member) if with_generics else {}) is not None:
+                found[member] = [*types, *closed]
+        return found
+
+    def _declared(
+        self, with_included: bool, listed: Callable[[Library], Sequence[NamedType]]
+    ) -> dict[Member, Sequence[NamedType]]:
+        def types_of(member: Member) -> Sequence[NamedType] | None:
+            # Where another build serves every chosen runtime, this one need not be read.
+            return listed(member.library) if self.platforms(member) or not member.library.home.other_builds else None
+
+        found = {}
         for source in self._session.sources:
             for library in source.libraries:
-                member = Member(source, library)
-                try:
-                    if library.home.other_builds and not self.platforms(member):
-                        continue  # another build serves every chosen runtime, so this one need not be read
-                    found[member] = [*library.listed(), *(self.in_use(member) if with_generics else ())]
-                except InputError as error:
-                    self._session.problems += error.problems
-                if library is source and found.get(member) and not with_included:
+                if (types := self._unless_damaged(types_of, Member(source, library))) is not None:
+                    found[Member(source, library)] = types
+                if library is source and types and not with_included:
                     break
         return found
+
+    def _unless_damaged(self, read: Callable[[Member], Found], member: Member) -> Found | None:
+        try:
+            return read(member)
+        except InputError as error:
+            self._session.problems += error.problems
+            return None
 
     def picked(self, patterns: Iterable[str], beside: Selection | None = None) -> Selection:
         """Raises InputError, with a suggestion, for a pattern that picks no type."""
@@ -137,16 +178,17 @@ class Chooser:
     def any_platform(self) -> Platform:
         return next(platform for member in self.members for platform in self.platforms(member))
 
-    def _split(self, member: Member, types: Sequence[NamedType]) -> Iterator[Job]:
+    def _split(self, member: Member, types: Sequence[NamedType]) -> list[Job]:
         """A collection's storage may be a type that only some of the runtimes have."""
         platforms = tuple(self.platforms(member)) if types else ()
-        partial = {each: where for each, where in self._in_use.get(member, {}).items() if where != platforms}
-        groups: dict[tuple[Platform, ...], list[NamedType]] = {platforms: [] if partial else list(types)}
-        for type in types if partial else ():
-            groups.setdefault(partial.get(type, platforms) if isinstance(type, Instance) else platforms, []).append(
-                type
-            )
-        return (Job(*member, group, where) for where, group in groups.items() if group and where)
+        narrower = {each: where for each, where in self._in_use.get(member, {}).items() if where != platforms}
+        if not narrower:
+            return [Job(*member, types, platforms)] if platforms else []
+        groups: dict[tuple[Platform, ...], list[NamedType]] = {platforms: []}
+        for type in types:
+            where = narrower.get(type, platforms) if isinstance(type, Instance) else platforms
+            groups.setdefault(where, []).append(type)
+        return [Job(*member, group, where) for where, group in groups.items() if group and where]
 
 
 def _not_yet_in(earlier: Sequence[Job], job: Job) -> Iterator[Job]:

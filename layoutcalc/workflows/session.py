@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from layoutcalc.layout.calculator import Calculator
-from layoutcalc.model.errors import InputError
+from layoutcalc.model.errors import InputError, Problem
 from layoutcalc.model.homes import Home, platforms_for
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.platforms import Platform, host_target
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from layoutcalc.analysis.advice import Advice, Adviser, Review
     from layoutcalc.interop.gpu.verdicts import Packed
 
-_MOST_LAYOUTS_KEPT = 120_000
+_Learnt = tuple[list[Problem], dict[str, None], set[Path]]
 
 
 class Choice(Struct, frozen=True, kw_only=True):
@@ -124,27 +124,32 @@ class Session:
                 self._calculators[key].share_with(first)
         return self._calculators[key]
 
+    def lay_out(self, job: Job) -> Iterator[TypeLayout]:
+        """Raises InputError where a file turns out to be damaged or past a limit."""
+        calculators = [self.calculator(platform) for platform in job.platforms]
+        for type in job.types:
+            for calculator in calculators:
+                yield calculator.lay_out(type)
+
     def run(self, job: Job) -> Iterator[TypeLayout]:
         """A file that turns out to be damaged or past a limit adds to `problems` and gives no more results."""
-        calculators = [self.calculator(platform) for platform in job.platforms]
         try:
-            for type in job.types:
-                for calculator in calculators:
-                    yield calculator.lay_out(type)
+            yield from self.lay_out(job)
         except InputError as error:
             self.problems += error.problems
 
-    def stream(self, jobs: Iterable[Job]) -> Iterator[TypeLayout]:
-        """For a caller that keeps no layouts. Nor are they kept here past a bound, since few are needed twice."""
-        kept = 0
-        for job in jobs:
-            if kept > _MOST_LAYOUTS_KEPT:
-                self._forget_layouts()
-                kept = 0
-            kept += len(job.types) * len(job.platforms)
-            yield from self.run(job)
+    def learnt(self) -> _Learnt:
+        """What a helper process must hand back, since reading as late as needed adds to these."""
+        return self.problems, self.notes, self._loader.files_read
 
-    def _forget_layouts(self) -> None:
+    def learn(self, learnt: _Learnt) -> None:
+        problems, notes, files = learnt
+        self.problems[:] = dict.fromkeys([*self.problems, *problems])
+        self.notes |= notes
+        self.has_read(files)
+
+    def forget_layouts(self) -> None:
+        """Any that is needed again is worked out again."""
         for calculator in self._calculators.values():
             calculator.forget()
         for adviser in self._advisers.values():

@@ -31,7 +31,7 @@ SVG = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
 
 def printed():
     result = layoutcalc.load("specs/Particle.cs").layout("Particle", target="linux-x64")
-    (block,) = LayoutText(Screen(80, True, True, True), Details()).blocks([result])
+    block = LayoutText(Screen(80, True, True, True), Details()).of([result])
     return Text.from_ansi(block)
 
 

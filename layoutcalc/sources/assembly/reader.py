@@ -32,6 +32,7 @@ from layoutcalc.sources.assembly.type_names import type_names, type_parameters
 from layoutcalc.sources.framework.catalogue import catalogue
 from layoutcalc.sources.hosting import Evidence, home_of
 from layoutcalc.sources.library import Library
+from layoutcalc.sources.mapped import Mapped
 
 if TYPE_CHECKING:
     from layoutcalc.model.methods import Constant, Import, Occasion, Signature
@@ -91,7 +92,10 @@ class Assembly(Library):
         return self._is_listed(self.rows_by_name[name])
 
     def listed(self) -> list[TypeDef]:
-        return [self.definition_at(row) for row in range(1, len(self.type_rows) + 1) if self._is_listed(row)]
+        return list(self.listed_lazily())
+
+    def listed_lazily(self) -> Sequence[TypeDef]:
+        return Mapped(self.definition_at, list(filter(self._is_listed, range(1, len(self.type_rows) + 1))))
 
     def open_generics(self) -> list[TypeDef]:
         return [self.definition_at(row) for row in self.parameters if self._has_instances(row)]

@@ -1,0 +1,142 @@
+"""Shares tasks among processes. A helper is a fork, so it starts with all that has been read so far.
+
+The standard pools need their tasks before they start, and threads to collect results, which a busy main thread starves.
+"""
+
+import os
+import pickle
+import select
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from types import TracebackType
+from typing import Any, BinaryIO, Generic, Protocol, Self, TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_TICKET_BYTES = 4
+_MOST_IN_A_BATCH = 1024
+"""Their tickets fit in the smallest of pipes."""
+
+
+class Memory(Protocol):
+    """What tasks change beside giving a result."""
+
+    def learnt(self) -> Any: ...
+
+    def learn(self, learnt: Any) -> None: ...
+
+
+class Crew(Generic[Task, Result]):
+    """Helpers work while this process finds more tasks, and it then joins in. Their results must pickle.
+
+    Whatever a helper fails to deliver is done again here, so that an error is raised as if there had been no helper.
+    """
+
+    def __init__(
+        self,
+        work: Callable[[Task], Result],
+        is_worth_a_fork: Callable[[Sequence[Task]], bool],
+        memory: Memory,
+        size: int,
+    ) -> None:
+        """`size` counts this process too."""
+        self._work, self._is_worth_a_fork, self._memory, self._size = work, is_worth_a_fork, memory, size
+        self._tasks: list[Task] = []
+        self._next = 0
+        """The first task that is in no batch, and not begun."""
+        self._batches: list[int] = []
+        """Pipes that hold a ticket for each task that nobody has taken."""
+        self._helpers: dict[BinaryIO, int] = {}
+        self._leaving: list[int] = []
+        self._results: dict[int, Result] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        for pipe, process in self._helpers.items():
+            os.kill(process, signal.SIGKILL)
+            pipe.close()
+        for process in (*self._helpers.values(), *self._leaving):
+            with suppress(ChildProcessError):
+                os.waitpid(process, 0)
+        for tickets in self._batches:
+            os.close(tickets)
+
+    def add(self, tasks: Sequence[Task]) -> None:
+        self._tasks += tasks
+        self._hire()
+
+    def join_in(self) -> Iterator[float]:
+        """Works until no task is left to take. After each, says roughly what share of them is done."""
+        for done, number in enumerate(self._untaken(), 1):
+            self._results[number] = self._work(self._tasks[number])
+            yield min(max(done * (1 + len(self._helpers)), len(self._results)) / len(self._tasks), 1)
+
+    def results(self) -> list[tuple[Task, Result]]:
+        """In the order that the tasks were added."""
+        for pipe in list(self._helpers):
+            self._collect(pipe)
+        done = self._results
+        return [(task, done.pop(at) if at in done else self._work(task)) for at, task in enumerate(self._tasks)]
+
+    def _untaken(self) -> Iterator[int]:
+        self._hire()
+        while self._next < len(self._tasks):
+            self._next += 1
+            yield self._next - 1
+            self._hire()
+        for tickets in reversed(self._batches):
+            yield from _drawn_from(tickets)
+
+    def _hire(self) -> None:
+        """Gives the tasks that wait to new helpers, if any have left."""
+        for pipe in select.select(list(self._helpers), [], [], 0)[0] if self._helpers else ():
+            self._collect(pipe)
+        vacancies = self._size - 1 - len(self._helpers)
+        if not vacancies or not self._is_worth_a_fork(batch := self._tasks[self._next :][:_MOST_IN_A_BATCH]):
+            return
+        try:
+            self._batches.append(_tickets(range(self._next, self._next + len(batch))))
+            self._next += len(batch)
+            for _ in range(vacancies):
+                self._fork(self._batches[-1])
+        except OSError:
+            self._size = 1 + len(self._helpers)
+
+    def _fork(self, tickets: int) -> None:
+        reading, writing = os.pipe()
+        with os.fdopen(writing, "wb") as outlet:
+            inlet = os.fdopen(reading, "rb")
+            if process := os.fork():
+                self._helpers[inlet] = process
+                return
+            try:
+                inlet.close()
+                results = {number: self._work(self._tasks[number]) for number in _drawn_from(tickets)}
+                pickle.dump((results, self._memory.learnt()), outlet, pickle.HIGHEST_PROTOCOL)
+                outlet.close()
+            finally:
+                os._exit(0)
+
+    def _collect(self, pipe: BinaryIO) -> None:
+        with pipe, suppress(EOFError, pickle.UnpicklingError):
+            results, learnt = pickle.load(pipe)
+            self._results |= results
+            self._memory.learn(learnt)
+        self._leaving.append(self._helpers.pop(pipe))
+
+
+def _tickets(numbers: range) -> int:
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "wb") as pipe:
+        pipe.write(b"".join([number.to_bytes(_TICKET_BYTES) for number in numbers]))
+    return reading
+
+
+def _drawn_from(tickets: int) -> Iterator[int]:
+    """A read from a pipe is atomic, so each ticket goes to one process."""
+    while ticket := os.read(tickets, _TICKET_BYTES):
+        yield int.from_bytes(ticket)

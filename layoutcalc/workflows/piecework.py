@@ -1,0 +1,128 @@
+"""Lays out the chosen types a piece at a time, and turns each piece into output. A large run uses several cores."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from layoutcalc.model.errors import InputError, Problem
+from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.platforms import Platform
+from layoutcalc.workflows.choosing import Part
+from layoutcalc.workflows.crew import Crew
+from layoutcalc.workflows.session import Job, Session, platforms_of
+
+Output = TypeVar("Output")
+Progress = Callable[[float], None]
+"""Is told what share of the work is done."""
+
+_PROCESSES = "LAYOUTCALC_PROCESSES"
+_USUAL_PROCESSES, _MOST_PROCESSES = 4, 64
+_TYPES_IN_A_PIECE = 128
+_LAYOUTS_WORTH_A_FORK = 500
+_LAYOUTS_IN_A_SHIFT = 100_000
+"""Layouts and output are held until a shift ends, so this bounds memory."""
+
+
+class _Piece(Struct):
+    part: int
+    job: Job
+    start: int
+
+
+class _Done(Struct, Generic[Output]):
+    output: Output
+    damage: Sequence[Problem]
+
+
+class Piecework(Generic[Output]):
+    """`render` gets all of a type's layouts together. It may run in another process, so what it gives must pickle."""
+
+    def __init__(self, session: Session, parts: Sequence[Part], render: Callable[[list[TypeLayout]], Output]) -> None:
+        self._session, self._parts, self._render = session, parts, render
+        self._jobs: list[Job] = []
+
+    @property
+    def platforms(self) -> list[Platform]:
+        """Those of the outputs so far."""
+        return platforms_of(self._jobs)
+
+    def outputs(self, progress: Progress) -> Iterator[Output]:
+        """In the order of the inputs, however many processes there are."""
+        processes, shifts = _processes(), list(_shifts(self._parts))
+        for number, parts in enumerate(shifts):
+            if number:
+                self._session.forget_layouts()
+            done: list[tuple[_Piece, _Done[Output]]] = []
+            for share in self._work_through(parts, processes, done):
+                progress((number + share) / len(shifts))
+            done.sort(key=lambda each: each[0].part)
+            yield from self._until_damaged(done)
+
+    def _work_through(
+        self, parts: Sequence[Part], processes: int, done: list[tuple[_Piece, _Done[Output]]]
+    ) -> Iterator[float]:
+        """Helpers start on the declared types while this process looks for the closed generics."""
+        with Crew(self._do, _is_worth_a_fork, self._session, processes) as crew:
+            crew.add([piece for number, part in enumerate(parts) for piece in _pieces(number, part.first)])
+            for number, part in enumerate(parts):
+                crew.add(_pieces(number, part.later()))
+                yield 0
+            yield from crew.join_in()
+            done += crew.results()
+
+    def _do(self, piece: _Piece) -> _Done[Output]:
+        results: list[TypeLayout] = []
+        damage: Sequence[Problem] = ()
+        try:
+            types = piece.job.types[piece.start : piece.start + _TYPES_IN_A_PIECE]
+            results.extend(self._session.lay_out(replace(piece.job, types=types)))
+        except InputError as error:
+            damage = error.problems
+        return _Done(self._render(results), damage)
+
+    def _until_damaged(self, done: Sequence[tuple[_Piece, _Done[Output]]]) -> Iterator[Output]:
+        """As in `Session.run`, a job gives no more once its file turns out to be damaged or past a limit."""
+        for _, of_one_job in groupby(done, key=lambda each: id(each[0].job)):
+            for piece, result in of_one_job:
+                self._jobs += [] if piece.start else [piece.job]
+                yield result.output
+                if result.damage:
+                    self._session.problems += result.damage
+                    break
+
+
+def _pieces(part: int, jobs: Sequence[Job]) -> list[_Piece]:
+    return [_Piece(part, job, start) for job in jobs for start in range(0, len(job.types), _TYPES_IN_A_PIECE)]
+
+
+def _is_worth_a_fork(pieces: Sequence[_Piece]) -> bool:
+    sizes = (min(len(it.job.types) - it.start, _TYPES_IN_A_PIECE) * len(it.job.platforms) for it in pieces)
+    return sum(sizes) >= _LAYOUTS_WORTH_A_FORK
+
+
+def _shifts(parts: Sequence[Part]) -> Iterator[list[Part]]:
+    shift: list[Part] = []
+    layouts = 0
+    for part in parts:
+        size = sum([len(job.types) * len(job.platforms) for job in part.first])
+        if shift and layouts + size > _LAYOUTS_IN_A_SHIFT:
+            yield shift
+            shift, layouts = [], 0
+        shift.append(part)
+        layouts += size
+    yield shift
+
+
+def _processes() -> int:
+    """Windows cannot fork, and on macOS a fork is not safe."""
+    asked = os.environ.get(_PROCESSES, "").strip()
+    if asked and asked not in map(str, range(1, _MOST_PROCESSES + 1)):
+        raise InputError.of(f"{_PROCESSES} is `{asked}`", f"set it to a number from 1 to {_MOST_PROCESSES}")
+    if sys.platform != "linux":
+        return 1
+    return int(asked) if asked else min(len(os.sched_getaffinity(0)), _USUAL_PROCESSES)
