@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter
+from typing import final
 
 from msgspec import Struct
 
@@ -11,7 +12,6 @@ from layoutcalc.model.types import (
     Instance,
     Link,
     Parameter,
-    Primitive,
     TypeDef,
     TypeRef,
     parts,
@@ -21,6 +21,7 @@ from layoutcalc.sources.library import Library
 type_of, nesting_of, involves_input = attrgetter("type"), attrgetter("nesting"), attrgetter("involves_input")
 
 
+@final
 class Closed(Struct, eq=False):
     """A type with no open parameter."""
 
@@ -35,6 +36,7 @@ class Closed(Struct, eq=False):
     """A closed generic that involves the input, until whoever meets it has no more to do with it."""
 
 
+@final
 class Open(Struct, eq=False):
     """A type that names a parameter, with its names already looked up."""
 
@@ -72,23 +74,23 @@ class Closer:
         """There must be as many arguments as the forms' `arity`."""
         closed = []
         for form in forms:
-            if isinstance(form, int):
-                form = arguments[form]
-            elif isinstance(form, Open):
-                form = self._built_like(form.type, self.closed(form.parts, arguments))
-            closed.append(form)
+            if type(form) is Closed:
+                closed.append(form)
+            elif type(form) is Open:
+                closed.append(self._built_like(form.type, self.closed(form.parts, arguments)))
+            else:
+                closed.append(arguments[form])
         return tuple(closed)
 
     def _first_form(self, type: TypeRef) -> Form:
-        if isinstance(type, (Link, TypeDef)):
+        if isinstance(type, Link):
             return self._look_up(type)
-        if isinstance(type, Primitive):
-            return Closed(type)
-        if isinstance(type, Parameter):
-            return type.index
-        inner = self.forms(parts(type))
-        needed = arity(inner)
-        return Open(type, inner, needed) if needed else self._built_like(type, inner)  # type: ignore[arg-type]
+        if inner := self.forms(parts(type)):
+            needed = arity(inner)
+            return Open(type, inner, needed) if needed else self._built_like(type, inner)  # type: ignore[arg-type]
+        if isinstance(type, TypeDef):
+            return self._look_up(type)
+        return type.index if isinstance(type, Parameter) else Closed(type)
 
     def _built_like(self, type: TypeRef, inner: tuple[Closed, ...]) -> Closed:
         key = inner if isinstance(type, Instance) else (type.__class__, getattr(type, "rank", 0), inner)
@@ -104,8 +106,8 @@ def arity(forms: Sequence[Form]) -> int:
     """How many arguments it takes to close them all."""
     most = 0
     for form in forms:
-        if not isinstance(form, Closed):
-            needed = form + 1 if isinstance(form, int) else form.arity
+        if type(form) is not Closed:
+            needed = form.arity if type(form) is Open else form + 1
             most = needed if needed > most else most
     return most
 

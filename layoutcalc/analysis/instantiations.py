@@ -45,6 +45,7 @@ class _OpenUse(Struct):
     forms: tuple[Form, ...]
     """The type; or, for a call, the method's owner and then its arguments."""
     arity: int
+    call: Call | None
 
 
 class Instantiations:
@@ -126,8 +127,8 @@ class _Search:
             for each in self._uses_of(step.member, step.owner.library):
                 if each.arity <= len(step.arguments):
                     closed = self._closer.closed(each.forms, step.arguments)
-                    if isinstance(each.use, Call):
-                        self._call(each.use, closed)
+                    if each.call:
+                        self._call(each.call, closed)
         return self._found
 
     def _uses_of(self, member: _Member, library: Library | None) -> list[_OpenUse]:
@@ -140,11 +141,11 @@ class _Search:
         """Gives back those that are open."""
         still_open = []
         for use in uses:
-            forms = self._closer.forms(_types_in(use))
+            forms, call = self._closer.forms(_types_in(use)), use if use.__class__ is Call else None
             if needed := arity(forms):
-                still_open.append(_OpenUse(use, forms, needed))
-            elif isinstance(use, Call):
-                self._call(use, self._closer.closed(forms, ()))
+                still_open.append(_OpenUse(use, forms, needed, call))
+            elif call:
+                self._call(call, self._closer.closed(forms, ()))
         return still_open
 
     def _call(self, call: Call, types: tuple[Closed, ...]) -> None:

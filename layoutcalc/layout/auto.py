@@ -1,7 +1,11 @@
 """Auto layout on CoreCLR and .NET Framework: the runtime picks the order."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import attrgetter
+from typing import NamedTuple
+
+from msgspec import Struct
 
 from layoutcalc.layout.shapes import Placement, Request, Shape
 from layoutcalc.model.layouts import round_up
@@ -15,39 +19,81 @@ _SHIPPED_APART = "in a ReadyToRun assembly, the gap after a base class that depe
 _GAP_FILLED = "the gap after the base class's fields is filled with {fields}"
 _GAP_LEFT = "the gap after the base class's fields stays empty: only a primitive that fits its next byte can fill it"
 _STRUCT_ENDS_BASE = "the struct {fields} comes last in the base class, so the padding before it cannot be reused"
+_PACKINGS_KEPT = 8192
+
+
+class _Field(NamedTuple):
+    """All of a field that bears on its place."""
+
+    kind: str
+    size: int
+    alignment: int
+    needs_eight_bytes: bool
+
+
+class _Packing(Struct):
+    offsets: Sequence[int]
+    end: int
+    is_reordered: bool
+    fillers: Sequence[int]
+    """The fields that have gone into the gap after the base class's."""
+    leaves_gap: bool
+    leaves_hole: bool = False
+    displaced: list[int] = []
+    """The structs that take more room than they would in C."""
+
+
+_measures, _field = attrgetter(*_Field._fields), lru_cache(maxsize=_PACKINGS_KEPT)(_Field._make)
 
 
 def place_auto(request: Request, needs_eight_bytes: bool, platform: Platform, dropped_because: str = "") -> Placement:
     """`dropped_because` says why a type that was declared Sequential has come here."""
-    definition, shapes, pointer = request.definition, request.shapes, platform.target.pointer
-    offsets = [0] * len(shapes)
-    placement = Placement("auto", offsets, 0, pointer, needs_eight_bytes=needs_eight_bytes)
-    _note_what_is_ignored(definition, dropped_because, placement)
+    definition, target = request.definition, platform.target
     # ARM32 aligns a class's 8-byte data by counting from the type pointer, 4 bytes before the first field.
-    bias = pointer if platform.target.needs_eight_byte_alignment and definition.kind == "class" else 0
-    waiting = sorted(range(len(shapes)), key=list(map(_placement_order, shapes)).__getitem__)
-    if waiting != sorted(waiting):
+    bias = target.pointer if target.needs_eight_byte_alignment and definition.kind == "class" else 0
+    start = after_base = bias + _start(request.base, platform) if request.base else bias
+    if request.base_is_shipped_apart:
+        start = round_up(after_base, 8 if needs_eight_bytes else target.pointer)
+    packing = _pack(tuple(map(_measures, request.shapes)), start, bias, platform)
+    placement = Placement("auto", packing.offsets, packing.end, target.pointer, False, needs_eight_bytes)
+
+    if dropped_because or definition.pack or definition.size:
+        _note_what_is_ignored(definition, dropped_because, placement)
+    if packing.is_reordered:
         placement.because(_SORTED)
-
-    position = _after_base(request, waiting, offsets, bias, placement, platform)
-    displaced = []
-    for index in waiting:
-        shape = shapes[index]
-        size, alignment = _room_for(shape, platform)
-        offsets[index] = round_up(position, alignment)
-        if bias and position == bias and offsets[index] > position:
-            placement.because(_HOLE_IN_FRONT)
-        is_as_in_c = size == shape.size and alignment == shape.alignment
-        if not is_as_in_c and offsets[index] + size > round_up(position, shape.alignment) + shape.size:
-            displaced.append(definition.fields[index])
-        position = offsets[index] + size
-    if displaced:
+    if request.base and request.shapes:
+        _note_gap(request, start > after_base, start % target.pointer == 0, packing, placement)
+    if packing.leaves_hole:
+        placement.because(_HOLE_IN_FRONT)
+    if packing.displaced:
+        displaced = [definition.fields[index] for index in packing.displaced]
         placement.because(_WHOLE_SLOTS, platform.runtime.title, fields=displaced)
-
-    placement.offsets, placement.size = [offset - bias for offset in offsets] if bias else offsets, position - bias
     if definition.kind == "struct":
         _round_struct(request, placement, platform)
     return placement
+
+
+@lru_cache(maxsize=_PACKINGS_KEPT)
+def _pack(measures: tuple[tuple[str, int, int, bool], ...], start: int, bias: int, platform: Platform) -> _Packing:
+    """It takes no names, so that the many types whose fields measure the same are packed once."""
+    fields, offsets = list(map(_field, measures)), [0] * len(measures)
+    waiting = sorted(range(len(fields)), key=list(map(_placement_order, fields)).__getitem__)
+    is_reordered, has_gap = waiting != sorted(waiting), start % platform.target.pointer > 0
+    fillers, position = _fill_gap(fields, waiting, offsets, start) if has_gap else ((), start)
+    leaves_gap = bool(has_gap and waiting and position % _room_for(fields[waiting[0]], platform)[1])
+    packing = _Packing(offsets, 0, is_reordered, fillers, leaves_gap)
+    for index in waiting:
+        field = fields[index]
+        size, alignment = _room_for(field, platform)
+        offset = offsets[index] = round_up(position, alignment)
+        if bias and position == bias and offset > position:
+            packing.leaves_hole = True
+        is_as_in_c = size == field.size and alignment == field.alignment
+        if not is_as_in_c and offset + size > round_up(position, field.alignment) + field.size:
+            packing.displaced.append(index)
+        position = offset + size
+    packing.offsets, packing.end = [offset - bias for offset in offsets] if bias else offsets, position - bias
+    return packing
 
 
 def _note_what_is_ignored(definition: TypeDef, dropped_because: str, placement: Placement) -> None:
@@ -55,37 +101,27 @@ def _note_what_is_ignored(definition: TypeDef, dropped_because: str, placement: 
     if dropped_because:
         what = f"{', '.join(['Sequential', *ignored[:-1]])} and {ignored[-1]} are" if ignored else "Sequential is"
         placement.because("{}, so {} ignored in managed memory", dropped_because, what)
-    elif ignored:
+    else:
         placement.because("auto layout ignores {}", " and ".join(ignored))
 
 
-def _after_base(
-    request: Request, waiting: list[int], offsets: list[int], bias: int, placement: Placement, platform: Platform
-) -> int:
-    """Where the sorted fields start, once any of them have gone into the gap after the base class's."""
-    pointer = platform.target.pointer
-    position = bias + _start(request.base, platform)
-    if request.base_is_shipped_apart:
-        boundary = round_up(position, 8 if placement.needs_eight_bytes else pointer)
-        if boundary > position and waiting:
-            placement.because(_SHIPPED_APART)
-        return boundary
-    if position % pointer == 0:
-        _note_hidden_gap(request, placement)
-        return position
-    fillers, position = _fill_gap(request.shapes, waiting, offsets, position)
-    if fillers:
-        placement.because(_GAP_FILLED, fields=[request.definition.fields[index] for index in fillers])
-    elif waiting and position % _room_for(request.shapes[waiting[0]], platform)[1]:
+def _note_gap(request: Request, is_skipped: bool, is_none: bool, packing: _Packing, placement: Placement) -> None:
+    """What became of the bytes between the base class's fields and the next pointer boundary."""
+    if is_skipped:
+        placement.because(_SHIPPED_APART)
+    elif packing.fillers:
+        placement.because(_GAP_FILLED, fields=[request.definition.fields[index] for index in packing.fillers])
+    elif packing.leaves_gap:
         placement.because(_GAP_LEFT)
-    return position
+    elif is_none and not request.base_is_shipped_apart:
+        _note_hidden_gap(request, placement)
 
 
 def _note_hidden_gap(request: Request, placement: Placement) -> None:
     base = request.base.layout if request.base else None
-    if base and base.fields and request.shapes:
+    if base and base.fields and base.strategy == "auto" and base.padding:
         last = max(base.fields, key=attrgetter("offset"))
-        if last.inner and base.strategy == "auto" and base.padding:
+        if last.inner:
             placement.because(_STRUCT_ENDS_BASE, fields=[last.field])
 
 
@@ -98,14 +134,14 @@ def _round_struct(request: Request, placement: Placement, platform: Platform) ->
         placement.because("an auto struct is rounded up to {}", to)
 
 
-def _placement_order(field: Shape) -> tuple[bool, int, bool]:
+def _placement_order(field: _Field) -> tuple[bool, int, bool]:
     """Scalars by falling size, references first among equals; structs last, as declared."""
     if field.kind == "struct":
         return True, 0, False
     return False, -field.size, field.kind != "reference"
 
 
-def _room_for(field: Shape, platform: Platform) -> tuple[int, int]:
+def _room_for(field: _Field, platform: Platform) -> tuple[int, int]:
     """The bytes that a field takes in auto layout, and the multiple that it starts on."""
     runtime, target = platform.runtime, platform.target
     if field.kind != "struct":
@@ -126,13 +162,11 @@ def _struct_alignment(request: Request, end: int, platform: Platform) -> int:
     return max(field.alignment if field.kind == "struct" else pointer for field in request.shapes)
 
 
-def _start(base: Shape | None, platform: Platform) -> int:
-    if base is None or (base.is_empty and not platform.runtime.empty_base_takes_a_byte):
-        return 0
-    return base.size
+def _start(base: Shape, platform: Platform) -> int:
+    return 0 if base.is_empty and not platform.runtime.empty_base_takes_a_byte else base.size
 
 
-def _fill_gap(shapes: Sequence[Shape], waiting: list[int], offsets: list[int], position: int) -> tuple[list[int], int]:
+def _fill_gap(shapes: Sequence[_Field], waiting: list[int], offsets: list[int], position: int) -> tuple[list[int], int]:
     """Puts small fields into the bytes between a base class and the next multiple of 8, and takes them off `waiting`.
 
     It never skips a byte and never moves a reference, and it stops once no larger field is left to gain from it.

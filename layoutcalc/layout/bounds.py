@@ -3,7 +3,7 @@
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.names import plain_name
-from layoutcalc.model.types import Arguments, TypeDef, parts
+from layoutcalc.model.types import PLAIN, Arguments, TypeDef, parts
 
 
 def check_limits(definition: TypeDef, depth: int, expanded_fields: int) -> None:
@@ -14,15 +14,14 @@ def check_limits(definition: TypeDef, depth: int, expanded_fields: int) -> None:
 
 
 def check_arguments(definition: TypeDef, arguments: Arguments) -> None:
-    level = list(arguments)
-    seen = 0
-    for _ in range(limits.NESTING):
+    level, seen = arguments, 0
+    for _ in range(limits.NESTING - 1):
         seen += len(level)
-        if not level:
-            return
         if seen > limits.TYPE_NAME_PARTS:
             break
-        level = [part for type in level for part in parts(type)]
+        level = tuple([part for type in level if not isinstance(type, PLAIN) for part in parts(type)])
+        if not level:
+            return
     raise _too_large(definition, "has generic arguments that expand past the limit")
 
 

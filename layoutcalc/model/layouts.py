@@ -1,6 +1,7 @@
 """Computed layouts. The managed and the native view share one shape."""
 
 from collections.abc import Sequence
+from operator import attrgetter, itemgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -18,6 +19,7 @@ Form = Literal[
     "decimal", "currency", "date", "variant", "struct",
 ]  # fmt: skip
 """What C sees in a field, or in each element of it."""
+_span, _length = attrgetter("offset", "size"), itemgetter(1)
 
 
 class Slot(Struct, eq=False):
@@ -78,17 +80,17 @@ class Layout(Struct, eq=False):
     """The first field that keeps the type from being blittable."""
     is_marshaled: bool = True
     """False for managed bytes that are handed to C as they are."""
-    _padding: int | None = None
+    known_padding: int | None = None
 
     @property
     def padding(self) -> int:
         """The bytes that no field covers."""
-        if self._padding is None:
-            self._padding = sum([length for _, length in gaps(self.fields, self.size)])
-        return self._padding
+        if self.known_padding is None:
+            self.known_padding = sum(map(_length, gaps(self.fields, self.size)))
+        return self.known_padding
 
     def with_fields(self, fields: Sequence[Slot], size: int) -> "Layout":
-        return replace(self, fields=fields, size=size, _padding=None)
+        return replace(self, fields=fields, size=size, known_padding=None)
 
     @property
     def arguments(self) -> tuple[TypeRef, ...]:
@@ -131,7 +133,7 @@ def gaps(fields: Sequence[Slot], size: int) -> list[tuple[int, int]]:
     """The runs of bytes that no field covers, as (offset, length)."""
     found = []
     covered = 0
-    for offset, length in sorted([(slot.offset, slot.size) for slot in fields]):
+    for offset, length in sorted(map(_span, fields)):
         if offset > covered:
             found.append((covered, offset - covered))
         if offset + length > covered:

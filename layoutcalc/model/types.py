@@ -1,6 +1,6 @@
 """Types as they are declared. Every source gives this model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypeGuard
 
 from msgspec import Struct
@@ -214,22 +214,27 @@ TypeRef: TypeAlias = Primitive | Pointer | FunctionPointer | ByRef | Array | Par
 
 Arguments: TypeAlias = tuple[TypeRef, ...]
 NamedType: TypeAlias = Link | Instance | TypeDef
+PLAIN = (Primitive, Link, TypeDef)
+"""The types that are not built from others, and name no parameter."""
 
 
 def substitute(type: TypeRef, arguments: tuple[TypeRef, ...]) -> TypeRef:
     """The type with its generic parameters replaced."""
-    match type:
-        case Parameter():
-            return arguments[type.index]
-        case Instance():
-            return Instance(type.generic, tuple([substitute(each, arguments) for each in type.arguments]))
-        case Array():
-            return Array(substitute(type.element, arguments), type.rank)
-        case Pointer() | ByRef():
-            return type.__class__(substitute(type.element, arguments))
-        case FunctionPointer():
-            return FunctionPointer(tuple([substitute(each, arguments) for each in type.signature]), type.convention)
+    if isinstance(type, Parameter):
+        return arguments[type.index]
+    if isinstance(type, Instance):
+        return Instance(type.generic, substitute_all(type.arguments, arguments))
+    if isinstance(type, Array):
+        return Array(substitute(type.element, arguments), type.rank)
+    if isinstance(type, (Pointer, ByRef)):
+        return type.__class__(substitute(type.element, arguments))
+    if isinstance(type, FunctionPointer):
+        return FunctionPointer(substitute_all(type.signature, arguments), type.convention)
     return type
+
+
+def substitute_all(types: Iterable[TypeRef], arguments: Arguments) -> Arguments:
+    return tuple([each if isinstance(each, PLAIN) else substitute(each, arguments) for each in types])
 
 
 def head(type: TypeRef) -> TypeRef:

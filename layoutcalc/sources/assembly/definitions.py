@@ -1,7 +1,7 @@
 """Turns a row of the TypeDef table into a declared type."""
 
 import struct
-from functools import cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Literal
 
 from layoutcalc.model.types import (
@@ -36,21 +36,29 @@ _CHARSETS: dict[int, CharSet] = {0: "ansi", 0x10000: "unicode", 0x20000: "auto"}
 class DefinitionReader:
     def __init__(self, assembly: "Assembly") -> None:
         self._assembly = assembly
-        self._metadata = assembly.metadata
+        metadata = self._metadata = assembly.metadata
         self._field_types: dict[int, dict[int, TypeRef]] = {}
+        self._kind_and_base = cache(self._read_base)
+        self._class_layouts = {row: (pack, size) for pack, size, row in metadata.rows(Table.ClassLayout)}
+        self._field_offsets = {row: offset for offset, row in metadata.rows(Table.FieldLayout)}
+        self._field_marshals = {owner >> 1: blob for owner, blob in metadata.rows(Table.FieldMarshal) if not owner & 1}
 
     def read(self, row: int) -> TypeDef:
-        flags, _, _, extends, _, _ = self._assembly.type_rows[row - 1]
-        name, parameters = self._assembly.type_names[row], self._assembly.parameters.get(row, ())
-        kind, base = ("interface", None) if flags & INTERFACE else self._kind_and_base(name, extends, len(parameters))
+        assembly = self._assembly
+        flags, _, _, extends, _, _ = assembly.type_rows[row - 1]
+        name, parameters = assembly.type_names[row], assembly.parameters.get(row, ())
+        kind, base = self._kind_and_base(extends, len(parameters), name == "System.Enum")
+        if flags & INTERFACE:
+            kind, base = "interface", None
         layout, charset = _LAYOUTS[flags & _LAYOUT_BITS], _CHARSETS.get(flags & _CHARSET_BITS)
         fields = self._read_fields(row, len(parameters), layout != "auto")
-        definition = TypeDef(
-            name, kind, self._assembly.module, TypeOrigin(self._assembly.origins, row), layout, fields, base, parameters
-        )
-        definition.charset, definition.library = charset or "ansi", self._assembly
-        definition.is_com_import = kind == "class" and bool(flags & _COM_IMPORT)
-        definition.pack, definition.size = self._class_layouts.get(row, (0, 0))
+        origin = TypeOrigin(assembly.origins, row)
+        definition = TypeDef(name, kind, assembly.module, origin, layout, fields, base, parameters)
+        definition.charset, definition.library = charset or "ansi", assembly
+        if flags & _COM_IMPORT:
+            definition.is_com_import = kind == "class"
+        if row in self._class_layouts:
+            definition.pack, definition.size = self._class_layouts[row]
         is_extended = flags & _LAYOUT_BITS == _EXTENDED_LAYOUT
         if is_extended:
             arguments = self._assembly.attributes.on_type(row).get(
@@ -69,7 +77,7 @@ class DefinitionReader:
             raise ValueError("an enum has no underlying type")
         return definition
 
-    def _kind_and_base(self, name: str, extends: int, arity: int) -> tuple[Kind, TypeRef | None]:
+    def _read_base(self, extends: int, arity: int, is_system_enum: bool) -> tuple[Kind, TypeRef | None]:
         if extends >> 2 == 0:
             return "class", None
         if extends & 3 == _TYPE_SPEC:
@@ -78,7 +86,7 @@ class DefinitionReader:
         base = self._assembly.named(extends, True)
         if base.name == "System.Enum":
             return "enum", None
-        if base.name == "System.ValueType" and name != "System.Enum":
+        if base.name == "System.ValueType" and not is_system_enum:
             return "struct", None
         return "class", None if base is OBJECT else base
 
@@ -100,15 +108,3 @@ class DefinitionReader:
                 field.marshal = read_marshal(self._metadata.blob(marshals[number]))
             fields.append(field)
         return tuple(fields)
-
-    @cached_property
-    def _class_layouts(self) -> dict[int, tuple[int, int]]:
-        return {row: (pack, size) for pack, size, row in self._metadata.rows(Table.ClassLayout)}
-
-    @cached_property
-    def _field_offsets(self) -> dict[int, int]:
-        return {row: offset for offset, row in self._metadata.rows(Table.FieldLayout)}
-
-    @cached_property
-    def _field_marshals(self) -> dict[int, int]:
-        return {owner >> 1: blob for owner, blob in self._metadata.rows(Table.FieldMarshal) if not owner & 1}

@@ -7,7 +7,8 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from functools import cache, partial
+from functools import cache
+from itertools import repeat
 
 
 class Table(IntEnum):
@@ -197,14 +198,16 @@ class Metadata:
     def blob(self, offset: int) -> bytes:
         return blob_at(self._blobs, offset)
 
-    def blobs_with(self, pattern: re.Pattern[bytes], offsets: Iterable[int]) -> set[int]:
-        """Those of the blobs that have a match, and a few that are only followed by one.
+    def blobs_with(self, pattern: re.Pattern[bytes], offsets: Iterable[int]) -> dict[int, bytes]:
+        """The blobs that have a match, each from its first match on, and with any unlisted blobs that follow it.
 
         Searching the heap once is several times quicker than searching each blob.
         """
-        starts = [0, *sorted(set(offsets))]
-        found = map(re.Match.start, pattern.finditer(self._blobs))
-        return {starts[after - 1] for after in set(map(partial(bisect_right, starts), found))}
+        heap = self._blobs
+        starts = sorted({0, *offsets, len(heap)})
+        found = [*map(re.Match.start, pattern.finditer(heap))][::-1]
+        firsts = dict(zip(map(bisect_right, repeat(starts), found), found))
+        return {starts[after - 1]: heap[at : starts[after]] for after, at in firsts.items()}
 
     def _wide_columns(self, heap_sizes: int) -> frozenset[str]:
         """The kinds of column that take four bytes, not two."""

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache, cached_property, partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -109,12 +110,11 @@ class Assembly(Library):
 
     def names_framework_type(self, index: int) -> bool:
         """Takes a TypeDefOrRef index. One that names no row is as good as the framework's."""
-        row, is_reference = index >> 2, index & 3 == _TYPE_REF
-        if index & 3 > _TYPE_REF or not 0 < row <= self.metadata.count(
-            Table.TypeRef if is_reference else Table.TypeDef
-        ):
-            return True
-        return self._refers_to_framework(row) if is_reference else self.is_framework_type(self.type_names[row])
+        row = index >> 2
+        if index & 3 == _TYPE_DEF:
+            return not 0 < row < len(self.type_names) or self.is_framework_type(self.type_names[row])
+        is_a_reference = index & 3 == _TYPE_REF and 0 < row <= self.metadata.count(Table.TypeRef)
+        return not is_a_reference or self._refers_to_framework(row)
 
     def _refers_to_framework(self, row: int) -> bool:
         scope = self.metadata.row(Table.TypeRef, row)[0]
@@ -209,9 +209,11 @@ class Assembly(Library):
         return open_image(self.path, self._contents)
 
     def is_public(self, name: str) -> bool:
+        rows = self.rows_by_name
+        if self.type_rows[rows[name] - 1][0] & _VISIBILITY not in _VISIBLE:
+            return False
         outer = name.rpartition("+")[0]
-        visible = self.type_rows[self.rows_by_name[name] - 1][0] & _VISIBILITY in _VISIBLE
-        return visible and (outer not in self.rows_by_name or self.is_public(outer))
+        return outer not in rows or self.is_public(outer)
 
     def is_static(self, name: str) -> bool:
         return self.type_rows[self.rows_by_name[name] - 1][0] & _STATIC_CLASS == _STATIC_CLASS
@@ -241,6 +243,8 @@ class Assembly(Library):
             runtime_marshalling=f"{SERVICES}DisableRuntimeMarshallingAttribute" not in attributes,
         )
         self.name = self.module.name
+        self._is_of_the_framework = catalogue().is_framework_assembly(self.name)
+        self._stand_in = partial(self._resolver.stand_in, self) if self._is_of_the_framework else None
         self.type_names = type_names(metadata, self.type_rows)
         self.parameters = type_parameters(metadata)
         self.origins = Origins(self)
@@ -296,12 +300,8 @@ class Assembly(Library):
         return [*(row[5] for row in self.type_rows), self.metadata.count(Table.MethodDef) + 1]
 
     @cached_property
-    def _is_of_the_framework(self) -> bool:
-        return catalogue().is_framework_assembly(self.name)
-
-    @cached_property
     def rows_by_name(self) -> dict[str, int]:
-        return {name: row for row, name in enumerate(self.type_names) if row}
+        return dict(zip(self.type_names[1:], count(1)))
 
     @cached_property
     def _forwarders(self) -> dict[str, AssemblyName]:
@@ -329,8 +329,7 @@ class Assembly(Library):
                 definition = self._definitions[row] = self._reader.read(row)
             except DAMAGE as error:
                 raise self.damaged(error) from None
-            if self._is_of_the_framework:
-                definition.stand_in = partial(self._resolver.stand_in, self)
+            definition.stand_in = self._stand_in
         return definition.find(platform) if platform else definition
 
     def signature(self, blob: int, arity: int, in_method: bool = False) -> SignatureReader:

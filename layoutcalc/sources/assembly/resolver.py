@@ -1,6 +1,7 @@
 """Finds the assembly that a type comes from."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from layoutcalc.model.errors import InputError, NoLayout, unknown
@@ -26,7 +27,7 @@ class Assemblies:
         self._opened: dict[Path, Assembly] = {}
         self._app_folders: dict[Path, Folder] = {}
         self._tried: set[Path] = set()
-        self._homes: dict[tuple[Assembly, Platform], tuple[bool, Platform | None]] = {}
+        self._homes = cache(self._home_of)
         self._folders: dict[Path, dict[str, Path]] = {}
         self._searched: dict[tuple[Path, str], tuple[Assembly | None, str]] = {}
         self._chosen: dict[tuple[Assembly, AssemblyName, Platform], Assembly | None] = {}
@@ -87,9 +88,11 @@ class Assemblies:
 
     def stand_in(self, assembly: Assembly, definition: TypeDef, platform: Platform) -> TypeDef:
         """A type of one platform's class library gives way, on another platform, to that platform's own."""
-        key, name, known = (assembly, platform), definition.name, catalogue()
-        is_foreign, home = self._homes.get(key) or self._homes.setdefault(key, self._home_of(assembly, platform))
-        if not is_foreign or (home and known.form(name, home) is known.form(name, platform)):
+        is_foreign, home = self._homes(assembly, platform)
+        if not is_foreign:
+            return definition
+        name, known = definition.name, catalogue()
+        if not known.may_have(name) or (home and known.form(name, home) is known.form(name, platform)):
             return definition
         own = known.definition(name, platform)
         is_same_type = own and (assembly.is_public(definition.name) or own.module.name == assembly.name)

@@ -25,8 +25,9 @@ from layoutcalc.sources.assembly.metadata import compressed
 
 ANY_ARITY = 1 << 16
 """Outside its type or method, a signature counts only for its closed parts, and any parameter will do."""
-_KEYWORDS = "void bool char sbyte byte short ushort int uint long ulong float double string"
-_PRIMITIVES = {code: PRIMITIVES[keyword] for code, keyword in enumerate(_KEYWORDS.split(), start=0x01)}
+_KEYWORDS = "bool char sbyte byte short ushort int uint long ulong float double string"
+_VOID = 0x01
+_PRIMITIVES = {code: PRIMITIVES[keyword] for code, keyword in enumerate(_KEYWORDS.split(), start=0x02)}
 _PRIMITIVES |= {0x18: PRIMITIVES["nint"], 0x19: PRIMITIVES["nuint"], 0x1C: PRIMITIVES["object"]}
 _PTR, _BYREF, _VALUETYPE, _CLASS, _VAR, _ARRAY, _GENERICINST, _TYPEDBYREF = range(0x0F, 0x17)
 _FNPTR, _SZARRAY, _MVAR, _CMOD_REQD, _CMOD_OPT, _SENTINEL, _PINNED = 0x1B, 0x1D, 0x1E, 0x1F, 0x20, 0x41, 0x45
@@ -58,15 +59,15 @@ class SignatureReader:
 
     def field(self) -> TypeRef:
         self._at = 1  # past the FIELD marker
-        return self.type()
+        return self._types(1, 0)[0]
 
     def type(self) -> TypeRef:
-        return self._values(1, 0)[0]
+        return self._types(1, 0)[0]
 
     def method(self, depth: int = 0) -> FunctionPointer:
         """A method's signature, as a pointer to it would have it."""
         convention, count = self._method_head()
-        result, *parameters = self._types(count, depth)
+        result, *parameters = self._types(count, depth, allow_void=True)
         return FunctionPointer((*parameters, result), convention)
 
     def types(self) -> list[TypeRef]:
@@ -76,8 +77,8 @@ class SignatureReader:
             return [self.field()]
         if kind in (_LOCALS, _INSTANTIATION):
             count, self._at = compressed(self._data, 1)
-            return self._types(count, 0)
-        return self._types(self._method_head()[1], 0)
+            return self._types(count, 0, allow_void=True)
+        return self._types(self._method_head()[1], 0, allow_void=True)
 
     def _method_head(self) -> tuple[str, int]:
         """Its calling convention, and how many types follow: the result, then the parameters."""
@@ -93,35 +94,31 @@ class SignatureReader:
                 convention = _CONVENTION_MODIFIERS.get(self._named(modifier, True).name, convention)
         return convention, count
 
-    def _values(self, count: int, depth: int) -> list[TypeRef]:
-        types = self._types(count, depth)
-        if VOID in types:
-            raise ValueError("a signature uses void as a value")
-        return types
-
-    def _types(self, count: int, depth: int) -> list[TypeRef]:
+    def _types(self, count: int, depth: int, allow_void: bool = False) -> list[TypeRef]:
         if depth > limits.TYPE_NAME_NESTING:
             raise ValueError("a signature is nested past the limit")
-        data = self._data
+        data, at = self._data, self._at
         types: list[TypeRef] = []
         while count:
             count -= 1
-            code, at = data[self._at], self._at + 1
+            code = data[at]
             if code in _PRIMITIVES:
-                self._at = at
+                at += 1
                 types.append(_PRIMITIVES[code])
             elif code in _NAMED:
-                index, self._at = compressed(data, at)
+                index, at = compressed(data, at + 1)
                 types.append(self._named(index, code == _CLASS))
             else:
-                self._at = at
-                types.append(self._constructed(code, depth + 1))
+                self._at = at + 1
+                types.append(self._constructed(code, depth + 1, allow_void))
                 # Each part takes a byte or more, so only a long type needs counting.
-                if self._at - at >= limits.TYPE_NAME_PARTS and _count_parts(types[-1]) > limits.TYPE_NAME_PARTS:
+                if self._at - at > limits.TYPE_NAME_PARTS and _count_parts(types[-1]) > limits.TYPE_NAME_PARTS:
                     raise ValueError("a signature is nested past the limit")
+                at = self._at
+        self._at = at
         return types
 
-    def _constructed(self, code: int, depth: int) -> TypeRef:
+    def _constructed(self, code: int, depth: int, allow_void: bool) -> TypeRef:
         data = self._data
         if code == _GENERICINST:
             kind = data[self._at]
@@ -129,7 +126,7 @@ class SignatureReader:
             count, self._at = compressed(data, at)
             generic = self._named(index, kind == _CLASS) if kind in _NAMED else None
             if isinstance(generic, Link) and count:
-                return Instance(generic, tuple(self._values(count, depth)))
+                return Instance(generic, tuple(self._types(count, depth)))
         elif code == _VAR:
             index, self._at = compressed(data, self._at)
             if index < self._arity:
@@ -137,14 +134,16 @@ class SignatureReader:
         elif code == _MVAR and self._in_method:
             index, self._at = compressed(data, self._at)
             return Parameter(self._arity + index)
+        elif code == _VOID and allow_void:
+            return VOID
         elif code == _SZARRAY:
-            return Array(self._values(1, depth)[0])
+            return Array(self._types(1, depth)[0])
         elif code == _BYREF:
-            return ByRef(self._values(1, depth)[0])
+            return ByRef(self._types(1, depth)[0])
         elif code == _PTR:
-            return Pointer(self._types(1, depth)[0])
+            return Pointer(self._types(1, depth, allow_void=True)[0])
         elif code == _ARRAY:
-            (element,), rank = self._values(1, depth), self._number()
+            (element,), rank = self._types(1, depth), self._number()
             for _ in ("sizes", "lower bounds"):
                 for _ in range(self._number()):
                     self._number()
@@ -155,10 +154,10 @@ class SignatureReader:
         elif code in (_CMOD_REQD, _CMOD_OPT, _SENTINEL, _PINNED):
             if code in (_CMOD_REQD, _CMOD_OPT):
                 self._number()
-            return self._types(1, depth)[0]
+            return self._types(1, depth, allow_void)[0]
         elif code == _TYPEDBYREF:
             return self._typed_reference
-        raise ValueError("a signature is malformed")
+        raise ValueError("a signature uses void as a value" if code == _VOID else "a signature is malformed")
 
     def _number(self) -> int:
         value, self._at = compressed(self._data, self._at)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import chain, filterfalse
+from itertools import chain, compress, filterfalse
 from typing import NamedTuple
 
 from layoutcalc.model.names import short_name
@@ -14,9 +14,10 @@ from layoutcalc.sources.assembly.metadata import Table, compressed
 from layoutcalc.sources.assembly.reader import Assembly
 from layoutcalc.sources.assembly.signatures import ANY_ARITY
 
-_GENERIC_INSTANCE = b"\x15"
+_GENERIC_INSTANCE = 0x15
 _IN_TYPE_DEF, _IN_TYPE_REF, _IN_TYPE_SPEC = 0, 1, 4
 _TYPE_SPEC = 2
+_WITHOUT_PARTS = {Link, Primitive, Parameter}
 _VIRTUAL, _STATIC, _CODE_KIND = 0x40, 0x10, 0x03
 _SIGNATURE_COLUMNS = {
     Table.Field: 2,
@@ -24,6 +25,9 @@ _SIGNATURE_COLUMNS = {
     Table.StandAloneSig: 0,
     Table.TypeSpec: 0,
     Table.MethodSpec: 1,
+}
+_TABLES_WITH_GENERICS = {
+    int(each): each for each in (Table.MemberRef, Table.MethodSpec, Table.TypeSpec, Table.StandAloneSig)
 }
 _INDEX = rb"(?:[\x00-\x7f]|[\x80-\xbf].|[\xc0-\xdf]...)"
 # Each of these sieves lets through all that it should, and now and then a number that only looks like what it seeks.
@@ -45,7 +49,6 @@ class Uses:
         self._assembly = assembly
         self._metadata = assembly.metadata
         self._is_frameworks = cache(assembly.names_framework_type)
-        self._may_be_own = cache(self._may_be_own_type)
         self._is_followed = cache(self._may_be_own_method)
         self._named_by = cache(self._read_token)
         self._open_generics_in = cache(self._read_open_generics)
@@ -56,21 +59,19 @@ class Uses:
         """No body needs reading for these: whatever one names is a row of a table."""
         metadata = self._metadata
         columns = {table: metadata.column(table, column) for table, column in _SIGNATURE_COLUMNS.items()}
-        candidates = metadata.blobs_with(_MAY_BE_CLOSED, chain(*columns.values()))
+        generics = metadata.blobs_with(_MAY_BE_CLOSED, chain(*columns.values()))
+        # Most close the framework's generics over the framework's types, and are not worth reading.
+        named = list(map(_TYPE_INDEX.findall, generics.values()))
+        own = {each for each in set(chain(*named)) if not self._is_frameworks(compressed(each, 0)[0])}
+        worth_reading = set(compress(generics, map(own.intersection, named)))
         uses: list[Use] = []
         for table, blobs in columns.items():
-            for blob in dict.fromkeys(filter(candidates.__contains__, blobs)):
-                # Most close the framework's generics over the framework's types, and are not worth reading.
-                _, _, generics = metadata.blob(blob).partition(_GENERIC_INSTANCE)
-                if any(map(self._may_be_own, _TYPE_INDEX.findall(generics))):
-                    uses += self._generics_in(table, blob, ANY_ARITY)
+            for blob in dict.fromkeys(filter(worth_reading.__contains__, blobs)):
+                uses += self._generics_in(table, blob, ANY_ARITY)
         for method, blob in metadata.rows(Table.MethodSpec):
             if self._is_followed(method) and not _PARAMETER.match(metadata.blob(blob), 2):
                 uses.append(self._call(method, blob, ANY_ARITY))
         return dict.fromkeys(uses)
-
-    def _may_be_own_type(self, encoded: bytes) -> bool:
-        return not self._is_frameworks(compressed(encoded, 0)[0])
 
     def _may_be_own_method(self, method: int) -> bool:
         if not method & 1:
@@ -117,18 +118,16 @@ class Uses:
         return found
 
     def _read_token(self, token: int, arity: int) -> Sequence[Use]:
-        table, number = token >> 24, token & 0xFF_FFFF
-        if table == Table.MemberRef:
-            parent = self._metadata.row(Table.MemberRef, number)[0]
-            return self._named_by(Table.TypeSpec << 24 | parent >> 3, arity) if parent & 7 == _IN_TYPE_SPEC else ()
-        if table == Table.MethodSpec:
-            method, blob = self._metadata.row(Table.MethodSpec, number)
-            if self._is_followed(method):
-                return [self._call(method, blob, arity)]
-            return self._open_generics_in(Table.MethodSpec, blob, arity)
-        if table in (Table.TypeSpec, Table.StandAloneSig):
-            return self._open_generics_in(Table(table), self._metadata.row(Table(table), number)[0], arity)
-        return ()
+        table = _TABLES_WITH_GENERICS.get(token >> 24)
+        if table is None:
+            return ()
+        first, *rest = self._metadata.row(table, token & 0xFF_FFFF)
+        if table is Table.MemberRef:
+            return self._named_by(Table.TypeSpec << 24 | first >> 3, arity) if first & 7 == _IN_TYPE_SPEC else ()
+        if table is not Table.MethodSpec:
+            return self._open_generics_in(table, first, arity)
+        is_followed = self._is_followed(first)
+        return [self._call(first, rest[0], arity)] if is_followed else self._open_generics_in(table, rest[0], arity)
 
     def _read_open_generics(self, table: Table, blob: int, arity: int) -> Sequence[TypeRef]:
         """A signature that names no parameter has nothing that `anywhere` lacks."""
@@ -138,7 +137,7 @@ class Uses:
     def _generics_in(self, table: Table, blob: int, arity: int) -> Sequence[TypeRef]:
         reader = self._assembly.signature(blob, arity, in_method=True)
         types = [reader.type()] if table is Table.TypeSpec else reader.types()
-        return [type for type in types if not isinstance(type, (Link, Primitive, Parameter))]
+        return [type for type in types if type.__class__ not in _WITHOUT_PARTS]
 
     def _call(self, method: int, blob: int, arity: int) -> Call:
         owner, key, slot = self._callee(method, arity)

@@ -132,6 +132,10 @@ def _amended(name: str, entry: Entry, section: str) -> Entry:
     return entry | {"fields": fields} if fields else entry
 
 
+def amended_names() -> set[str]:
+    return {name for section in _amendments().values() for name in section}
+
+
 @cache
 def _amendments() -> dict[str, Any]:
     return rtoml.load(Path(__file__).with_name("amendments.toml"))

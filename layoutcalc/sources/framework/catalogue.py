@@ -19,7 +19,7 @@ from layoutcalc.model.types import (
     TypeRef,
     head,
 )
-from layoutcalc.sources.framework.builds import form_on
+from layoutcalc.sources.framework.builds import amended_names, form_on
 from layoutcalc.sources.framework.listing import ASPNET_FILE, BASE_FILE, Entry, Listing
 from layoutcalc.sources.spec.builder import Builder
 from layoutcalc.sources.spec.schema import TABLES
@@ -48,6 +48,14 @@ class Catalogue:
         """The type as the platform's class library has it, or else as ASP.NET Core of the same version does."""
         entry = self.form(name, platform)
         return None if entry is None else self._defined(name, entry, platform)
+
+    def may_have(self, name: str) -> bool:
+        """False where no platform has the type, which is quick to tell."""
+        return name in self._names
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {*self.base.lines, *self.aspnet.lines, *amended_names()}
 
     def form(self, name: str, platform: Platform) -> Entry | None:
         """One and the same object for all the platforms that declare the type alike."""

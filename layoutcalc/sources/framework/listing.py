@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import rtoml
 
@@ -22,7 +23,9 @@ class Listing:
     @cached_property
     def lines(self) -> dict[str, str]:
         """By the full name of the type."""
-        return dict(line[1:].split('" = ', 1) for line in self._sections[1].splitlines())
+        with self._path.open(encoding="utf-8") as file:
+            _read_heading(file)
+            return dict([line[1:].split('" = ', 1) for line in file])
 
     @property
     def builds(self) -> Sequence[str]:
@@ -47,9 +50,10 @@ class Listing:
         return line.count("hidden = true") < line.count("{ on = ")
 
     @cached_property
-    def _sections(self) -> list[str]:
-        return self._path.read_text(encoding="utf-8").split("\n[types]\n")
-
-    @cached_property
     def _heading(self) -> dict[str, Any]:
-        return rtoml.loads(self._sections[0])
+        with self._path.open(encoding="utf-8") as file:
+            return rtoml.loads(_read_heading(file))
+
+
+def _read_heading(file: TextIO) -> str:
+    return "".join(takewhile("[types]\n".__ne__, file))
