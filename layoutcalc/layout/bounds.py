@@ -19,7 +19,7 @@ def check_arguments(definition: TypeDef, arguments: Arguments) -> None:
         seen += len(level)
         if seen > limits.TYPE_NAME_PARTS:
             break
-        level = tuple([part for type in level if not isinstance(type, PLAIN) for part in parts(type)])
+        level = tuple([part for type in level if type.__class__ not in PLAIN for part in parts(type)])
         if not level:
             return
     raise _too_large(definition, "has generic arguments that expand past the limit")

@@ -43,14 +43,14 @@ from layoutcalc.model.types import (
     head,
     resolve,
     substitute,
+    substitute_all,
 )
 
 _PLACEMENT_RULES = {"clr": clr.place, "mono": mono.place, "aot": aot.place}
 _VECTOR_WIDTH = "Vector<T> is taken to be {} bits; that depends on the processor, and --vector-width sets it"
 _CONTAINS_ITSELF = Failure("load", "it contains itself")
-_Parts = tuple[TypeRef | None, list[TypeRef]]
-_has_references, _has_auto_layout = attrgetter("has_references"), attrgetter("has_auto_layout")
-_is_simple, _needs_eight_bytes = attrgetter("is_simple"), attrgetter("needs_eight_bytes")
+_Parts = tuple[TypeRef | None, Arguments]
+_type_of = attrgetter("type")
 
 
 class ManagedCalculator:
@@ -70,14 +70,17 @@ class ManagedCalculator:
         pointer = self._pointer = platform.target.pointer
         self._smallest_object = platform.runtime.collector.smallest_object_pointers * pointer
         self._heap_unit = max(pointer, platform.runtime.collector.smallest_unit)
+        self.heap_size = cache(self._heap_size)
         self._reference = _pointer_sized("reference", pointer)
         self._as_field: dict[TypeRef, Shape] = {STRING: self._reference, OBJECT: self._reference}
+        self._bases: dict[TypeRef, Shape] = {}
         for primitive in PRIMITIVES.values():
             if primitive not in (VOID, STRING, OBJECT):
                 self._as_field[primitive] = self._scalar(primitive.size or pointer, primitive not in (BOOL, CHAR))
 
     def forget(self) -> None:
         self._memo.forget()
+        self._bases.clear()
         if self.pool:
             self.pool.forget()
         self._as_field = {type: shape for type, shape in self._as_field.items() if isinstance(type, Primitive)}
@@ -89,7 +92,7 @@ class ManagedCalculator:
             shape = self._as_field[type] = self._first_use(type)
         return shape
 
-    def heap_size(self, field_bytes: int) -> int:
+    def _heap_size(self, field_bytes: int) -> int:
         return max(round_up(2 * self._pointer + field_bytes, self._heap_unit), self._smallest_object)
 
     def rearranged(self, shape: Shape, order: Sequence[int], layout: LayoutKind) -> Placement:
@@ -123,23 +126,32 @@ class ManagedCalculator:
         elif (heap_size := self.heap_size(placement.size)) > 2 * self._pointer:
             placement.because("no object is smaller than {} bytes", heap_size)
 
-    def _request(self, definition: TypeDef, types: list[TypeRef], shapes: list[Shape], base: Shape | None) -> Request:
+    def _request(self, definition: TypeDef, types: Arguments, shapes: list[Shape], base: Shape | None) -> Request:
         """Gathers the traits that flow up from the fields and the base."""
-        parts = [*shapes, base] if base else shapes
-        is_marshaled = definition.layout != "auto" and not definition.extended
-        converted = first_converted(definition, types, shapes, self.platform) if is_marshaled else None
-        is_compiled = definition.module.ready_to_run and self.platform.runtime.has_ready_to_run
-        is_sequential_struct = definition.layout == "sequential" and definition.kind == "struct"
+        has_references = needs_eight_bytes = is_shipped_apart = False
+        if base:
+            has_references, needs_eight_bytes = base.has_references, base.needs_eight_bytes
+            is_compiled = definition.module.ready_to_run and self.platform.runtime.has_ready_to_run
+            is_shipped_apart = is_compiled and _leaves_assembly(base, definition)
+        is_simple = definition.layout == "sequential" and definition.kind == "struct"
+        for shape in shapes:
+            has_references = has_references or shape.has_references
+            needs_eight_bytes = needs_eight_bytes or shape.needs_eight_bytes
+            is_simple = is_simple and shape.is_simple
+        blittable, converted = False, None
+        if definition.layout != "auto":
+            converted = None if definition.extended else first_converted(definition, types, shapes, self.platform)
+            blittable = converted is None and (base is None or base.blittable)
         return Request(
-            definition=definition,
-            shapes=shapes,
-            base=base,
-            blittable=definition.layout != "auto" and converted is None and (base is None or base.blittable),
-            first_converted=converted,
-            has_references=any(map(_has_references, parts)),
-            is_simple=is_sequential_struct and all(map(_is_simple, shapes)),
-            needs_eight_bytes=any(map(_needs_eight_bytes, parts)),
-            base_is_shipped_apart=bool(base and is_compiled and _leaves_assembly(base, definition)),
+            definition,
+            shapes,
+            base,
+            blittable,
+            converted,
+            has_references,
+            is_simple,
+            needs_eight_bytes,
+            is_shipped_apart,
         )
 
     def _scalar(self, size: int, blittable: bool = True) -> Shape:
@@ -147,10 +159,10 @@ class ManagedCalculator:
         return _scalar(size, blittable, needs_eight_bytes)
 
     def _first_use(self, type: TypeRef) -> Shape:
-        pointer, runtime = self.platform.target.pointer, self.platform.runtime
         named = head(type)
-        if isinstance(named, Array) or (isinstance(named, Link) and named.is_reference):
+        if (isinstance(named, Link) and named.is_reference) or isinstance(named, Array):
             return self._reference
+        pointer, runtime = self._pointer, self.platform.runtime
         if isinstance(type, (Pointer, FunctionPointer)):
             return self._scalar(pointer)
         if isinstance(type, ByRef):
@@ -178,25 +190,25 @@ class ManagedCalculator:
         parent, types = self.closed_parts.get(type) or self._parts_of(type, definition, arguments)
         if parent is None and definition.is_com_import and self.platform.runtime.com_classes_are_proxies:
             parent = mono.COM_OBJECT
-        base = None if parent is None else self._base(parent)
-        shapes = [
-            self._as_field.get(each) or self._size_of_field(field, each)
-            for field, each in zip(definition.fields, types)
-        ]
+        base = None if parent is None else self._bases.get(parent) or self._base(parent)
+        shapes: list[Shape] = []
+        for each in types:
+            shapes.append(self._as_field.get(each) or self._size_of_field(definition.fields[len(shapes)], each))
         request = self._request(definition, types, shapes, base)
         if self.pool:
             return self._shared(self.pool, type, request, types)
         return self._build(request, type, types, self._place(request))
 
     def _parts_of(self, type: TypeRef, definition: TypeDef, arguments: Arguments) -> _Parts:
+        types = tuple(map(_type_of, definition.fields))
         if not arguments:
-            return definition.base, [field.type for field in definition.fields]
+            return definition.base, types
         check_arguments(definition, arguments)
         base = definition.base and substitute(definition.base, arguments)
-        parts = self.closed_parts[type] = base, [substitute(field.type, arguments) for field in definition.fields]
+        parts = self.closed_parts[type] = base, substitute_all(types, arguments)
         return parts
 
-    def _shared(self, pool: Pool[Shape], type: TypeRef, request: Request, types: list[TypeRef]) -> Shape:
+    def _shared(self, pool: Pool[Shape], type: TypeRef, request: Request, types: Arguments) -> Shape:
         rules = self if request.definition.is_hardware_type else self.rules
         if shape := pool.by_rules(type, request, rules):
             return shape
@@ -236,6 +248,7 @@ class ManagedCalculator:
             base = stop.failure
         if isinstance(base, Failure):
             raise NoLayout(Failure(base.kind, f"base class {short_name(type)}: {base.reason}", base.hint))
+        self._bases[type] = base
         return base
 
     def _size_of_field(self, field: Field, type: TypeRef) -> Shape:
@@ -244,7 +257,7 @@ class ManagedCalculator:
         except NoLayout as stop:
             raise in_field(stop.failure, field, type) from None
 
-    def _enum(self, request: Request, types: list[TypeRef]) -> Shape:
+    def _enum(self, request: Request, types: Arguments) -> Shape:
         definition, value = request.definition, request.shapes[0]
         shape = replace(value)
         slot = Slot(definition.fields[0], types[0], 0, value.size, value.size)
@@ -258,28 +271,34 @@ class ManagedCalculator:
             heap_size=self.heap_size(value.size),
             blittable=value.blittable,
             converted=None if value.blittable else slot,
+            known_padding=0,
         )
         return shape
 
-    def _build(self, request: Request, type: TypeRef, types: list[TypeRef], placement: Placement) -> Shape:
+    def _build(self, request: Request, type: TypeRef, types: Arguments, placement: Placement) -> Shape:
         definition, base = request.definition, request.base
         if definition.kind == "enum":
             return self._enum(request, types)
+        inherited = base.layout if base else None
         slots: list[Slot] = []
-        depth, expanded_fields, leaves_assembly = 0, len(types), False
-        if base and base.layout:
-            slots += base.layout.fields
+        depth, expanded_fields, leaves_assembly, covered = 0, len(types), False, 0
+        has_auto_layout = definition.layout == "auto"
+        if base and inherited:
+            slots += inherited.fields
             depth, leaves_assembly = base.depth, _leaves_assembly(base, definition)
             expanded_fields += base.expanded_fields
+            covered = inherited.size - inherited.padding
         for field, field_type, shape, offset in zip(definition.fields, types, request.shapes, placement.offsets):
-            slots.append(Slot(field, field_type, offset, shape.size, shape.alignment))
+            slots.append(slot := Slot(field, field_type, offset, shape.size, shape.alignment))
+            covered += shape.size
             if shape.is_ref_like and not definition.is_ref:
                 raise cannot_load(f"only a ref struct can hold `{field_name(field.name)}`", field=field.name)
             if shape.kind == "struct":
-                slots[-1].inner = shape.layout
-                depth = max(depth, shape.depth)
+                slot.inner = shape.layout
+                depth = shape.depth if shape.depth > depth else depth
                 expanded_fields += shape.expanded_fields
                 leaves_assembly = leaves_assembly or _leaves_assembly(shape, definition)
+                has_auto_layout = has_auto_layout or shape.has_auto_layout
         check_limits(definition, depth + 1, expanded_fields)
         if count := definition.inline_array or definition.buffer_length:
             slots[0].size, slots[0].count = placement.size, count
@@ -294,12 +313,14 @@ class ManagedCalculator:
             size,
             placement.alignment,
             slots,
-            base.layout if base else None,
+            inherited,
             None if definition.is_ref else heap_size,
             placement.reasons,
             request.blittable,
-            request.converted(slots, base.layout if base else None),
+            request.converted(slots, inherited),
         )
+        if placement.strategy == "auto" and not count:
+            layout.known_padding = size - covered  # none of its own fields overlaps another
         return Shape(
             kind="struct" if is_struct else "class",
             size=placement.size,
@@ -307,7 +328,7 @@ class ManagedCalculator:
             # Although its fields are blittable, a decimal is converted whenever it is itself a field.
             blittable=request.blittable and not definition.is_core("System.Decimal"),
             has_references=request.has_references,
-            has_auto_layout=definition.layout == "auto" or any(map(_has_auto_layout, request.shapes)),
+            has_auto_layout=has_auto_layout,
             needs_eight_bytes=placement.needs_eight_bytes,
             is_simple=request.is_simple,
             is_ref_like=definition.is_ref,

@@ -214,7 +214,7 @@ TypeRef: TypeAlias = Primitive | Pointer | FunctionPointer | ByRef | Array | Par
 
 Arguments: TypeAlias = tuple[TypeRef, ...]
 NamedType: TypeAlias = Link | Instance | TypeDef
-PLAIN = (Primitive, Link, TypeDef)
+PLAIN = frozenset({Primitive, Link, TypeDef})
 """The types that are not built from others, and name no parameter."""
 
 
@@ -234,7 +234,7 @@ def substitute(type: TypeRef, arguments: tuple[TypeRef, ...]) -> TypeRef:
 
 
 def substitute_all(types: Iterable[TypeRef], arguments: Arguments) -> Arguments:
-    return tuple([each if isinstance(each, PLAIN) else substitute(each, arguments) for each in types])
+    return tuple([each if each.__class__ in PLAIN else substitute(each, arguments) for each in types])
 
 
 def head(type: TypeRef) -> TypeRef:

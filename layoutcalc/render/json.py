@@ -1,15 +1,17 @@
 """The JSON that commands print. Its keys are a public contract: docs/commands.md lists them."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import UNSET, Struct
+from msgspec.structs import replace
 
 from layoutcalc.crosscheck.ctypes_check import CtypesCheck
 from layoutcalc.model.errors import Failure
-from layoutcalc.model.layouts import Layout, Slot, TypeLayout
+from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import TypeRef
 from layoutcalc.render.terminal import safe
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 SCHEMA = 1
 
 _BATCH = 64
+_KEPT = 4096
 _encode = msgspec.json.Encoder().encode
 
 
@@ -30,6 +33,34 @@ class _Field(Struct, omit_defaults=True, gc=False):
     size: int
     count: int | None = None
     fields: msgspec.Raw | None = None
+
+
+class _Managed(Struct, gc=False):
+    size: int
+    alignment: int
+    heap_size: int | None
+    padding: int
+    layout: str
+    fields: list[_Field]
+
+
+class _Type(Struct, omit_defaults=True, gc=False):
+    name: str
+    assembly: str
+    kind: str
+    target: str
+    runtime: str
+    measured: bool
+    runtime_marshalling: bool = True
+    managed: object = None
+    native: object = None
+    suspended_size: int | None = None
+    advice: object = UNSET
+    enum_advice: object = UNSET
+    fixed_because: object = UNSET
+    method: object = UNSET
+    variables: object = UNSET
+    gpu: object = UNSET
 
 
 def document(key: str, items: Iterable[object], **head: object) -> Iterator[bytes]:
@@ -61,83 +92,67 @@ class TypeEntries:
         self._suspended_size, self._review, self._pack = suspended_size, review, pack
         self._ctypes = CtypesCheck()
         self._type_names: dict[TypeRef, str] = {}
-        self._nested: dict[Layout, msgspec.Raw] = {}
+        self._where = cache(lambda platform: tuple(platform_keys(platform).values()))
+        self._error = lru_cache(_KEPT)(_error)
+        self._inherited = lru_cache(_KEPT)(self._fields)
+        self._nested = lru_cache(_KEPT)(lambda layout: msgspec.Raw(_encode(self._fields(layout))))
 
     def lines(self, results: Iterable[TypeLayout]) -> bytes:
         return lines(map(self._entry, results))
 
-    def _entry(self, result: TypeLayout) -> dict[str, Any]:
-        managed, native, platform = result.managed, result.native, result.platform
-        module = result.definition.module
-        entry: dict[str, Any] = {
-            "name": result.name,
-            "assembly": module.name,
-            "kind": result.definition.kind,
-            **platform_keys(platform),
-        }
-        if not module.runtime_marshalling:
-            entry["runtime_marshalling"] = False
-        if isinstance(managed, Failure):
-            entry["managed"] = _error(managed)
-        else:
-            entry["managed"] = {
-                "size": managed.size,
-                "alignment": managed.alignment,
-                "heap_size": managed.heap_size,
-                "padding": managed.padding,
-                "layout": managed.strategy,
-                "fields": self._fields(managed),
-            }
-        if isinstance(native, Failure):
-            entry["native"] = _error(native)
-        else:
-            entry["native"] = {
-                "size": native.size,
-                "alignment": native.alignment,
-                "padding": native.padding,
-                "blittable": native.blittable,
-                "not_blittable_because": native.not_blittable_because,
-                "ctypes": self._ctypes.check(result),
-                "fields": self._fields(native),
-            }
-        if suspended := self._suspended_size(result):
-            entry["suspended_size"] = suspended
+    def _entry(self, result: TypeLayout) -> object:
+        definition, managed, native = result.definition, result.managed, result.native
+        target, runtime, is_measured = self._where(result.platform)
+        entry = _Type(
+            result.name,
+            definition.module.name,
+            definition.kind,
+            target,
+            runtime,
+            is_measured,
+            definition.module.runtime_marshalling,
+            self._managed(managed) if isinstance(managed, Layout) else self._error(managed),
+            self._error(native) if isinstance(native, Failure) else self._native(native, result),
+            self._suspended_size(result),
+        )
         if self._review:
             from layoutcalc.render.advice import review_keys
 
-            entry |= review_keys(self._review(result))
+            entry = replace(entry, **review_keys(self._review(result)))
         if self._pack and isinstance(managed, Layout):
             from layoutcalc.render import gpu
 
-            entry["gpu"] = gpu.as_json(self._pack(result, managed))
+            entry.gpu = gpu.as_json(self._pack(result, managed))
         return entry
 
+    def _managed(self, layout: Layout) -> _Managed:
+        fields = self._fields(layout)
+        return _Managed(layout.size, layout.alignment, layout.heap_size, layout.padding, layout.strategy, fields)
+
+    def _native(self, layout: Layout, result: TypeLayout) -> dict[str, object]:
+        return {
+            "size": layout.size,
+            "alignment": layout.alignment,
+            "padding": layout.padding,
+            "blittable": layout.blittable,
+            "not_blittable_because": layout.not_blittable_because,
+            "ctypes": self._ctypes.check(result),
+            "fields": self._fields(layout),
+        }
+
     def _fields(self, layout: Layout) -> list[_Field]:
-        return [
-            _Field(
-                slot.field.name,
-                self._type_names.get(slot.type) or self._type_name(slot),
-                slot.offset,
-                slot.size,
-                slot.count,
-                self._inner(slot) if slot.inner else None,
-            )
-            for slot in layout.fields
-        ]
-
-    def _type_name(self, slot: Slot) -> str:
-        name = self._type_names[slot.type] = slot.type_name
-        return name
-
-    def _inner(self, slot: Slot) -> msgspec.Raw | None:
-        nested = slot.nested
-        if nested is None:
-            return None
-        if nested not in self._nested:
-            self._nested[nested] = msgspec.Raw(_encode(self._fields(nested)))
-        return self._nested[nested]
+        fields = self._inherited(layout.base).copy() if layout.base else []
+        for slot in layout.own_fields:
+            type_name = self._type_names.get(slot.type)
+            if type_name is None:
+                type_name = self._type_names[slot.type] = slot.type_name
+            field = _Field(slot.field.name, type_name, slot.offset, slot.size, slot.count)
+            if slot.inner and (nested := slot.nested):
+                field.fields = self._nested(nested)
+            fields.append(field)
+        return fields
 
 
-def _error(failure: Failure) -> dict[str, str]:
+def _error(failure: Failure) -> msgspec.Raw:
     error = {"error": safe(failure.reason), "cause": failure.kind}
-    return error | {"hint": failure.hint} if failure.hint else error
+    return msgspec.Raw(_encode(error | {"hint": failure.hint} if failure.hint else error))
