@@ -1,6 +1,6 @@
 """A line of why, wherever a layout would surprise. The rules give the reasons; this picks those worth telling."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from layoutcalc.layout.calculator import as_c_sees_it, passes_managed_bytes
 from layoutcalc.model.layouts import Layout, TypeLayout
@@ -17,13 +17,10 @@ def explain(result: TypeLayout, with_native: bool = True) -> list[str]:
         return []
     is_unconverted = with_native and passes_managed_bytes(result) and managed.definition.layout != "auto"
     views = [managed, native] if isinstance(native, Layout) and not is_unconverted else [managed]
-    told: dict[tuple[str, str], str] = {}
+    reasons: list[tuple[str, Reason]] = []
     for view in views:
-        for path, reason in _reasons(view, "", view, set()):
-            # Both views meet the same rules of C, and one telling will do.
-            told.setdefault((path, reason.template), f"in `{path}`, {reason}" if path else str(reason))
-    own = [line for (path, _), line in told.items() if not path]
-    nested = [line for (path, _), line in told.items() if path]
+        _gather(reasons, view, "", view, set())
+    own, nested = _told(reasons) if reasons else ([], [])
     lines = [*own, *_captured(managed), *nested[:_MOST_NESTED]]
     if len(nested) > _MOST_NESTED:
         lines.append(f"{len(nested) - _MOST_NESTED:,} more lie in nested structs; name one with --type")
@@ -34,17 +31,29 @@ def explain(result: TypeLayout, with_native: bool = True) -> list[str]:
     return lines
 
 
-def _reasons(layout: Layout, path: str, holder: Layout, seen: set[Layout]) -> Iterator[tuple[str, Reason]]:
-    """Its own, then those of each struct in it, at the first field that has that type."""
+def _gather(found: list[tuple[str, Reason]], layout: Layout, path: str, holder: Layout, seen: set[Layout]) -> None:
+    """Its own reasons, then those of each struct in it, at the first field that has that type."""
     for reason in layout.reasons:
         if reason.in_holders == "always":
-            yield "", reason
+            found.append(("", reason))
         elif not path or _matters(reason, layout, holder):
-            yield path, reason
+            found.append((path, reason))
     for slot in layout.fields:
         if slot.inner and slot.inner not in seen:
             seen.add(slot.inner)
-            yield from _reasons(slot.inner, f"{path}.{field_name(slot.name)}".removeprefix("."), layout, seen)
+            _gather(found, slot.inner, f"{path}.{field_name(slot.name)}".removeprefix("."), layout, seen)
+
+
+def _told(reasons: Sequence[tuple[str, Reason]]) -> tuple[list[str], list[str]]:
+    """Of the type itself, and of the structs in it. Both views meet the same rules of C, and one telling will do."""
+    own: dict[str, str] = {}
+    nested: dict[tuple[str, str], str] = {}
+    for path, reason in reasons:
+        if path:
+            nested.setdefault((path, reason.template), f"in `{path}`, {reason}")
+        else:
+            own.setdefault(reason.template, str(reason))
+    return list(own.values()), list(nested.values())
 
 
 def _matters(reason: Reason, nested: Layout, holder: Layout) -> bool:
@@ -54,6 +63,6 @@ def _matters(reason: Reason, nested: Layout, holder: Layout) -> bool:
     return bool(holder.padding if reason.in_holders == "if padded" else nested.padding)
 
 
-def _captured(layout: Layout) -> Iterator[str]:
-    if fields := [slot.field for slot in layout.own_fields if slot.field.name.endswith(">P")]:
-        yield str(Reason(_CAPTURED, fields))
+def _captured(layout: Layout) -> list[str]:
+    fields = [field for field in layout.definition.fields if field.name[-2:] == ">P"]
+    return [str(Reason(_CAPTURED, fields))] if fields else []

@@ -20,5 +20,5 @@ class Reason(Struct):
     """For a framework type, when the reason is told of a type that holds it: by default, if it has padding itself."""
 
     def __str__(self) -> str:
-        names = some_of([f"`{field_name(field.name)}`" for field in self.fields], _MOST_NAMES)
-        return self.template.format(*self.values, fields=names)
+        names = self.fields and some_of([f"`{field_name(field.name)}`" for field in self.fields], _MOST_NAMES)
+        return self.template.format(*self.values, fields=names or "")

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby, pairwise
 from string import ascii_letters
 
@@ -81,6 +81,7 @@ def _with_overlaps(held: Sequence[Run], size: int) -> list[Run]:
     return runs
 
 
+@lru_cache(maxsize=1024)
 def letter(index: int) -> str:
     return _MARKS[index % len(ascii_letters) if index >= 0 else index]
 

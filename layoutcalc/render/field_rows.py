@@ -1,8 +1,9 @@
 """A type's fields as rows in memory order, with its header, its padding and the fields of its nested structs."""
 
-from collections.abc import Sequence
-from functools import cache
-from itertools import count
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import repeat
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -15,9 +16,12 @@ from layoutcalc.render.byte_map import PADDING
 Span = tuple[int, int] | None
 NO_FIELD = -3
 """The `field` of a header's row, and of one that marks a cache line."""
+_AT_THE_START = -1
+_STRUCTS_KEPT = 4096
+_offset = attrgetter("offset")
 
 
-class Row(Struct, frozen=True, array_like=True, omit_defaults=True):
+class Row(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     spans: tuple[Span, ...]
     """Offset and size in each view. A cache line's row has none."""
     name: str
@@ -31,83 +35,86 @@ class Row(Struct, frozen=True, array_like=True, omit_defaults=True):
 class RowMaker:
     def __init__(self, deepest: int) -> None:
         self._deepest = deepest
-        self._opens = cache(_is_worth_opening)
+        self._opens = lru_cache(_STRUCTS_KEPT)(_is_worth_opening)
+        self._nested = lru_cache(_STRUCTS_KEPT)(self._rows_within)
         self._type_names: dict[TypeRef, str] = {}
 
     def rows(self, views: Sequence[Layout], platform: Platform) -> tuple[Row, ...]:
         line = platform.target.cache_line
-        rows = list(_header(len(views), platform)) if views[0].definition.kind == "class" else []
-        self._add(rows, views, [0] * len(views), 0, None, line)
+        rows = self._rows(views, (0,) * len(views), 0, None, line)
+        if views[0].definition.kind == "class":
+            rows[:0] = _header(len(views), platform)
         return tuple(_with_cache_lines(rows, line) if views[0].size >= line else rows)
 
-    def _add(
-        self,
-        rows: list[Row],
-        views: Sequence[Layout | None],
-        origins: Sequence[int],
-        depth: int,
-        within: int | None,
-        line: int,
-    ) -> None:
-        first = next(filter(None, views))
-        slots, owners = first.fields, _owners(first)
-        padding = _Padding(views, origins, depth) if any(view.padding for view in views if view) else None
-        rows += padding.after([(origin, 0) for origin in origins]) if padding else ()
-        columns = [
-            [(origin + slot.offset, slot.size) for slot in view.fields] if view else [None] * len(slots)
-            for view, origin in zip(views, origins)
-        ]
-        furthest, reach = "", 0
-        for offset, index, spans in sorted(zip([slot.offset for slot in slots], count(), zip(*columns))):
-            slot = slots[index]
+    def _rows(
+        self, views: Sequence[Layout | None], origins: Sequence[int], depth: int, within: int | None, line: int
+    ) -> list[Row]:
+        first = views[0] or next(filter(None, views))
+        slots, owners = first.fields, _owners(first) if first.base else ()
+        order = sorted(range(len(slots)), key=list(map(_offset, slots)).__getitem__)
+        all_spans = list(zip(*map(_spans, views, origins, repeat(len(slots)))))
+        paddings = _paddings(views, origins, order, depth)
+        rows = [paddings[_AT_THE_START]] if _AT_THE_START in paddings else []
+        furthest, reach, inherited = "", 0, len(owners)
+        for index in order:
+            slot, spans = slots[index], all_spans[index]
             name = field_name(slot.field.name)
-            if offset < reach:
+            if slot.offset < reach:
                 remark = f"overlaps {furthest}"
-            elif index < len(owners):
+            elif index < inherited:
                 remark = owners[index]
             else:
                 span = spans[0]
                 remark = "crosses a cache line" if span and span[1] <= line < span[0] % line + span[1] else ""
-            if offset + slot.size > reach:
-                furthest, reach = name, offset + slot.size
+            if slot.offset + slot.size > reach:
+                furthest, reach = name, slot.offset + slot.size
             if slot.count and first is views[0]:
                 name += f"[{slot.count}]"
             field = index if within is None else within
             rows.append(
                 Row(spans, name, field, self._type_names.get(slot.type) or self._type_name(slot), depth, remark)
             )
-            if depth < self._deepest and (slot.inner or len(views) > 1):
-                nested = [view.fields[index].nested if view else None for view in views]
-                if any(map(self._opens, filter(None, nested))):
-                    self._add(rows, nested, [span[0] if span else 0 for span in spans], depth + 1, field, line)
-            if padding and padding.is_left:
-                rows += padding.after(spans)
+            if (slot.inner or len(views) > 1) and depth < self._deepest:
+                rows += self._nested(
+                    tuple([view and view.fields[index].nested for view in views]), spans, depth, field, line
+                )
+            if index in paddings:
+                rows.append(paddings[index])
+        return rows
+
+    def _rows_within(
+        self, nested: tuple[Layout | None, ...], spans: tuple[Span, ...], depth: int, field: int, line: int
+    ) -> Sequence[Row]:
+        if not any(map(self._opens, nested)):
+            return ()
+        return self._rows(nested, [span[0] if span else 0 for span in spans], depth + 1, field, line)
 
     def _type_name(self, slot: Slot) -> str:
         name = self._type_names[slot.type] = slot.type_name
         return name
 
 
-class _Padding:
-    """Hands out each view's gaps as the fields before them go by."""
+def _spans(view: Layout | None, origin: int, count: int) -> Iterable[Span]:
+    if view is None:
+        return repeat(None, count)
+    return [(origin + slot.offset, slot.size) for slot in view.fields]
 
-    def __init__(self, views: Sequence[Layout | None], origins: Sequence[int], depth: int) -> None:
-        self._depth = depth
-        self._holes = [
-            {origin + start: length for start, length in gaps(view.fields, view.size)} if view else {}
-            for view, origin in zip(views, origins)
-        ]
-        self.is_left = any(self._holes)
 
-    def after(self, spans: Sequence[Span]) -> list[Row]:
-        found = [
-            (end, holes.pop(end)) if span and (end := span[0] + span[1]) in holes else None
-            for span, holes in zip(spans, self._holes)
-        ]
-        if not any(found):
-            return []
-        self.is_left = any(self._holes)
-        return [Row(tuple(found), "(padding)", PADDING, "", self._depth)]
+def _paddings(
+    views: Sequence[Layout | None], origins: Sequence[int], order: Sequence[int], depth: int
+) -> dict[int, Row]:
+    """By the index of the first field that ends where the padding starts."""
+    found: dict[int, list[Span]] = {}
+    for column, view in enumerate(views):
+        if view and view.padding:
+            slots = view.fields
+            before = {slots[index].offset + slots[index].size: index for index in reversed(order)}
+            before[0] = _AT_THE_START
+            for start, length in gaps(slots, view.size):
+                found.setdefault(before[start], [None] * len(views))[column] = (origins[column] + start, length)
+    return (
+        {index: Row(tuple(spans), "(padding)", PADDING, "", depth) for index, spans in found.items()} if found else {}
+    )
 
 
 @cache
@@ -132,13 +139,13 @@ def _with_cache_lines(rows: Sequence[Row], line: int) -> list[Row]:
     return marked
 
 
-def _is_worth_opening(layout: Layout) -> bool:
+def _is_worth_opening(layout: Layout | None) -> bool:
     """The private fields of a Guid or a DateTime say nothing unless they hide padding."""
-    return bool(layout.fields) and (not layout.definition.module.in_catalogue or _hides_padding(layout))
+    return bool(layout and layout.fields and (not layout.definition.module.in_catalogue or _hides_padding(layout)))
 
 
 def _hides_padding(layout: Layout) -> bool:
-    return layout.padding > 0 or any(slot.nested and _is_worth_opening(slot.nested) for slot in layout.fields)
+    return layout.padding > 0 or any(_is_worth_opening(slot.nested) for slot in layout.fields)
 
 
 def _owners(layout: Layout) -> list[str]:

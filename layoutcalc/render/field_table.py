@@ -1,48 +1,49 @@
 """The table of a type's fields as text. On a colour terminal it is a tree, in the colours of the byte map."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
-from itertools import repeat
+from functools import cache, partial
+from operator import attrgetter
 
 from layoutcalc.render.byte_map import PADDING, ByteMap, colour_of, letter
 from layoutcalc.render.field_rows import Row
 from layoutcalc.render.terminal import Screen, cell_width, safe
 
 _SHORTEST_TYPE = 16
-_ROWS_KEPT = 1 << 14
+_name, _size = attrgetter("name"), attrgetter("size")
 
 
 class FieldTable:
-    """Headers, inherited fields and common structs repeat from type to type, so each row is worded once."""
-
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
         self._heads = cache(self._word_heads)
-        self._row = lru_cache(_ROWS_KEPT)(self._word_row)
-        self._figures = cache(_figures)
+        self._figures = cache(lambda digits: cache(partial(_figures, digits=digits)))
 
     def lines(self, rows: Sequence[Row], views: Sequence[ByteMap]) -> list[str]:
-        digits = max(len("size"), len(str(max([view.size for view in views]))))
-        guides = _tree(rows) if self._screen.draws_lines else repeat(None)
-        heads = self._heads(tuple([view.name for view in views]), digits)
-        return [*heads, *map(self._row, rows, guides, repeat(digits))]
+        screen, digits = self._screen, _digits(max(map(_size, views)))
+        figures_of, lines = self._figures(digits), [*self._heads(tuple(map(_name, views)), digits)]
+        width = screen.width - len(figures_of((None,) * len(views))) - len("  a  ")
+        for row, guide in zip(rows, _tree(rows) if screen.draws_lines else ["  " * row.depth for row in rows]):
+            if not row.spans:
+                rule = ("\N{BOX DRAWINGS LIGHT HORIZONTAL}" if screen.draws_lines else "-") * 6
+                lines.append(screen.line(f"  {rule} {row.name} {rule}", "quiet"))
+                continue
+            figures, label = figures_of(row.spans), _label(row, width - 2 * row.depth)
+            key = " " if row.depth or row.field < 0 else letter(row.field)
+            lines.append(
+                _coloured(row, figures, key, guide, label, screen)
+                if screen.colour
+                else f"{figures}  {key}  {guide}{label}"
+            )
+        return lines
 
     def _word_heads(self, names: tuple[str, ...], digits: int) -> list[str]:
         columns = _figures((("offset", "size"),), digits)
         above = ["".join(name.rjust(len(columns)) for name in names)] if len(names) > 1 else []
         return [self._screen.line(each, "heading") for each in (*above, f"{columns * len(names)}     field")]
 
-    def _word_row(self, row: Row, guide: str | None, digits: int) -> str:
-        screen = self._screen
-        if not row.spans:
-            rule = ("\N{BOX DRAWINGS LIGHT HORIZONTAL}" if screen.draws_lines else "-") * 6
-            return screen.line(f"  {rule} {row.name} {rule}", "quiet")
-        figures, guide = self._figures(row.spans, digits), "  " * row.depth if guide is None else guide
-        key = letter(row.field) if row.field >= 0 and not row.depth else " "
-        label = safe(_label(row, screen.width - len(figures) - len("  a  ") - len(guide)))
-        return (
-            _coloured(row, figures, key, guide, label, screen) if screen.colour else f"{figures}  {key}  {guide}{label}"
-        )
+
+def _digits(size: int) -> int:
+    return len("size") if size < 10_000 else len(str(size))
 
 
 def _figures(spans: Sequence[tuple[object, object] | None], digits: int) -> str:
@@ -53,13 +54,11 @@ def _figures(spans: Sequence[tuple[object, object] | None], digits: int) -> str:
 def _label(row: Row, room: int) -> str:
     """The type is cut short before the name is."""
     tail = f"{row.name}  ({row.remark})" if row.remark else row.name
-    if not row.type:
-        return tail
-    whole = f"{row.type} {tail}"
-    if cell_width(whole) <= room:
-        return whole
-    room = max(room - cell_width(tail) - 1, _SHORTEST_TYPE)
-    return whole if cell_width(row.type) <= room else f"{row.type[: room - 3]}... {tail}"
+    whole = f"{row.type} {tail}" if row.type else tail
+    if row.type and cell_width(whole) > room:
+        room = max(room - cell_width(tail) - 1, _SHORTEST_TYPE)
+        whole = whole if cell_width(row.type) <= room else f"{row.type[: room - 3]}... {tail}"
+    return safe(whole)
 
 
 def _coloured(row: Row, figures: str, key: str, guide: str, label: str, screen: Screen) -> str:

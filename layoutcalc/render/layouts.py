@@ -6,7 +6,6 @@ from itertools import groupby
 from operator import attrgetter
 
 from layoutcalc.crosscheck.ctypes_check import AGREES, CtypesCheck
-from layoutcalc.model.errors import Failure
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import display_name
 from layoutcalc.model.platforms import Platform, host_target
@@ -14,6 +13,8 @@ from layoutcalc.render import byte_map
 from layoutcalc.render.detail import Detail, Details, Line, declared_at
 from layoutcalc.render.field_table import FieldTable
 from layoutcalc.render.terminal import Screen, count, name_platforms
+
+_platform = attrgetter("platform")
 
 
 class LayoutText:
@@ -43,18 +44,23 @@ class LayoutText:
         return alike.items()
 
     def _lines(self, detail: Detail, group: Sequence[TypeLayout], same_type: Sequence[TypeLayout]) -> list[str]:
-        screen, first = self._screen, group[0]
-        said = [declared_at(first), *detail.summary, *self._box(group), self._cross_check(group), *detail.why]
-        if isinstance(first.managed, Failure):
+        first, definition = group[0], group[0].definition
+        said = [declared_at(first), *detail.summary]
+        if definition.is_value_type and not self._details.suspended_size(first):
+            said += self._box(group)
+        if isinstance(first.native, Layout) and not self._details.pack:
+            said.append(self._cross_check(group))
+        said += detail.why
+        if not isinstance(first.managed, Layout):
             loads_on = [each.platform for each in same_type if isinstance(each.managed, Layout)]
             said.append(Line("", f"it loads on {name_platforms(loads_on)}") if loads_on else None)
-        kind = f"{'ref ' if first.definition.is_ref else ''}{first.definition.kind}"
-        title = f"{kind} {display_name(first.name)} on {self._name(tuple([each.platform for each in group]))}"
-        lines = [*screen.wrapped("", title, "heading", indent=4), *map(self._wrapped, filter(None, said))]
+        kind = f"{'ref ' if definition.is_ref else ''}{definition.kind}"
+        title = f"{kind} {display_name(first.name)} on {self._name(tuple(map(_platform, group)))}"
+        lines = [*self._screen.wrapped("", title, "heading", indent=4), *map(self._wrapped, filter(None, said))]
         if detail.views:
             lines += ["", *self._table.lines(detail.rows, detail.views)]
-        if detail.views and isinstance(first.managed, Layout) and first.managed.fields:
-            lines += ["", *self._picture(detail.views)]
+            if isinstance(first.managed, Layout) and first.managed.fields:
+                lines += ["", *self._picture(detail.views)]
         return [*lines, "", *map(self._wrapped, detail.advice)] if detail.advice else lines
 
     def _wrap(self, line: Line) -> str:
@@ -64,8 +70,6 @@ class LayoutText:
 
     def _box(self, group: Sequence[TypeLayout]) -> Iterator[Line]:
         """A box is larger on 64-bit, which should not keep two platforms from agreeing on the struct."""
-        if not group[0].definition.is_value_type or self._details.suspended_size(group[0]):
-            return
         sizes: dict[int, list[Platform]] = {}
         for each in group:
             if isinstance(each.managed, Layout) and each.managed.heap_size:
@@ -74,9 +78,7 @@ class LayoutText:
             where = f" on {name_platforms(platforms)}" if len(sizes) > 1 else ""
             yield Line("boxed", f"{count(size, 'byte')} of heap{where}")
 
-    def _cross_check(self, group: Sequence[TypeLayout]) -> Line | None:
-        if self._details.pack or not isinstance(group[0].native, Layout):
-            return None
+    def _cross_check(self, group: Sequence[TypeLayout]) -> Line:
         verdicts = [(self._ctypes.check(each), each.platform) for each in group]
         verdict, platform = min(verdicts, key=lambda pair: (pair[1].target is not host_target(), pair[0] == AGREES))
         text = f"{verdict.verdict}: {verdict.reason}" if verdict.reason else verdict.verdict

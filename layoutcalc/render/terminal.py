@@ -49,19 +49,19 @@ class Screen(Struct, frozen=True):
 
         return Style.parse(f"black on {style}" if is_block else style).render(text, color_system=ColorSystem.STANDARD)
 
-    def wrapped(self, lead: str, text: str, tone: Tone | None = None, indent: int | None = None) -> Iterator[str]:
+    def wrapped(self, lead: str, text: str, tone: Tone | None = None, indent: int | None = None) -> list[str]:
         """Text after a label, with later lines under its start. A long word is left whole."""
-        line, has_word = lead, False
-        if cell_width(lead + text) > self.width:
-            for word in safe(text).split(" "):
-                if has_word and cell_width(f"{line} {word}") > self.width:
-                    yield self.line(line, tone)
-                    line, has_word = " " * (len(lead) if indent is None else indent), False
-                line += f" {word}" if has_word else word
-                has_word = True
-        else:
-            line += text
-        yield self.line(line, tone)
+        if cell_width(lead + text) <= self.width:
+            return [self.line(lead + text, tone)]
+        line, *words = safe(text).split(" ")
+        line, lines = lead + line, []
+        for word in words:
+            if cell_width(longer := f"{line} {word}") <= self.width:
+                line = longer
+            else:
+                lines.append(self.line(line, tone))
+                line = " " * (len(lead) if indent is None else indent) + word
+        return [*lines, self.line(line, tone)]
 
     def table(self, heads: Sequence[str], rows: Iterable[Sequence[str]], right: Iterable[int] = ()) -> Iterator[str]:
         """Columns two spaces apart. Those in `right` are aligned right; the last may run on."""
