@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from layoutcalc.analysis.spacing import spacing_in
@@ -21,7 +21,7 @@ from layoutcalc.sources.selection import matches
 from layoutcalc.syntax.arithmetic import RANGES
 
 if TYPE_CHECKING:
-    from layoutcalc.model.methods import Import
+    from layoutcalc.interop.reach import Roots
 
 Item = TypeVar("Item")
 
@@ -37,7 +37,7 @@ _UNDERLYING = [PRIMITIVES[keyword] for keyword in ("byte", "sbyte", "short", "us
 class _Evidence(NamedTuple):
     """What the inputs tell of their contracts, whatever the platform."""
 
-    calls: "Sequence[Import]"
+    in_calls: "Roots"
     mirrors: Sequence[TypeDef]
     explicit: Sequence[TypeDef]
 
@@ -122,18 +122,18 @@ class Restraints:
         overlaid = (each for each in self._within(evidence.explicit) if each.layout != "explicit")
         found |= dict.fromkeys(overlaid, "it lies at a declared offset in an explicit type")
         found |= dict.fromkeys(self._within(evidence.mirrors), _IS_A_MIRROR)
-        if evidence.calls:
+        if evidence.in_calls:
             from layoutcalc.interop.reach import reached_types
 
-            for type, call in reached_types(evidence.calls, self._calculator.platform).items():
-                method = f"the import {simple_name(plain_name(call.owner))}.{call.name}" if call.name else _OTHER_CALL
-                found[head(type)] = f"{method} hands it to native code"
+            reached = reached_types(evidence.in_calls, self._calculator.platform)
+            found |= {head(type): _handed_over_by(call.owner, call.name) for type, call in reached.items()}
         return found
 
     @cached_property
     def _evidence(self) -> _Evidence:
         if self._beside:
             return self._beside._evidence
+        from layoutcalc.interop.reach import types_named
         from layoutcalc.model.methods import Argument, Import, Signature
 
         calls = [each for library in self._libraries for each in _unless_damaged(library.imports)]
@@ -144,7 +144,7 @@ class Restraints:
         listed = self._listed()
         mirrors = [each for each in listed if not _is_auto_class(each)] if calls else []
         return _Evidence(
-            calls,
+            types_named(calls),
             [each for each in mirrors if _NAMED_FOR_C.search(each.name)],
             [each for each in listed if each.layout == "explicit"],
         )
@@ -156,6 +156,12 @@ class Restraints:
         """Those that native code can see, and all that they hold in place."""
         shapes = (self._calculator.instance(each, ()) for each in definitions if not _is_auto_class(each))
         return [held.definition for shape in shapes if isinstance(shape, Shape) for held in layouts_within(shape)]
+
+
+@lru_cache(maxsize=4096)
+def _handed_over_by(owner: str, name: str) -> str:
+    method = f"the import {simple_name(plain_name(owner))}.{name}" if name else _OTHER_CALL
+    return f"{method} hands it to native code"
 
 
 def _unless_damaged(read: Callable[[], Sequence[Item]]) -> Sequence[Item]:

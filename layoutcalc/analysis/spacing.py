@@ -1,6 +1,7 @@
 """Cache lines: the padding that keeps fields on different ones, and whether two fields can ever share one."""
 
 import re
+from functools import lru_cache
 from itertools import groupby, pairwise
 
 from layoutcalc.interop.names import words
@@ -45,6 +46,7 @@ def _could_be_spacing(slot: Slot) -> bool:
     return _is_named_as_spacing(simple_name(definition.name))
 
 
+@lru_cache(maxsize=4096)
 def _is_named_as_spacing(name: str) -> bool:
     """By a whole word, as `padBefore` and `CacheLine` are, and `paddle` and `leftGamePad` are not."""
     pairs = pairwise(("", *words(name)))

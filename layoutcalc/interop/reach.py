@@ -1,6 +1,6 @@
 """The types that native code can see through a library's imports. No header is needed to tell."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import NoLayout
@@ -8,8 +8,19 @@ from layoutcalc.model.methods import Import, Signature
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import Instance, NamedType, Resolved, TypeRef, parts, resolve, substitute
 
+Roots = Sequence[tuple[TypeRef, Import]]
 
-def reached_types(imports: Iterable[Import], platform: Platform) -> dict[NamedType, Import]:
+
+def types_named(imports: Iterable[Import]) -> Roots:
+    """Those in their signatures, each with the first import that has it."""
+    named: dict[TypeRef, Import] = {}
+    for imported in imports:
+        for type in reversed(list(_types_of(imported.signature))):
+            named.setdefault(type, imported)
+    return list(named.items())
+
+
+def reached_types(roots: Roots, platform: Platform) -> dict[NamedType, Import]:
     """Each struct, class, enum and delegate, with the first import that reaches it.
 
     It follows pointers, arrays, callbacks, and the fields of structs and layout classes. A type is given as its
@@ -17,8 +28,8 @@ def reached_types(imports: Iterable[Import], platform: Platform) -> dict[NamedTy
     """
     reached: dict[NamedType, Import] = {}
     seen: set[TypeRef] = set()
-    for imported in imports:
-        waiting = [(type, 0) for type in _types_of(imported.signature)]
+    for root, imported in roots:
+        waiting = [(root, 0)]
         while waiting:
             type, nesting = waiting.pop()
             # A generic struct can point to ever deeper instantiations of itself.

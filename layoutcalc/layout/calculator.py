@@ -27,9 +27,9 @@ class Calculator:
 
     def share_with(self, other: "Calculator") -> None:
         """From now on, a layout that comes out the same for both, or for any that the other shares with, is one."""
-        self.managed.pool = other.managed.pool = other.managed.pool or Pool()
+        self.managed.share_with(other.managed)
         self.native.pool = other.native.pool = other.native.pool or Pool()
-        self._names, self.managed.closed_parts = other._names, other.managed.closed_parts
+        self._names = other._names
 
     def forget(self) -> None:
         """Frees the layouts so far. Any that is needed again is worked out again."""

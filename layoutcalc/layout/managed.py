@@ -6,6 +6,7 @@ from functools import cache
 from operator import attrgetter
 from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from layoutcalc.layout import aot, clr, extended, mono
@@ -53,6 +54,16 @@ _Parts = tuple[TypeRef | None, Arguments]
 _type_of = attrgetter("type")
 
 
+class _Precedent(Struct):
+    """A result, and all that went into it which another platform with the same rules might see otherwise."""
+
+    shape: Shape
+    parent: TypeRef | None
+    base: Shape | None
+    looked_up: Sequence[tuple[TypeRef, Shape]]
+    is_wide: bool
+
+
 class ManagedCalculator:
     def __init__(self, platform: Platform, vector_width: int | None = None) -> None:
         self.platform = platform
@@ -63,6 +74,8 @@ class ManagedCalculator:
         facts = (target.runs_mono, target.pointer, target.is_x86, target.needs_eight_byte_alignment)
         self.rules = sys.intern(f"{platform.runtime.name} {facts}")
         """Equal for platforms that place the same fields alike, but for the processor's own types."""
+        self._precedents: dict[TypeRef, list[_Precedent]] = {}
+        self._has_peers = False
         self._vector_bytes = platform.vector_bytes(vector_width)
         self._memo = Memo(self._work_out, _CONTAINS_ITSELF)
         self.instance = self._memo.get
@@ -78,9 +91,16 @@ class ManagedCalculator:
             if primitive not in (VOID, STRING, OBJECT):
                 self._as_field[primitive] = self._scalar(primitive.size or pointer, primitive not in (BOOL, CHAR))
 
+    def share_with(self, other: "ManagedCalculator") -> None:
+        self.pool = other.pool = other.pool or Pool()
+        self.closed_parts = other.closed_parts
+        if other.rules == self.rules:
+            self._precedents, self._has_peers, other._has_peers = other._precedents, True, True
+
     def forget(self) -> None:
         self._memo.forget()
         self._bases.clear()
+        self._precedents.clear()
         if self.pool:
             self.pool.forget()
         self._as_field = {type: shape for type, shape in self._as_field.items() if isinstance(type, Primitive)}
@@ -159,8 +179,7 @@ class ManagedCalculator:
         return _scalar(size, blittable, needs_eight_bytes)
 
     def _first_use(self, type: TypeRef) -> Shape:
-        named = head(type)
-        if (isinstance(named, Link) and named.is_reference) or isinstance(named, Array):
+        if _is_known_reference(type):
             return self._reference
         pointer, runtime = self._pointer, self.platform.runtime
         if isinstance(type, (Pointer, FunctionPointer)):
@@ -185,8 +204,11 @@ class ManagedCalculator:
         return shape
 
     def _work_out(self, definition: TypeDef, arguments: Arguments) -> Shape:
-        self._check_declaration(definition, arguments)
         type = Instance(definition, arguments) if arguments else definition
+        for precedent in self._precedents.get(type, ()):
+            if self._follows(precedent, definition):
+                return precedent.shape
+        self._check_declaration(definition, arguments)
         parent, types = self.closed_parts.get(type) or self._parts_of(type, definition, arguments)
         if parent is None and definition.is_com_import and self.platform.runtime.com_classes_are_proxies:
             parent = mono.COM_OBJECT
@@ -195,9 +217,30 @@ class ManagedCalculator:
         for each in types:
             shapes.append(self._as_field.get(each) or self._size_of_field(definition.fields[len(shapes)], each))
         request = self._request(definition, types, shapes, base)
-        if self.pool:
-            return self._shared(self.pool, type, request, types)
-        return self._build(request, type, types, self._place(request))
+        placement = self._place(request)
+        if self.pool is None:
+            return self._build(request, type, types, placement)
+        exchange = (self._pointer, placement, request, self.heap_size(placement.size))
+        shape = self.pool.find(type, exchange)
+        shape = shape or self.pool.add(type, exchange, self._build(request, type, types, placement))
+        if self._has_peers and not definition.is_hardware_type:
+            looked_up = [each for each in zip(types, shapes) if _takes_a_lookup(each[0])]
+            is_wide = self.platform.charset_is_wide(definition.charset)
+            self._precedents.setdefault(type, []).append(_Precedent(shape, parent, base, looked_up, is_wide))
+        return shape
+
+    def _follows(self, precedent: _Precedent, definition: TypeDef) -> bool:
+        """Whether the rules would be asked the same here."""
+        try:
+            for type, shape in precedent.looked_up:
+                if self.as_field(type) is not shape:
+                    return False
+            parent = precedent.parent
+            if parent and (self._bases.get(parent) or self._base(parent)) is not precedent.base:
+                return False
+        except NoLayout:
+            return False
+        return self.platform.charset_is_wide(definition.charset) == precedent.is_wide
 
     def _parts_of(self, type: TypeRef, definition: TypeDef, arguments: Arguments) -> _Parts:
         types = tuple(map(_type_of, definition.fields))
@@ -207,15 +250,6 @@ class ManagedCalculator:
         base = definition.base and substitute(definition.base, arguments)
         parts = self.closed_parts[type] = base, substitute_all(types, arguments)
         return parts
-
-    def _shared(self, pool: Pool[Shape], type: TypeRef, request: Request, types: Arguments) -> Shape:
-        rules = self if request.definition.is_hardware_type else self.rules
-        if shape := pool.by_rules(type, request, rules):
-            return shape
-        placement = self._place(request)
-        answer = (placement, self._pointer, self.heap_size(placement.size))
-        shape = pool.by_answer(type, request, answer, rules)
-        return shape or pool.add(type, request, answer, self._build(request, type, types, placement), rules)
 
     def _check_declaration(self, definition: TypeDef, arguments: Arguments) -> None:
         if definition.unknown_because:
@@ -339,6 +373,15 @@ class ManagedCalculator:
             depth=depth + 1,
             expanded_fields=expanded_fields,
         )
+
+
+def _is_known_reference(type: TypeRef) -> bool:
+    named = head(type)
+    return named.is_reference if isinstance(named, Link) else isinstance(named, Array)
+
+
+def _takes_a_lookup(type: TypeRef) -> bool:
+    return not (isinstance(type, Primitive) or _is_known_reference(type))
 
 
 def _place_enum(request: Request) -> Placement:

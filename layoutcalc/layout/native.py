@@ -82,11 +82,11 @@ class NativeCalculator:
         placed = self._place(shape, fields, base, self._platform)
         note_alignment(definition, fields, placed)
         placed.reasons += charset_reasons(definition, fields, self._platform)
-        if self.pool and (result := self.pool.by_answer(managed, (fields, base), placed)):
+        if self.pool and (result := self.pool.find(managed, (placed, fields, base))):
             return result
         result = self._build(shape.request, managed, fields, base, placed)
         result.size_as_base = placed.size_as_base or placed.size
-        return self.pool.add(managed, (fields, base), placed, result) if self.pool else result
+        return self.pool.add(managed, (placed, fields, base), result) if self.pool else result
 
     def _check_parameters(self, request: Request, managed: Layout) -> None:
         runtime = self._platform.runtime

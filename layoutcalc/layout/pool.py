@@ -3,43 +3,24 @@
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
-from msgspec import Struct
-
 Result = TypeVar("Result")
 
 
-class _Variant(Struct, Generic[Result]):
-    request: object
-    answer: object
-    result: Result
-    rules: tuple[Hashable, ...]
-    """Each set of rules that has been seen to give this answer."""
-
-
 class Pool(Generic[Result]):
-    """For each type, the results so far: what was asked of the rules, what they answered, and what was built of it."""
+    """For each type, the results so far, each with what the rules were asked and what they answered."""
 
     def __init__(self) -> None:
-        self._variants: dict[Hashable, list[_Variant[Result]]] = {}
+        self._variants: dict[Hashable, list[tuple[object, Result]]] = {}
 
     def forget(self) -> None:
         self._variants.clear()
 
-    def by_rules(self, key: Hashable, request: object, rules: Hashable) -> Result | None:
-        """The result that the same rules have given for an equal request."""
-        for each in self._variants.get(key, ()):
-            if rules in each.rules and each.request == request:
-                return each.result
+    def find(self, key: Hashable, exchange: object) -> Result | None:
+        for known, result in self._variants.get(key, ()):
+            if known == exchange:
+                return result
         return None
 
-    def by_answer(self, key: Hashable, request: object, answer: object, rules: Hashable = None) -> Result | None:
-        """The result of other rules that have given an equal answer."""
-        for each in self._variants.get(key, ()):
-            if each.answer == answer and each.request == request:
-                each.rules += () if rules in each.rules else (rules,)
-                return each.result
-        return None
-
-    def add(self, key: Hashable, request: object, answer: object, result: Result, rules: Hashable = None) -> Result:
-        self._variants.setdefault(key, []).append(_Variant(request, answer, result, (rules,)))
+    def add(self, key: Hashable, exchange: object, result: Result) -> Result:
+        self._variants.setdefault(key, []).append((exchange, result))
         return result

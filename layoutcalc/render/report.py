@@ -5,8 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
-from operator import itemgetter
+from functools import cache, lru_cache
+from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -80,14 +80,13 @@ def _figures(row: Row) -> tuple[object, ...]:
         savings = f"{about * bool(row.heap_savings)}{row.heap_savings:,}"
         savings = f"({savings})" if row.is_risky and row.heap_savings else savings
         return f"{row.count:,}", f"{about}{row.heap_bytes:,}", savings, row.size or "-"
-    figures = (
-        row.size,
-        row.heap_size,
-        row.native_size,
-        row.padding,
-        f"({row.savings})" if row.is_risky else row.savings,
-    )
-    return (*["-" if each is None else each for each in figures], _BLITTABLE[row.blittable])
+    saves = f"({row.savings})" if row.savings and row.is_risky else row.savings
+    return _with_dashes(row.size, row.heap_size, row.native_size, row.padding, saves, _BLITTABLE[row.blittable])
+
+
+@lru_cache(maxsize=4096)
+def _with_dashes(*figures: object) -> tuple[object, ...]:
+    return tuple(["-" if each is None else each for each in figures])
 
 
 def remark(ranked: Ranked) -> str:
@@ -104,7 +103,7 @@ def _widths(report: Report) -> list[int]:
     if report.heap:
         columns = zip(report.heads, *map(_figures, rows))
         return [max([len(str(cell)) for cell in column]) for column in columns]
-    widest = [max([getattr(row, key) or 0 for row in rows]) for key in ("heap_size", "native_size", "size")]
+    widest = [max(filter(None, map(attrgetter(key), rows)), default=0) for key in ("heap_size", "native_size", "size")]
     return [max(len(head), len(str(max(widest)))) for head in report.heads]
 
 
@@ -123,18 +122,18 @@ def as_text(report: Report, screen: Screen) -> Iterator[str]:
 
 def _table(report: Report, screen: Screen) -> Iterator[str]:
     """Gives all the lines of a row at once."""
-    template = " ".join(f"%{width}s" for width in _widths(report)) + "  "
+    in_columns = cache((" ".join(f"%{width}s" for width in _widths(report)) + "  ").__mod__)
     homes = {(each.row.name, each.row.assembly) for each in report.ranked}
     namesakes = Counter(map(itemgetter(0), homes))
     has_platforms = len(report.platforms) > 1
-    heading = template % tuple(report.heads) + (f"{'platform':<20}" if has_platforms else "")
+    heading = in_columns(tuple(report.heads)) + (f"{'platform':<20}" if has_platforms else "")
     yield from ("", screen.line(heading + "type", "heading"))
     wrapped = cache(lambda *text: "".join([f"\n{line}" for line in screen.wrapped(*text)]))
     labels = {place_of(each): f"{each!s:<20}" * has_platforms for each in report.platforms}
     for each in report.ranked:
         row = each.row
         name = safe(display_name(f"{row.name} in {row.assembly}" if namesakes[row.name] > 1 else row.name))
-        figures, below = template % _figures(row), ""
+        figures, below = in_columns(_figures(row)), ""
         if each.words:
             below += wrapped(" " * min(len(heading) + 2, _DEEPEST_REMARK), each.words, "quiet")
         if row.problem:

@@ -115,17 +115,19 @@ class Crew(Generic[Task, Result]):
                 return
             try:
                 inlet.close()
-                results = {number: self._work(self._tasks[number]) for number in _drawn_from(tickets)}
-                pickle.dump((results, self._memory.learnt()), outlet, pickle.HIGHEST_PROTOCOL)
+                # Each is pickled at once, so that nobody waits for that at the end.
+                results = [pickle.dumps((at, self._work(self._tasks[at]))) for at in _drawn_from(tickets)]
+                outlet.writelines([pickle.dumps(self._memory.learnt()), *results])
                 outlet.close()
             finally:
                 os._exit(0)
 
     def _collect(self, pipe: BinaryIO) -> None:
         with pipe, suppress(EOFError, pickle.UnpicklingError):
-            results, learnt = pickle.load(pipe)
-            self._results |= results
-            self._memory.learn(learnt)
+            self._memory.learn(pickle.load(pipe))
+            while True:
+                number, result = pickle.load(pipe)
+                self._results[number] = result
         self._leaving.append(self._helpers.pop(pipe))
 
 

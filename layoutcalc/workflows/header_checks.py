@@ -11,7 +11,7 @@ from layoutcalc.interop.comparison import Comparison
 from layoutcalc.interop.constants import compare_constants
 from layoutcalc.interop.foreign import Type
 from layoutcalc.interop.names import foreign_name
-from layoutcalc.interop.reach import reached_types
+from layoutcalc.interop.reach import reached_types, types_named
 from layoutcalc.interop.rules.outcomes import Fault, Pairing, has_fault
 from layoutcalc.interop.verdicts import ConstantVerdict, RecordVerdict
 from layoutcalc.layout.calculator import as_c_sees_it
@@ -47,7 +47,7 @@ class HeaderCheck:
         self.imports = [
             it for it in self._comparison.compare_imports(chosen_first) if binding.chooses(it.imported.owner)
         ]
-        self._reached = reached_types((each.imported for each in self.imports if each.pair), platform)
+        self._reached = reached_types(types_named(each.imported for each in self.imports if each.pair), platform)
         pairs = (each.pair for each in self._comparison.records)
         self._paired_by_signature = {
             (it.ours.definition.module, it.theirs.record) for it in pairs if it.ours.definition

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -22,16 +23,22 @@ Progress = Callable[[float], None]
 
 _PROCESSES = "LAYOUTCALC_PROCESSES"
 _USUAL_PROCESSES, _MOST_PROCESSES = 4, 64
-_TYPES_IN_A_PIECE = 128
+_TYPES_IN_A_PIECE = 1024
+"""Neighbours share bases and structs, which each process that meets them has to lay out."""
 _LAYOUTS_WORTH_A_FORK = 500
 _LAYOUTS_IN_A_SHIFT = 100_000
 """Layouts and output are held until a shift ends, so this bounds memory."""
 
 
 class _Piece(Struct):
-    part: int
+    place: tuple[int, ...]
+    """In the output."""
     job: Job
     start: int
+
+    @property
+    def layouts(self) -> int:
+        return min(len(self.job.types) - self.start, _TYPES_IN_A_PIECE) * len(self.job.platforms)
 
 
 class _Done(Struct, Generic[Output]):
@@ -57,23 +64,10 @@ class Piecework(Generic[Output]):
         for number, parts in enumerate(shifts):
             if number:
                 self._session.forget_layouts()
-            done: list[tuple[_Piece, _Done[Output]]] = []
-            for share in self._work_through(parts, processes, done):
-                progress((number + share) / len(shifts))
-            done.sort(key=lambda each: each[0].part)
-            yield from self._until_damaged(done)
-
-    def _work_through(
-        self, parts: Sequence[Part], processes: int, done: list[tuple[_Piece, _Done[Output]]]
-    ) -> Iterator[float]:
-        """Helpers start on the declared types while this process looks for the closed generics."""
-        with Crew(self._do, _is_worth_a_fork, self._session, processes) as crew:
-            crew.add([piece for number, part in enumerate(parts) for piece in _pieces(number, part.first)])
-            for number, part in enumerate(parts):
-                crew.add(_pieces(number, part.later()))
-                yield 0
-            yield from crew.join_in()
-            done += crew.results()
+            with Crew(self._do, _is_worth_a_fork, self._session, processes) as crew:
+                for share in _work_through(parts, crew):
+                    progress((number + share) / len(shifts))
+                yield from self._until_damaged(sorted(crew.results(), key=lambda each: each[0].place))
 
     def _do(self, piece: _Piece) -> _Done[Output]:
         results: list[TypeLayout] = []
@@ -96,13 +90,26 @@ class Piecework(Generic[Output]):
                     break
 
 
-def _pieces(part: int, jobs: Sequence[Job]) -> list[_Piece]:
-    return [_Piece(part, job, start) for job in jobs for start in range(0, len(job.types), _TYPES_IN_A_PIECE)]
+def _work_through(parts: Sequence[Part], crew: Crew[_Piece, _Done[Output]]) -> Iterator[float]:
+    """Helpers start on the declared types while this process looks for the closed generics."""
+    first = [piece for number, part in enumerate(parts) for piece in _pieces(part.first, number, 0)]
+    crew.add(sorted(first, key=attrgetter("layouts"), reverse=True))  # small ones last, so that all finish together
+    for number, part in enumerate(parts):
+        crew.add(_pieces(part.later(), number, 1))
+        yield 0
+    yield from crew.join_in()
+
+
+def _pieces(jobs: Sequence[Job], *place: int) -> list[_Piece]:
+    return [
+        _Piece((*place, number, start), job, start)
+        for number, job in enumerate(jobs)
+        for start in range(0, len(job.types), _TYPES_IN_A_PIECE)
+    ]
 
 
 def _is_worth_a_fork(pieces: Sequence[_Piece]) -> bool:
-    sizes = (min(len(it.job.types) - it.start, _TYPES_IN_A_PIECE) * len(it.job.platforms) for it in pieces)
-    return sum(sizes) >= _LAYOUTS_WORTH_A_FORK
+    return sum([each.layouts for each in pieces]) >= _LAYOUTS_WORTH_A_FORK
 
 
 def _shifts(parts: Sequence[Part]) -> Iterator[list[Part]]:

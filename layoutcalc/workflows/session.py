@@ -119,9 +119,10 @@ class Session:
     def calculator(self, platform: Platform) -> Calculator:
         key = (platform, self.vector_width)
         if key not in self._calculators:
-            first, self._calculators[key] = next(iter(self._calculators.values()), None), Calculator(*key)
-            if first:
-                self._calculators[key].share_with(first)
+            calculator = Calculator(*key)
+            for other in self._calculators.values():
+                calculator.share_with(other)
+            self._calculators[key] = calculator
         return self._calculators[key]
 
     def lay_out(self, job: Job) -> Iterator[TypeLayout]:

@@ -92,7 +92,7 @@ class Assemblies:
         if not is_foreign:
             return definition
         name, known = definition.name, catalogue()
-        if not known.may_have(name) or (home and known.form(name, home) is known.form(name, platform)):
+        if home and known.is_alike_on(name, home, platform):
             return definition
         own = known.definition(name, platform)
         is_same_type = own and (assembly.is_public(definition.name) or own.module.name == assembly.name)

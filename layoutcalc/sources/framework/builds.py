@@ -3,6 +3,7 @@
 A form is carried over to another build only when the builds that are there show that it does not change on the way.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,14 @@ def form_on(platform: Platform, name: str, listing: Listing) -> Entry | None:
     if entry and target.pointer == 4:
         return _amended(name, entry, "32-bit")
     return _amended(name, entry, "osx") if entry and target.system in ("osx", "ios") else entry
+
+
+def may_differ_by_target(listings: Iterable[Listing], name: str, library: str, build: str | None) -> bool:
+    """False for a type that no listing has, or that the Linux and the Windows build declare alike."""
+    listing = next((each for each in listings if name in each.lines), None)
+    if any(name in section for section in _amendments().values()):
+        return True
+    return listing is not None and (bool(build) or not listing.has_form_on(name, library))
 
 
 class _Forms:
@@ -130,10 +139,6 @@ def _amended(name: str, entry: Entry, section: str) -> Entry:
         elif changes[field_name]:
             fields.append(f"{changes[field_name]} {field_name}")
     return entry | {"fields": fields} if fields else entry
-
-
-def amended_names() -> set[str]:
-    return {name for section in _amendments().values() for name in section}
 
 
 @cache

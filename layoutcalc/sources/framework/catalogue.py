@@ -1,7 +1,7 @@
 """Looks framework types up in the shipped catalogue."""
 
 from collections.abc import Iterable
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 
 import msgspec
 
@@ -19,12 +19,13 @@ from layoutcalc.model.types import (
     TypeRef,
     head,
 )
-from layoutcalc.sources.framework.builds import amended_names, form_on
+from layoutcalc.sources.framework.builds import form_on, may_differ_by_target
 from layoutcalc.sources.framework.listing import ASPNET_FILE, BASE_FILE, Entry, Listing
 from layoutcalc.sources.spec.builder import Builder
 from layoutcalc.sources.spec.schema import TABLES
 
 _CATALOGUE_KEYS = ("on", "kind", "parameters", "hidden", "easy_base")
+_NAMES_KEPT = 4096
 _ORIGIN = Location("the framework")
 _SYSTEM_NAMESPACES = (
     "Collections.Generic", "Numerics", "Runtime.InteropServices", "Runtime.Intrinsics", "Text", "Threading",
@@ -43,19 +44,17 @@ class Catalogue:
         self.base, self.aspnet = Listing(BASE_FILE), Listing(ASPNET_FILE)
         self._forms: dict[tuple[object, ...], dict[str, Entry | None]] = {}
         self._definitions: dict[object, TypeDef] = {}
+        self._may_differ = lru_cache(_NAMES_KEPT)(partial(may_differ_by_target, (self.base, self.aspnet)))
 
     def definition(self, name: str, platform: Platform) -> TypeDef | None:
         """The type as the platform's class library has it, or else as ASP.NET Core of the same version does."""
         entry = self.form(name, platform)
         return None if entry is None else self._defined(name, entry, platform)
 
-    def may_have(self, name: str) -> bool:
-        """False where no platform has the type, which is quick to tell."""
-        return name in self._names
-
-    @cached_property
-    def _names(self) -> set[str]:
-        return {*self.base.lines, *self.aspnet.lines, *amended_names()}
+    def is_alike_on(self, name: str, one: Platform, other: Platform) -> bool:
+        """For two targets of one runtime. Few types need their line parsed to tell."""
+        may_differ = self._may_differ(name, one.runtime.library, one.runtime.library_build)
+        return not may_differ or self.form(name, one) is self.form(name, other)
 
     def form(self, name: str, platform: Platform) -> Entry | None:
         """One and the same object for all the platforms that declare the type alike."""

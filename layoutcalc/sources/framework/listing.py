@@ -1,5 +1,6 @@
 """One generated file of the catalogue. A type's line is parsed only when the type is needed."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import takewhile
@@ -10,6 +11,7 @@ import rtoml
 
 BASE_FILE = Path(__file__).with_name("catalogue.toml")
 ASPNET_FILE = Path(__file__).with_name("aspnetcore.toml")
+_ON = re.compile(r'\{ on = "([^"]*)"')
 
 Entry = dict[str, Any]
 """One form of a type, as a spec table. `on` has the builds of the class library that declare it so."""
@@ -44,6 +46,10 @@ class Listing:
             entries = rtoml.loads(f"forms = {self.lines.get(name, '[]')}")["forms"]
             self._entries[name] = [entry | {"on": set(entry["on"].split())} for entry in entries]
         return self._entries[name]
+
+    def has_form_on(self, name: str, builds: str) -> bool:
+        """Takes one word of `on`."""
+        return any(builds in words.split() for words in _ON.findall(self.lines[name]))
 
     def is_public(self, name: str) -> bool:
         line = self.lines.get(name, "")
