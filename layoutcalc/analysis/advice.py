@@ -126,8 +126,7 @@ class Adviser:
 
     def has_slack(self, result: TypeLayout) -> bool:
         """Whether some order would shrink the type or one in it, were nothing fixed."""
-        managed = result.managed
-        if not isinstance(managed, Layout) or self._own_orders.is_known_to_be_tight(managed):
+        if result.managed in self._own_orders.known_to_be_tight:
             return False
         shape = self.shape(result)
         return shape is not None and self._own_orders.has_slack(shape)

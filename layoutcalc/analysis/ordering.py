@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from math import prod
+from operator import attrgetter
 from typing import NamedTuple
 
 from layoutcalc.layout.managed import ManagedCalculator
@@ -11,6 +12,7 @@ from layoutcalc.model.layouts import Layout, round_up
 from layoutcalc.model.types import LayoutKind
 
 _SEARCH_BUDGET = 50_000
+_kind, _layout = attrgetter("kind"), attrgetter("layout")
 
 
 class Order(NamedTuple):
@@ -26,35 +28,36 @@ class Orders:
     def __init__(self, calculator: ManagedCalculator) -> None:
         self._calculator = calculator
         self._smallest: dict[Shape, Order] = {}
-        self._tight: set[Layout | None] = set()
+        self.known_to_be_tight: set[Layout | None] = set()
+        """The layouts that `has_slack` has found none in."""
         self._slack: set[Shape] = set()
 
     def forget(self) -> None:
-        self._smallest, self._tight, self._slack = {}, set(), set()
+        self._smallest, self.known_to_be_tight, self._slack = {}, set(), set()
 
     def smallest(self, shape: Shape) -> Order | None:
         if shape not in self._smallest and (order := _smallest_order(shape, self._calculator)):
             self._smallest[shape] = order
         return self._smallest.get(shape)
 
-    def is_known_to_be_tight(self, layout: Layout) -> bool:
-        return layout in self._tight
-
     def has_slack(self, shape: Shape) -> bool:
         """Whether the type, or any in it, has a smaller order. Few do."""
-        if shape.layout in self._tight:
+        if shape.layout in self.known_to_be_tight:
             return False
         if shape in self._slack or self.smallest(shape) or any(map(self.has_slack, held_in(shape))):
             self._slack.add(shape)
             return True
-        self._tight.add(shape.layout)
+        self.known_to_be_tight.add(shape.layout)
         return False
 
 
 def held_in(shape: Shape) -> list[Shape]:
     """Its base, and the structs and enums among its own fields."""
-    held = [member for member in shape.members if member.layout]
-    return [shape.request.base, *held] if shape.request and shape.request.base else held
+    request = shape.request
+    if request is None:
+        return []
+    held = list(filter(_layout, request.shapes))
+    return [request.base, *held] if request.base else held
 
 
 def _smallest_order(shape: Shape, calculator: ManagedCalculator) -> Order | None:
@@ -85,7 +88,7 @@ def _smallest_order(shape: Shape, calculator: ManagedCalculator) -> Order | None
 
 
 def _structs_in(shape: Shape) -> int:
-    return [member.kind for member in shape.members].count("struct")
+    return list(map(_kind, shape.members)).count("struct")
 
 
 class _Search:

@@ -130,29 +130,29 @@ class Filter(Struct, kw_only=True):
 
 class Ranker:
     def __init__(self, adviser_for: Callable[[Platform], Adviser]) -> None:
-        self._adviser_for = cache(adviser_for)
-        self._place_of = cache(place_of)
+        self._on = cache(lambda platform: (adviser_for(platform), place_of(platform)))
 
     def apart(self, results: Iterable[TypeLayout]) -> list[Ranked]:
         """A row for each."""
-        return [row_of(each, self._adviser_for(each.platform)) for each in results]
+        return [row_of(each, *self._on(each.platform)) for each in results]
 
     def together(self, results: Iterable[TypeLayout]) -> list[Ranked]:
         """A row for each way that a type comes out. There may be half a million results, and few of a type's differ."""
         ranked: list[Ranked] = []
         for _, of_one_type in groupby(results, key=attrgetter("type")):
-            first = len(ranked)
+            rows: list[Ranked] = []
             known: dict[object, Ranked] = {}
             for result in of_one_type:
-                adviser, views = self._adviser_for(result.platform), (result.managed, result.native)
+                (adviser, place), views = self._on(result.platform), (result.managed, result.native)
                 same = known.get(views)
                 if same is None or same.changes or adviser.has_slack(result):
-                    made = row_of(result, adviser)
-                    same = known[views] = _same_among(ranked[first:], made)
+                    made = row_of(result, adviser, place)
+                    same = known[views] = _same_among(rows, made)
                     if same is made:
-                        ranked.append(made)
+                        rows.append(made)
                         continue
-                same.places.append(self._place_of(result.platform))
+                same.places.append(place)
+            ranked += rows
         return ranked
 
 
@@ -168,7 +168,7 @@ def _steps(ranked: Ranked) -> list[bool]:
     return [each.use_auto_layout for each in ranked.changes]
 
 
-def row_of(result: TypeLayout, adviser: Adviser, kind_of_row: type[Row] = Row) -> Ranked:
+def row_of(result: TypeLayout, adviser: Adviser, place: Place, kind_of_row: type[Row] = Row) -> Ranked:
     managed, native, definition = result.managed, result.native, result.definition
     row = kind_of_row(row_name(result.name), definition.module.name, definition.kind)
     advice = adviser.advice(result)
@@ -188,7 +188,7 @@ def row_of(result: TypeLayout, adviser: Adviser, kind_of_row: type[Row] = Row) -
         elif native.kind == "unknown" or (definition.layout != "auto" and _is_meant_for_interop(managed)):
             subject = "its native form " if native.kind == "unknown" else ""
             row.problem = f"{subject}{native.verdict}: {native.reason}"
-    return Ranked(row, [place_of(result.platform)], result, advice.changes if advice else ())
+    return Ranked(row, [place], result, advice.changes if advice else ())
 
 
 def row_name(name: str) -> str:

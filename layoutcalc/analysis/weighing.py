@@ -61,7 +61,8 @@ def _unweighted(
 ) -> list[tuple[Ranked, Resident | None]]:
     arrays = [each for each in residents if isinstance(each.type, Array)]
     objects = {each.result: each for each in residents if each.result and not isinstance(each.type, Array)}
-    rows = {result: row_of(result, adviser, HeapRow) for result in dict.fromkeys([*results, *objects])}
+    place = place_of(adviser.calculator.platform)
+    rows = {result: row_of(result, adviser, place, HeapRow) for result in dict.fromkeys([*results, *objects])}
     of_arrays = [(_array_row(each, rows.get(each.result) if each.result else None, adviser), each) for each in arrays]
     return [*[(row, objects.get(result)) for result, row in rows.items()], *of_arrays]
 
@@ -101,14 +102,14 @@ def _add_weight(ranked: Ranked, resident: Resident | None, tightener: Tightener,
 def _array_row(resident: Resident, of_element: Ranked | None, adviser: Adviser) -> Ranked:
     """Its size, padding and savings are those of one element."""
     assert isinstance(resident.type, Array)
-    name, platform = _array_name(resident.type), adviser.calculator.platform
+    name, place = _array_name(resident.type), place_of(adviser.calculator.platform)
     row: Row
     if resident.result is None:
         row = HeapRow(name, resident.assembly, "array", size=resident.shape.size, padding=0, savings=0)
     else:
-        row = (of_element or row_of(resident.result, adviser, HeapRow)).row
+        row = (of_element or row_of(resident.result, adviser, place, HeapRow)).row
         row = replace(row, name=name, kind="array", heap_size=None, native_size=None, blittable=None)
-    return Ranked(row, [place_of(platform)], resident.result)
+    return Ranked(row, [place], resident.result)
 
 
 def _array_name(array: Array) -> str:

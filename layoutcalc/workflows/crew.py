@@ -3,6 +3,7 @@
 The standard pools need their tasks before they start, and threads to collect results, which a busy main thread starves.
 """
 
+import atexit
 import os
 import pickle
 import select
@@ -49,7 +50,6 @@ class Crew(Generic[Task, Result]):
         self._batches: list[int] = []
         """Pipes that hold a ticket for each task that nobody has taken."""
         self._helpers: dict[BinaryIO, int] = {}
-        self._leaving: list[int] = []
         self._results: dict[int, Result] = {}
 
     def __enter__(self) -> Self:
@@ -59,9 +59,6 @@ class Crew(Generic[Task, Result]):
         for pipe, process in self._helpers.items():
             os.kill(process, signal.SIGKILL)
             pipe.close()
-        for process in (*self._helpers.values(), *self._leaving):
-            with suppress(ChildProcessError):
-                os.waitpid(process, 0)
         for tickets in self._batches:
             os.close(tickets)
 
@@ -112,6 +109,7 @@ class Crew(Generic[Task, Result]):
             inlet = os.fdopen(reading, "rb")
             if process := os.fork():
                 self._helpers[inlet] = process
+                atexit.register(_wait_for, process)  # it takes a while to free its memory
                 return
             try:
                 inlet.close()
@@ -128,7 +126,12 @@ class Crew(Generic[Task, Result]):
             while True:
                 number, result = pickle.load(pipe)
                 self._results[number] = result
-        self._leaving.append(self._helpers.pop(pipe))
+        del self._helpers[pipe]
+
+
+def _wait_for(process: int) -> None:
+    with suppress(ChildProcessError):
+        os.waitpid(process, 0)
 
 
 def _tickets(numbers: range) -> int:

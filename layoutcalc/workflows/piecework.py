@@ -70,14 +70,9 @@ class Piecework(Generic[Output]):
                 yield from self._until_damaged(sorted(crew.results(), key=lambda each: each[0].place))
 
     def _do(self, piece: _Piece) -> _Done[Output]:
-        results: list[TypeLayout] = []
-        damage: Sequence[Problem] = ()
-        try:
-            types = piece.job.types[piece.start : piece.start + _TYPES_IN_A_PIECE]
-            results.extend(self._session.lay_out(replace(piece.job, types=types)))
-        except InputError as error:
-            damage = error.problems
-        return _Done(self._render(results), damage)
+        damage: list[Problem] = []
+        job = replace(piece.job, types=piece.job.types[piece.start : piece.start + _TYPES_IN_A_PIECE])
+        return _Done(self._render(list(self._session.run(job, damage))), damage)
 
     def _until_damaged(self, done: Sequence[tuple[_Piece, _Done[Output]]]) -> Iterator[Output]:
         """As in `Session.run`, a job gives no more once its file turns out to be damaged or past a limit."""

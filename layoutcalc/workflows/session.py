@@ -125,19 +125,15 @@ class Session:
             self._calculators[key] = calculator
         return self._calculators[key]
 
-    def lay_out(self, job: Job) -> Iterator[TypeLayout]:
-        """Raises InputError where a file turns out to be damaged or past a limit."""
+    def run(self, job: Job, problems: list[Problem] | None = None) -> Iterator[TypeLayout]:
+        """A file that turns out to be damaged or past a limit adds to the `problems`, and gives no more results."""
         calculators = [self.calculator(platform) for platform in job.platforms]
-        for type in job.types:
-            for calculator in calculators:
-                yield calculator.lay_out(type)
-
-    def run(self, job: Job) -> Iterator[TypeLayout]:
-        """A file that turns out to be damaged or past a limit adds to `problems` and gives no more results."""
         try:
-            yield from self.lay_out(job)
+            for type in job.types:
+                for calculator in calculators:
+                    yield calculator.lay_out(type)
         except InputError as error:
-            self.problems += error.problems
+            (self.problems if problems is None else problems).extend(error.problems)
 
     def learnt(self) -> _Learnt:
         """What a helper process must hand back, since reading as late as needed adds to these."""

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import compress, count
 
 from layoutcalc.sources.assembly.metadata import Metadata, Row, Table, compressed
 
@@ -19,6 +20,7 @@ class Attributes:
         self._metadata = metadata
         self._type_rows = type_rows
         self._name = cache(self._read_name)
+        self._each_on = lru_cache(maxsize=4)(self._read_each_on)
 
     def on_type(self, row: int) -> dict[str, bytes]:
         return self._on(row << 5 | _ON_TYPE)
@@ -43,13 +45,19 @@ class Attributes:
         return self._all_with(name, _ON_METHOD)
 
     def _all_with(self, name: str, kind: int) -> dict[int, bytes]:
-        wanted = {each for each in self._all_constructors if self._name(each) == name}
-        uses = (row for row in self._metadata.rows(Table.CustomAttribute) if row[1] in wanted) if wanted else ()
+        wanted = self._constructors.get(name)
+        if not wanted:
+            return {}
+        numbers = compress(count(1), map(wanted.__contains__, self._metadata.column(Table.CustomAttribute, 1)))
+        uses = (self._metadata.row(Table.CustomAttribute, number) for number in numbers)
         return {owner >> 5: self._metadata.blob(value)[_PROLOG:] for owner, _, value in uses if owner & 31 == kind}
 
     @cached_property
-    def _all_constructors(self) -> set[int]:
-        return set(self._metadata.column(Table.CustomAttribute, 1))
+    def _constructors(self) -> dict[str, set[int]]:
+        found: dict[str, set[int]] = {}
+        for constructor in set(self._metadata.column(Table.CustomAttribute, 1)):
+            found.setdefault(self._name(constructor), set()).add(constructor)
+        return found
 
     def friends(self) -> list[str]:
         """The assemblies that may see its internal types."""
@@ -65,7 +73,7 @@ class Attributes:
         """Each attribute's arguments, by its name."""
         return dict(self._each_on(parent))
 
-    def _each_on(self, parent: int) -> list[tuple[str, bytes]]:
+    def _read_each_on(self, parent: int) -> list[tuple[str, bytes]]:
         parents, numbers = self._by_parent
         first = bisect_left(parents, parent)
         found = []

@@ -1,6 +1,6 @@
 """Finds the assembly that a type comes from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -28,6 +28,7 @@ class Assemblies:
         self._app_folders: dict[Path, Folder] = {}
         self._tried: set[Path] = set()
         self._homes = cache(self._home_of)
+        self._differing = cache(lambda assembly, runtime: catalogue().differing_by_target(assembly.names, runtime))
         self._folders: dict[Path, dict[str, Path]] = {}
         self._searched: dict[tuple[Path, str], tuple[Assembly | None, str]] = {}
         self._chosen: dict[tuple[Assembly, AssemblyName, Platform], Assembly | None] = {}
@@ -88,24 +89,30 @@ class Assemblies:
 
     def stand_in(self, assembly: Assembly, definition: TypeDef, platform: Platform) -> TypeDef:
         """A type of one platform's class library gives way, on another platform, to that platform's own."""
-        is_foreign, home = self._homes(assembly, platform)
-        if not is_foreign:
+        home, differing = self._homes(assembly, platform)
+        name = definition.name
+        if differing is not None and name not in differing:
             return definition
-        name, known = definition.name, catalogue()
-        if home and known.is_alike_on(name, home, platform):
+        known = catalogue()
+        if home and known.form(name, home) is known.form(name, platform):
             return definition
         own = known.definition(name, platform)
         is_same_type = own and (assembly.is_public(definition.name) or own.module.name == assembly.name)
         is_only_named = own and own.unknown_because and not assembly.is_public(definition.name)
         return own if own and is_same_type and not is_only_named else definition
 
-    def _home_of(self, assembly: Assembly, platform: Platform) -> tuple[bool, Platform | None]:
-        """Whether it is part of another platform's class library; and which, if only the target differs."""
+    def _home_of(self, assembly: Assembly, platform: Platform) -> tuple[Platform | None, Collection[str] | None]:
+        """Where it is part of another target's build of the runtime, that platform, and the types that may differ.
+
+        None may where it is at home, or no part of a class library. Any may where the runtime is another.
+        """
         core = self._core_beside(assembly)
         if core is None or _is_built_for(core, platform):
-            return False, None
+            return None, ()
         home = Platform(TARGETS[core.compiled_for], platform.runtime) if core.compiled_for in TARGETS else None
-        return True, home if home and _is_built_for(core, home) else None
+        return (
+            (home, self._differing(assembly, platform.runtime)) if home and _is_built_for(core, home) else (None, None)
+        )
 
     def _core_beside(self, assembly: Assembly) -> Assembly | None:
         if assembly.module.is_core_library:

@@ -3,7 +3,7 @@
 A form is carried over to another build only when the builds that are there show that it does not change on the way.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import rtoml
 
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.runtimes import Runtime
 from layoutcalc.model.types import CORE_LIBRARIES
 from layoutcalc.sources.framework.listing import Entry, Listing
 
@@ -38,12 +39,11 @@ def form_on(platform: Platform, name: str, listing: Listing) -> Entry | None:
     return _amended(name, entry, "osx") if entry and target.system in ("osx", "ios") else entry
 
 
-def may_differ_by_target(listings: Iterable[Listing], name: str, library: str, build: str | None) -> bool:
-    """False for a type that no listing has, or that the Linux and the Windows build declare alike."""
-    listing = next((each for each in listings if name in each.lines), None)
-    if any(name in section for section in _amendments().values()):
-        return True
-    return listing is not None and (bool(build) or not listing.has_form_on(name, library))
+def may_differ_by_target(names: Collection[str], listing: Listing, runtime: Runtime) -> set[str]:
+    """All but those that the listing lacks, or that the Linux and the Windows build declare alike."""
+    listed = filter(listing.lines.__contains__, names)
+    amended = [name for section in _amendments().values() for name in section if name in names]
+    return {*amended, *(it for it in listed if runtime.library_build or not listing.has_form_on(it, runtime.library))}
 
 
 class _Forms:

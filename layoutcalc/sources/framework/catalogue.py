@@ -1,13 +1,14 @@
 """Looks framework types up in the shipped catalogue."""
 
-from collections.abc import Iterable
-from functools import cache, cached_property, lru_cache, partial
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property, partial
 
 import msgspec
 
 from layoutcalc.model.errors import Location, unknown
 from layoutcalc.model.names import plain_name, simple_name
 from layoutcalc.model.platforms import Platform
+from layoutcalc.model.runtimes import Runtime
 from layoutcalc.model.types import (
     OBJECT,
     PRIMITIVES_BY_NAME,
@@ -25,7 +26,6 @@ from layoutcalc.sources.spec.builder import Builder
 from layoutcalc.sources.spec.schema import TABLES
 
 _CATALOGUE_KEYS = ("on", "kind", "parameters", "hidden", "easy_base")
-_NAMES_KEPT = 4096
 _ORIGIN = Location("the framework")
 _SYSTEM_NAMESPACES = (
     "Collections.Generic", "Numerics", "Runtime.InteropServices", "Runtime.Intrinsics", "Text", "Threading",
@@ -44,17 +44,15 @@ class Catalogue:
         self.base, self.aspnet = Listing(BASE_FILE), Listing(ASPNET_FILE)
         self._forms: dict[tuple[object, ...], dict[str, Entry | None]] = {}
         self._definitions: dict[object, TypeDef] = {}
-        self._may_differ = lru_cache(_NAMES_KEPT)(partial(may_differ_by_target, (self.base, self.aspnet)))
 
     def definition(self, name: str, platform: Platform) -> TypeDef | None:
         """The type as the platform's class library has it, or else as ASP.NET Core of the same version does."""
         entry = self.form(name, platform)
         return None if entry is None else self._defined(name, entry, platform)
 
-    def is_alike_on(self, name: str, one: Platform, other: Platform) -> bool:
-        """For two targets of one runtime. Few types need their line parsed to tell."""
-        may_differ = self._may_differ(name, one.runtime.library, one.runtime.library_build)
-        return not may_differ or self.form(name, one) is self.form(name, other)
+    def differing_by_target(self, names: Collection[str], runtime: Runtime) -> set[str]:
+        """Those that may. Few need their line parsed to tell."""
+        return {name for listing in (self.base, self.aspnet) for name in may_differ_by_target(names, listing, runtime)}
 
     def form(self, name: str, platform: Platform) -> Entry | None:
         """One and the same object for all the platforms that declare the type alike."""

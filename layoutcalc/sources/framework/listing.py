@@ -49,7 +49,7 @@ class Listing:
 
     def has_form_on(self, name: str, builds: str) -> bool:
         """Takes one word of `on`."""
-        return any(builds in words.split() for words in _ON.findall(self.lines[name]))
+        return builds in " ".join(_ON.findall(self.lines[name])).split()
 
     def is_public(self, name: str) -> bool:
         line = self.lines.get(name, "")
