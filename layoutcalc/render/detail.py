@@ -23,9 +23,10 @@ SuspendedSize = Callable[[TypeLayout], int | None]
 Packer = Callable[[TypeLayout, Layout], "Packed"]
 _Drawing = tuple[tuple[Row, ...], tuple[ByteMap, ...]]
 USUAL_DEPTH = 3
+_LINES_KEPT = 1024
 
 
-class Line(Struct, frozen=True, array_like=True, omit_defaults=True):
+class Line(Struct, frozen=True, array_like=True, omit_defaults=True, cache_hash=True):
     label: str
     text: str
     is_bad: bool = False
@@ -72,12 +73,12 @@ class Details:
             if isinstance(native, Layout) and not _same_bytes(managed, native):
                 views["native"] = native
             beside = _native(managed, native, "native" in views)
-        summary = (Line("managed", _managed(managed)), *beside)
+        summary = (_managed(managed), *beside)
         if managed.definition.kind == "enum":
             return Detail(summary)
         if suspended := self.suspended_size(result):
             summary += (Line("async", f"a call that has to wait allocates {count(suspended, 'byte')} of heap"),)
-        why = tuple([Line("why", reason) for reason in explain(result, with_native=not self.pack)])
+        why = tuple(map(_why, explain(result, with_native=not self.pack)))
         advice = _advice(managed, self._review(result)) if self._review else ()
         return Detail(summary, why, *self._drawn(views, result.platform), advice)
 
@@ -92,7 +93,7 @@ class Details:
         )
         drawing = self._of_bases.get(key) or (
             self._rows.rows(list(views.values()), platform),
-            tuple([self._mapper.map(name, layout) for name, layout in views.items()]),
+            tuple(map(self._mapper.map, views, views.values())),
         )
         return self._of_bases.setdefault(key, drawing) if key else drawing
 
@@ -102,26 +103,38 @@ def declared_at(result: TypeLayout) -> Line | None:
     return Line("declared", str(place)) if place.line else None
 
 
+@lru_cache(maxsize=_LINES_KEPT)
+def _why(reason: str) -> Line:
+    return Line("why", reason)
+
+
 def _failure(label: str, failure: Failure, is_bad: bool = False) -> tuple[Line, ...]:
     line = Line(label, f"{failure.verdict}: {failure.reason}", is_bad)
     return (line, Line("", failure.hint)) if failure.hint else (line,)
 
 
-def _managed(layout: Layout) -> str:
-    if layout.definition.kind != "class":
-        return _measures(layout)
-    heap, padding = layout.heap_size or 0, layout.padding
-    text = f"{count(heap, 'byte')} of heap: {heap - layout.size} of header, {layout.size} of fields"
-    return f"{text} ({padding} padding)" if padding else text
+def _managed(layout: Layout) -> Line:
+    if layout.definition.kind == "class":
+        return _on_the_heap(layout.heap_size or 0, layout.size, layout.padding)
+    return Line("managed", _measures(layout))
+
+
+@lru_cache(maxsize=_LINES_KEPT)
+def _on_the_heap(heap: int, size: int, padding: int) -> Line:
+    text = f"{count(heap, 'byte')} of heap: {heap - size} of header, {size} of fields"
+    return Line("managed", f"{text} ({padding} padding)" if padding else text)
 
 
 def _native(managed: Layout, native: Layout | Failure, differs: bool) -> tuple[Line, ...]:
-    if isinstance(native, Layout):
-        verdict = "blittable" if native.blittable else f"not blittable: {native.not_blittable_because}"
-        return (Line("native", f"{_measures(native) if differs else 'the same'}; {verdict}"),)
-    if managed.definition.layout == "auto":
-        return (Line("native", f"none: {native.reason}"),)
-    return _failure("native", native)
+    if isinstance(native, Failure):
+        return _no_native_form(native, managed.definition.layout == "auto")
+    verdict = "blittable" if native.blittable else f"not blittable: {native.not_blittable_because}"
+    return (Line("native", f"{_measures(native) if differs else 'the same'}; {verdict}"),)
+
+
+@lru_cache(maxsize=_LINES_KEPT)
+def _no_native_form(failure: Failure, is_as_expected: bool) -> tuple[Line, ...]:
+    return (Line("native", f"none: {failure.reason}"),) if is_as_expected else _failure("native", failure)
 
 
 def _advice(managed: Layout, review: "Review") -> tuple[Line, ...]:

@@ -18,7 +18,7 @@ NO_FIELD = -3
 """The `field` of a header's row, and of one that marks a cache line."""
 _AT_THE_START = -1
 _STRUCTS_KEPT = 4096
-_offset = attrgetter("offset")
+_offset, _span = attrgetter("offset"), attrgetter("offset", "size")
 
 
 class Row(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -97,7 +97,7 @@ class RowMaker:
 def _spans(view: Layout | None, origin: int, count: int) -> Iterable[Span]:
     if view is None:
         return repeat(None, count)
-    return [(origin + slot.offset, slot.size) for slot in view.fields]
+    return [(origin + slot.offset, slot.size) for slot in view.fields] if origin else map(_span, view.fields)
 
 
 def _paddings(

@@ -1,7 +1,7 @@
 """What `show` prints."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from operator import attrgetter
 
@@ -25,6 +25,7 @@ class LayoutText:
         self._name = cache(name_platforms)
         self._wrapped = cache(self._wrap)
         self._table = FieldTable(screen)
+        self._table_of_base = lru_cache(maxsize=256)(self._table.lines)
         self._picture = cache(lambda views: list(byte_map.draw(views, screen)))
 
     def of(self, results: Iterable[TypeLayout]) -> str:
@@ -32,7 +33,8 @@ class LayoutText:
         blocks = []
         for _, of_one_type in groupby(results, key=attrgetter("type")):
             same_type = list(of_one_type)
-            blocks += ["\n".join(self._lines(detail, group, same_type)) for detail, group in self._alike(same_type)]
+            for detail, group in self._alike(same_type):
+                blocks.append("\n".join(self._lines(detail, group, same_type)))
         return "\n\n".join(blocks)
 
     def _alike(self, results: list[TypeLayout]) -> Iterable[tuple[Detail, list[TypeLayout]]]:
@@ -58,7 +60,8 @@ class LayoutText:
         title = f"{kind} {display_name(first.name)} on {self._name(tuple(map(_platform, group)))}"
         lines = [*self._screen.wrapped("", title, "heading", indent=4), *map(self._wrapped, filter(None, said))]
         if detail.views:
-            lines += ["", *self._table.lines(detail.rows, detail.views)]
+            table = self._table.lines if definition.fields else self._table_of_base
+            lines += ["", *table(detail.rows, detail.views)]
             if isinstance(first.managed, Layout) and first.managed.fields:
                 lines += ["", *self._picture(detail.views)]
         return [*lines, "", *map(self._wrapped, detail.advice)] if detail.advice else lines
