@@ -19,7 +19,7 @@ _SHIPPED_APART = "in a ReadyToRun assembly, the gap after a base class that depe
 _GAP_FILLED = "the gap after the base class's fields is filled with {fields}"
 _GAP_LEFT = "the gap after the base class's fields stays empty: only a primitive that fits its next byte can fill it"
 _STRUCT_ENDS_BASE = "the struct {fields} comes last in the base class, so the padding before it cannot be reused"
-_PACKINGS_KEPT = 8192
+_PACKINGS_KEPT = 16_384
 
 
 class _Field(NamedTuple):

@@ -59,8 +59,9 @@ class Platform(Struct, frozen=True, cache_hash=True):
 
     def charset_is_wide(self, charset: str) -> bool:
         """Whether characters marshal as two bytes."""
-        auto_is_wide = self.target.is_windows or self.runtime.auto_charset_is_always_wide
-        return charset == "unicode" or (charset == "auto" and auto_is_wide)
+        if charset == "auto":
+            return self.target.is_windows or self.runtime.auto_charset_is_always_wide
+        return charset == "unicode"
 
     def vector_bytes(self, width: int | None) -> int:
         """The size of `Vector<T>`, where the processor offers `width` bits."""

@@ -31,7 +31,7 @@ class Assemblies:
         self._differing = cache(lambda assembly, runtime: catalogue().differing_by_target(assembly.names, runtime))
         self._folders: dict[Path, dict[str, Path]] = {}
         self._searched: dict[tuple[Path, str], tuple[Assembly | None, str]] = {}
-        self._chosen: dict[tuple[Assembly, AssemblyName, Platform], Assembly | None] = {}
+        self._source = cache(self._choose)
 
     @property
     def files(self) -> set[Path]:
@@ -57,9 +57,8 @@ class Assemblies:
 
     def find(self, referrer: Assembly, assembly: AssemblyName, name: str, platform: Platform) -> TypeDef:
         for _ in range(_MOST_FORWARDS):
-            home = self._choose(referrer, assembly, platform)
+            home, is_framework = self._source(referrer, assembly, platform)
             if home is None:
-                is_framework = self._catalogue_serves(referrer, assembly, platform) or _ships(assembly, platform)
                 if is_framework and (definition := catalogue().definition(name, platform)):
                     return definition
                 home = self._installed(assembly, platform)
@@ -121,17 +120,15 @@ class Assemblies:
         path = next((folder[each.lower()] for each in CORE_LIBRARIES if each.lower() in folder), None)
         return self.open(path) if path else None
 
-    def _choose(self, referrer: Assembly, assembly: AssemblyName, platform: Platform) -> Assembly | None:
-        """The user's own copy of an assembly, unless the platform's framework would be loaded in its place."""
-        key = (referrer, assembly, platform)
-        if key not in self._chosen:
-            found = (
-                referrer if assembly[0] == referrer.module.name else self._search(referrer.path.parent, assembly[0])[0]
-            )
-            if found and found is not referrer and not self._outranks_framework(found, platform):
-                found = None
-            self._chosen[key] = found
-        return self._chosen[key]
+    def _choose(self, referrer: Assembly, assembly: AssemblyName, platform: Platform) -> tuple[Assembly | None, bool]:
+        """The user's own copy of an assembly, unless the platform's framework would be loaded in its place.
+
+        Without one, also whether the catalogue speaks for it.
+        """
+        found = referrer if assembly[0] == referrer.module.name else self._search(referrer.path.parent, assembly[0])[0]
+        if found and (found is referrer or self._outranks_framework(found, platform)):
+            return found, False
+        return None, self._catalogue_serves(referrer, assembly, platform) or _ships(assembly, platform)
 
     def _outranks_framework(self, found: Assembly, platform: Platform) -> bool:
         name = found.module.name
