@@ -6,7 +6,6 @@ Only the rows whose names hold one of the words are run. The framework's rows ne
 """
 
 import argparse
-import multiprocessing
 import os
 import random
 import re
@@ -14,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
@@ -52,15 +52,32 @@ def python(code):
     return [sys.executable, "-c", code]
 
 
-def measure(command):
-    """Seconds and peak megabytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
-        raise RuntimeError(f"exit {process.returncode}: {' '.join(map(str, command))[:200]}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+def start(command):
+    return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def finish(process):
+    if process.wait() not in (0, 1):
+        raise RuntimeError(f"exit {process.returncode}: {' '.join(map(str, process.args))[:200]}")
+
+
+def seconds_of(command):
+    began = time.perf_counter()
+    finish(start(command))
+    return time.perf_counter() - began
+
+
+def megabytes_of(command):
+    """The peak of a process and its children together, with shared pages counted once. Looking slows the run."""
+    process, peak = start(command), 0
+    while process.poll() is None:
+        with suppress(OSError):  # one has just left
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            texts = [Path(f"/proc/{each}/smaps_rollup").read_text() for each in (process.pid, *children)]
+            peak = max(peak, sum(int(size) for text in texts for size in re.findall(r"^Pss: +(\d+)", text, re.M)))
+        time.sleep(0.002)
+    finish(process)
+    return peak / 1024
 
 
 def many_types(count):
@@ -188,16 +205,14 @@ def main():
     options = parser.parse_args()
     os.environ["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = "1"
     print("| What | Time | Memory | Against | Its time | Ratio | Goal |\n|---|--:|--:|---|--:|--:|--:|")
-    # Commands are started by a process that stays small, since a child's peak memory starts at its parent's.
-    with multiprocessing.Pool(1) as timer, tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         for name, ours, against, theirs, goal in (*spec_rows(Path(scratch)), *framework_rows(Path(scratch))):
             if options.words and not any(word in name for word in options.words):
                 continue
-            # Taking turns lets a busy machine slow both alike. The first turn warms the disk cache.
-            turns = [(*timer.apply(measure, [ours]), *timer.apply(measure, [theirs])) for _ in range(options.runs + 1)][
-                1:
-            ]
-            seconds, megabytes, other, _ = map(median, zip(*turns, strict=True))
+            # These two warm the disk cache. Then taking turns lets a busy machine slow both alike.
+            megabytes, _ = megabytes_of(ours), seconds_of(theirs)
+            turns = [(seconds_of(ours), seconds_of(theirs)) for _ in range(options.runs)]
+            seconds, other = map(median, zip(*turns, strict=True))
             figures = f"{seconds * 1000:,.0f} ms | {megabytes:.0f} MB | {against} | {other * 1000:,.0f} ms"
             print(f"| {name} | {figures} | {seconds / other:.2f} | {goal or ''} |", flush=True)
 

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.run import FIELD_TYPES, SMALL, layoutcalc, measure
+from benchmarks.run import FIELD_TYPES, SMALL, layoutcalc, seconds_of
 from layoutcalc.sources.assembly.installed import dotnet_roots
 
 LINES, FOLDERS = 30_000, 12
@@ -80,7 +80,7 @@ def rebuild_seconds(project, runs):
         subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
         for turn in range(runs):
             edited.write_text(f"{edited.read_text()}// {turn}\n")
-            seconds.append(measure([*build, "--no-restore"])[0])
+            seconds.append(seconds_of([*build, "--no-restore"]))
     finally:
         subprocess.run([dotnet, sdk / "Roslyn/bincore/VBCSCompiler.dll", f"-pipename:{pipe}", "-shutdown"])
     return median(seconds)
@@ -97,7 +97,7 @@ def main():
         project, name = (options.project, options.type) if options.project else write_project(Path(scratch))
         rows = {"one type": (["--type", name], 2.5), "all types": ([], 8)}
         commands = [layoutcalc("show", SMALL), *(layoutcalc("show", project, *extra) for extra, _ in rows.values())]
-        turns = [[measure(each)[0] for each in commands] for _ in range(options.runs + 1)][1:]
+        turns = [list(map(seconds_of, commands)) for _ in range(options.runs + 1)][1:]
         small, *times = map(median, zip(*turns, strict=True))
         build = None if options.project else rebuild_seconds(project, min(options.runs, 3))
     print("| What | Time | Against | Its time | Ratio | Goal |\n|---|--:|---|--:|--:|--:|")

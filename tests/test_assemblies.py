@@ -7,6 +7,8 @@ import layoutcalc
 from layoutcalc import Failure, InputError
 from layoutcalc.layout.calculator import Calculator
 from layoutcalc.model.platforms import choose_platforms
+from layoutcalc.model.types import Link, parts
+from layoutcalc.sources.assembly.signatures import SignatureReader
 from layoutcalc.sources.framework.catalogue import catalogue
 from tests.support import offsets
 
@@ -83,6 +85,34 @@ def test_every_kind_of_signature_is_read(compile_csharp):
         *("int", "int[,]", "void**", "delegate*<int, void>", "ref long", "fixed char[3]"),
         "Dictionary<int, string>.Enumerator",
     ]
+
+
+@pytest.mark.parametrize(
+    ("data", "fault"),
+    [
+        (b"\x01", "uses void as a value"),
+        (b"\x1d\x01", "uses void as a value"),
+        (b"\x15\x12\x04\x01\x01", "uses void as a value"),
+        (b"\x15\x12\x04\x00", "is malformed"),
+        (b"\x15\x08\x04\x01\x08", "is malformed"),
+        (b"\x13\x01", "is malformed"),
+        (b"\x1e\x00", "is malformed"),
+        (b"\x1d" * 65 + b"\x08", "past the limit"),
+        (b"\x15\x12\x04\x87\xcf" + b"\x08" * 1999, "past the limit"),
+        (b"\x1d" * 64 + b"\x08", None),
+        (b"\x15\x12\x04\x87\xce" + b"\x08" * 1998, None),
+        (b"\x0f\x1f\x04\x01", None),
+    ],
+    ids=lambda value: value[:6].hex() if isinstance(value, bytes) else None,
+)
+def test_a_signature_is_held_to_its_grammar_and_limits(data, fault):
+    link = Link("Some", None)
+    reader = SignatureReader(data, 1, False, lambda *_: link, link)
+    if fault:
+        with pytest.raises(ValueError, match=fault):
+            reader.type()
+    else:
+        assert parts(reader.type())
 
 
 def test_text_shows_names_as_csharp_does_and_json_as_metadata_does(cli, recordings):

@@ -36,6 +36,23 @@ def test_sorting_and_filters(cli, write):
     assert names(cli, "--problems") == ["Event"]
 
 
+def test_platforms_that_agree_stand_together_and_each_counts(cli, write):
+    write('[struct.Wide]\nfields = ["nint a"]\n[struct.Same]\nfields = ["short a"]')
+    options = ("--target", "win-x64,win-x86,linux-x64,linux-arm", "--sort", "name")
+    report = cli("report", "spec.toml", "--format", "json", *options).json
+    rows = [(row["name"], row["target"], row["size"], row["heap_size"]) for row in report["types"]]
+    assert rows[4:] == [
+        *(("Wide", "win-x64", 8, 24), ("Wide", "linux-x64", 8, 24)),
+        *(("Wide", "win-x86", 4, 12), ("Wide", "linux-arm", 4, 12)),
+    ]
+    assert (report["totals"]["types"], report["totals"]["size"], report["totals"]["blittable"]) == (8, 32, 8)
+    cut = cli("report", "spec.toml", "--top", "5", *options)
+    assert "8 layouts on" in cut.prose and "of which the first 5 are shown" in cut.prose
+    assert [line.split()[-3::2] for line in cut.out.splitlines()[-5:]] == [
+        [target, name] for name, target, *_ in rows[:5]
+    ]
+
+
 def test_csv_and_markdown_hold_the_same_rows(cli, write):
     table = list(csv.DictReader(io.StringIO(cli("report", write(TYPES), "--format", "csv").out)))
     assert [row["name"] for row in table] == names(cli)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -26,7 +26,7 @@ from layoutcalc.cli.output import destination, emit, finish, print_lines, screen
 from layoutcalc.render import report as render
 from layoutcalc.workflows.choosing import Chooser
 from layoutcalc.workflows.piecework import Piecework
-from layoutcalc.workflows.session import Session
+from layoutcalc.workflows.session import Choice, Session
 
 _FILE_FORMATS: dict[str, Callable[[render.Report], Iterable[str | bytes]]] = {
     "json": render.as_json,
@@ -35,6 +35,16 @@ _FILE_FORMATS: dict[str, Callable[[render.Report], Iterable[str | bytes]]] = {
 }
 _KINDS = ("struct", "class", "enum", "array")
 _COUNT = click.IntRange(0)
+
+
+class _Order(NamedTuple):
+    wanted: Filter
+    key: str
+    top: int | None
+
+    def first_of(self, ranked: list[Ranked]) -> list[Ranked]:
+        sort(ranked, self.key)
+        return ranked if self.top is None else first_rows(ranked, self.top)
 
 
 @click.command("report", short_help="Many types, a row each, ranked.")
@@ -83,25 +93,11 @@ def command(
         raise click.UsageError(f"--sort {sort_by} needs --heap.")
     with working("Reading"):
         session = request.open(inputs)
-        chooser = Chooser(session, request.choice)
-        parts, jobs = ([], chooser.jobs()) if heap else (chooser.parts(), [])
-    wanted, words, weighing = Filter(**filters), _wording(output_format, session), None
+    order = _Order(Filter(**filters), sort_by or ("heap_savings" if heap else "savings"), top)
     if heap:
-        from layoutcalc.workflows.reporting import weighted_rows
-
-        with working("Weighing"):
-            ranked, weighing, *platforms = weighted_rows(session, request.choice, jobs, heap)
-        ranked = wanted.passing(ranked)
+        report = _weighted(session, request.choice, heap, order, output_format)
     else:
-        ranker = Ranker(session.adviser)
-        rows_of = ranker.apart if output_format == "html" else ranker.together
-        work = Piecework(session, parts, lambda results: worded(wanted.passing(rows_of(results)), words))
-        ranked, platforms = list(chain.from_iterable(with_progress(work))), work.platforms
-    sort(ranked, sort_by or ("heap_savings" if weighing else "savings"))
-    sums = heap_totals(ranked, weighing.bytes) if weighing else totals(ranked)
-    report = render.Report(ranked if top is None else first_rows(ranked, top), sums, top, platforms, weighing)
-    for each in report.ranked if weighing else ():
-        each.words = words(each)
+        report = _unweighted(session, request.choice, order, output_format)
     if output_format == "text":
         print_lines(render.as_text(report, screen(output)), destination(output, session))
     elif output_format == "html":
@@ -111,6 +107,28 @@ def command(
     else:
         emit(_FILE_FORMATS[output_format](report), destination(output, session))
     finish(session)
+
+
+def _unweighted(session: Session, choice: Choice, order: _Order, output_format: str) -> render.Report:
+    with working("Reading"):
+        parts = Chooser(session, choice).parts()
+    ranker, words = Ranker(session.adviser), _wording(output_format, session)
+    rows_of = ranker.apart if output_format == "html" else ranker.together
+    work = Piecework(session, parts, lambda results: worded(order.wanted.passing(rows_of(results)), words))
+    ranked = list(chain.from_iterable(with_progress(work)))
+    return render.Report(order.first_of(ranked), totals(ranked), order.top, work.platforms)
+
+
+def _weighted(session: Session, choice: Choice, heap: Path, order: _Order, output_format: str) -> render.Report:
+    from layoutcalc.workflows.reporting import weighted_rows
+
+    with working("Weighing"):
+        ranked, weighing, platform = weighted_rows(session, choice, Chooser(session, choice).jobs(), heap)
+    ranked, words = order.wanted.passing(ranked), _wording(output_format, session)
+    shown = order.first_of(ranked)
+    for each in shown:
+        each.words = words(each)
+    return render.Report(shown, heap_totals(ranked, weighing.bytes), order.top, [platform], weighing)
 
 
 def _wording(output_format: str, session: Session) -> Callable[[Ranked], object]:

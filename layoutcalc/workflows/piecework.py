@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-from operator import attrgetter
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -23,7 +22,7 @@ Progress = Callable[[float], None]
 
 _PROCESSES = "LAYOUTCALC_PROCESSES"
 _USUAL_PROCESSES, _MOST_PROCESSES = 4, 64
-_TYPES_IN_A_PIECE = 1024
+_TYPES_IN_A_PIECE, _LAYOUTS_IN_A_PIECE = 1024, 8192
 """Neighbours share bases and structs, which each process that meets them has to lay out."""
 _LAYOUTS_WORTH_A_FORK = 500
 _LAYOUTS_IN_A_SHIFT = 100_000
@@ -32,13 +31,8 @@ _LAYOUTS_IN_A_SHIFT = 100_000
 
 class _Piece(Struct):
     place: tuple[int, ...]
-    """In the output."""
+    """In the output. The last number tells apart the pieces of one job."""
     job: Job
-    start: int
-
-    @property
-    def layouts(self) -> int:
-        return min(len(self.job.types) - self.start, _TYPES_IN_A_PIECE) * len(self.job.platforms)
 
 
 class _Done(Struct, Generic[Output]):
@@ -71,14 +65,13 @@ class Piecework(Generic[Output]):
 
     def _do(self, piece: _Piece) -> _Done[Output]:
         damage: list[Problem] = []
-        job = replace(piece.job, types=piece.job.types[piece.start : piece.start + _TYPES_IN_A_PIECE])
-        return _Done(self._render(list(self._session.run(job, damage))), damage)
+        return _Done(self._render(list(self._session.run(piece.job, damage))), damage)
 
     def _until_damaged(self, done: Sequence[tuple[_Piece, _Done[Output]]]) -> Iterator[Output]:
         """As in `Session.run`, a job gives no more once its file turns out to be damaged or past a limit."""
-        for _, of_one_job in groupby(done, key=lambda each: id(each[0].job)):
+        for _, of_one_job in groupby(done, key=lambda each: each[0].place[:-1]):
             for piece, result in of_one_job:
-                self._jobs += [] if piece.start else [piece.job]
+                self._jobs.append(piece.job)
                 yield result.output
                 if result.damage:
                     self._session.problems += result.damage
@@ -88,7 +81,9 @@ class Piecework(Generic[Output]):
 def _work_through(parts: Sequence[Part], crew: Crew[_Piece, _Done[Output]]) -> Iterator[float]:
     """Helpers start on the declared types while this process looks for the closed generics."""
     first = [piece for number, part in enumerate(parts) for piece in _pieces(part.first, number, 0)]
-    crew.add(sorted(first, key=attrgetter("layouts"), reverse=True))  # small ones last, so that all finish together
+    crew.add(
+        sorted(first, key=lambda piece: piece.job.layouts, reverse=True)
+    )  # small ones last, so that all finish together
     for number, part in enumerate(parts):
         crew.add(_pieces(part.later(), number, 1))
         yield 0
@@ -96,22 +91,23 @@ def _work_through(parts: Sequence[Part], crew: Crew[_Piece, _Done[Output]]) -> I
 
 
 def _pieces(jobs: Sequence[Job], *place: int) -> list[_Piece]:
-    return [
-        _Piece((*place, number, start), job, start)
-        for number, job in enumerate(jobs)
-        for start in range(0, len(job.types), _TYPES_IN_A_PIECE)
-    ]
+    pieces = []
+    for number, job in enumerate(jobs):
+        size = min(_TYPES_IN_A_PIECE, _LAYOUTS_IN_A_PIECE // len(job.platforms))
+        for start in range(0, len(job.types), size):
+            pieces.append(_Piece((*place, number, start), replace(job, types=job.types[start : start + size])))
+    return pieces
 
 
 def _is_worth_a_fork(pieces: Sequence[_Piece]) -> bool:
-    return sum([each.layouts for each in pieces]) >= _LAYOUTS_WORTH_A_FORK
+    return sum([each.job.layouts for each in pieces]) >= _LAYOUTS_WORTH_A_FORK
 
 
 def _shifts(parts: Sequence[Part]) -> Iterator[list[Part]]:
     shift: list[Part] = []
     layouts = 0
     for part in parts:
-        size = sum([len(job.types) * len(job.platforms) for job in part.first])
+        size = sum([job.layouts for job in part.first])
         if shift and layouts + size > _LAYOUTS_IN_A_SHIFT:
             yield shift
             shift, layouts = [], 0

@@ -56,6 +56,10 @@ class Job(Struct):
     types: Sequence[NamedType]
     platforms: Sequence[Platform]
 
+    @property
+    def layouts(self) -> int:
+        return len(self.types) * len(self.platforms)
+
     def on(self, platforms: Sequence[Platform]) -> "Job":
         return replace(self, platforms=platforms)
 
