@@ -197,6 +197,8 @@ def _field_changes(
     one, two, parent = before[key], after[key], key.rpartition(".")[0]
     for what in _FIELD_FIGURES:
         old, new = getattr(one, what), getattr(two, what)
+        if old == new:
+            continue
         if what.startswith("native") and (not both_marshal or old is None or new is None):
             continue
         is_nested_offset = what.endswith("offset") and parent in before and parent in after

@@ -58,7 +58,7 @@ def is_file_local(name: str) -> bool:
 
 def stable_name(name: str) -> str:
     """A metadata name, less what depends on the machine that built it."""
-    return _FILE_LOCAL.sub(r"<\1>F__", name)
+    return _FILE_LOCAL.sub(r"<\1>F__", name) if is_file_local(name) else name
 
 
 def simple_name(name: str) -> str:
