@@ -169,6 +169,19 @@ def test_fuzzed_assemblies_give_results_or_an_input_error(write, recordings, nam
     assert {True, None} <= outcomes
 
 
+@pytest.mark.parametrize("broken", ["definitions.DefinitionReader.read", "written.SourceFacts.generator_of"])
+@pytest.mark.parametrize("options", [["report"], ["show", "--optimize"], ["report", "--exclude", "Sound.Left"]])
+def test_damage_that_is_met_late_leaves_the_other_inputs_whole(cli, write, recordings, monkeypatch, broken, options):
+    def damaged(*_):
+        raise IndexError
+
+    spec = write('[struct."Sound.Kept"]\nfields = ["byte a", "long b", "byte c"]\n[struct."Sound.Left"]')
+    monkeypatch.setattr(f"layoutcalc.sources.assembly.{broken}", damaged)
+    run = cli(*options, recordings / "random-2/basics.dll", spec, "--format", "json")
+    assert run.code == 2 and "basics.dll: is not a readable .NET assembly" in run.err
+    assert "Sound.Kept" in [each["name"] for each in run.json["types"]]
+
+
 @pytest.mark.parametrize("platform", choose_platforms(["win-x86", "win-x64", "linux-x64"], ["all"]), ids=str)
 def test_the_common_framework_types_are_known_everywhere(platform):
     names = ["Guid", "DateTimeOffset", "decimal", "Exception", "List<int>", "Stream", "Vector3", "CancellationToken"]

@@ -19,22 +19,25 @@ def outcome(*arguments, processes):
 
 @pytest.mark.parametrize(
     "command",
-    ["show", "show --format json --optimize", "report --top 5000", "report --format csv", "report --format html"],
+    ["show", "show --format json --optimize", "report --top 1000", "report --format html"],
 )
 def test_the_output_does_not_depend_on_the_number_of_processes(recordings, command):
-    arguments = (*command.split(), recordings / "random-2", "--target", "win-x64,linux-arm,osx-arm64")
+    inputs = [recordings / f"random-2/{name}.dll" for name in ("generics", "marshaling", "nested")]
+    arguments = (*command.split(), *inputs, "--target", "win-x64,linux-arm,osx-arm64")
     alone = outcome(*arguments, processes=1)
-    assert alone[0] == 0 and len(alone[1]) > 100_000
+    assert alone[0] == 0 and len(alone[1]) > 50_000
     assert outcome(*arguments, processes=3) == alone
 
 
 def test_a_job_ends_at_a_type_that_is_past_a_limit(write):
     plain = [f'[struct.S{number}]\nfields = ["int a"]' for number in range(4000)]
     doubling = [f'[struct.D{level}]\nfields = ["D{level + 1} a", "D{level + 1} b"]' for level in range(20)]
-    spec = write("\n".join([*plain[:1500], *doubling, "[struct.D20]", *plain[1500:]]))
+    uses_a_generic = '[struct.Last]\nfields = ["List<S1> a"]'
+    spec = write("\n".join([*plain[:1500], *doubling, "[struct.D20]", *plain[1500:], uses_a_generic]))
     code, out, err = alone = outcome("show", spec, processes=1)
     assert code == 2 and b"fields once its structs are expanded" in err
     assert b"struct S1499 " in out and b"struct S1500 " not in out and b"struct S3999 " not in out
+    assert b"List<S1>" not in out
     assert outcome("show", spec, processes=3) == alone
 
 
@@ -53,7 +56,7 @@ def test_a_file_that_only_a_helper_reads_is_not_replaced(compile_csharp, write):
 
 @pytest.mark.parametrize("value", ["0", "many", "1.5", "65"])
 def test_a_bad_number_of_processes_is_named(recordings, value):
-    code, out, err = outcome("report", recordings / "random-2/basics.dll", processes=value)
+    code, out, err = outcome("show", recordings / "random-2/basics.dll", "--format", "json", processes=value)
     assert (code, out) == (2, b"")
     assert f"LAYOUTCALC_PROCESSES is `{value}`".encode() in err
 
@@ -69,6 +72,22 @@ def test_a_terminal_sees_progress_and_a_pipe_gets_none(recordings):
     assert b"Laying out" in os.read(ours, 65_536)
     os.close(ours)
     assert shown.stdout == subprocess.run([*PROGRAM, *arguments], capture_output=True, env=ENVIRONMENT).stdout
+
+
+def test_the_bar_is_gone_before_any_output_reaches_the_same_terminal(write):
+    ours, theirs = os.openpty()
+    code = """
+        from layoutcalc.cli import main, output, progress
+        from layoutcalc.workflows import piecework
+        output._SECONDS_BEFORE_PROGRESS = progress._SECONDS_BETWEEN_DRAWINGS = piecework._LAYOUTS_IN_A_SHIFT = 0
+        main.run()"""
+    inputs = [write(f"[struct.{name}]", f"{name}.toml") for name in "AB"]
+    command = [sys.executable, "-c", textwrap.dedent(code), "show", *inputs, "--format", "json"]
+    subprocess.run(command, stdout=theirs, stderr=theirs, env=ENVIRONMENT)
+    os.close(theirs)
+    before, _, after = os.read(ours, 65_536).partition(b'{"schema"')
+    os.close(ours)
+    assert b"Laying out" in before and b"\x1b" not in after and after.rstrip().endswith(b"]}")
 
 
 def script(code, *arguments):

@@ -87,3 +87,11 @@ def test_output_never_replaces_an_input(cli, write):
     assert cli("report", spec, "-o", "./spec.toml").code == cli("export", user, "--to", "c", "-o", spec).code == 2
     assert cli("check", spec, "--baseline", "b.toml", "--update", "-o", "b.toml").code == 2
     assert spec.read_text() == text
+
+
+@on_posix
+@pytest.mark.parametrize("arguments", [["show"], ["report", "--format", "csv"]])
+def test_a_closed_standard_output_is_no_error(arguments):
+    command = [*PROGRAM, *arguments, SPECS / "valve.toml"]
+    done = subprocess.run(command, stderr=subprocess.PIPE, env=ENVIRONMENT, preexec_fn=lambda: os.close(1))
+    assert (done.returncode, done.stderr) == (0, b"")

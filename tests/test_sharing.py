@@ -2,6 +2,7 @@
 
 import pytest
 
+import layoutcalc
 from layoutcalc.model.platforms import choose_platforms
 from layoutcalc.model.runtimes import RUNTIMES
 from layoutcalc.sources.framework.catalogue import catalogue
@@ -42,3 +43,14 @@ def test_a_framework_type_that_is_not_said_to_differ_by_target_has_one_form(runt
     alike = set(names) - known.differing_by_target(names, RUNTIMES[runtime])
     assert len(alike) > len(names) // 2
     assert [name for name in alike if len({id(known.form(name, each)) for each in platforms}) > 1] == []
+
+
+@pytest.mark.parametrize("runtime", ["net10.0", "mono"])
+def test_a_cycle_is_told_from_each_type_whichever_comes_first(runtime):
+    spec = "".join(
+        f'[class.{name}]\nlayout = "sequential"\nfields = ["{held} next"]\n' for name, held in ("AB", "BC", "CA", "DB")
+    )
+    together = layoutcalc.loads(spec).layouts(target="linux-x64", runtime=runtime)
+    for each in together:
+        assert each.native == layoutcalc.loads(spec).layout(each.name, target="linux-x64", runtime=runtime).native
+    assert [each.native.reason.count("field `next`") for each in together] == [3, 3, 3, 4]

@@ -75,6 +75,8 @@ def main() -> None:
 
 def run() -> NoReturn:
     gc.disable()  # a command builds one large graph and exits, so collecting only costs time
+    # A stream that the caller has closed is None.
+    sys.stdout, sys.stderr = (each or io.TextIOWrapper(io.FileIO(os.devnull, "w")) for each in (sys.stdout, sys.stderr))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

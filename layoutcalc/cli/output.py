@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -124,17 +124,15 @@ def working(what: str) -> Iterator[None]:
             timer.join()
 
 
-def with_progress(work: "Piecework[Output]") -> "Iterator[Output]":
-    """On a terminal, a bar appears once the work has taken a while. It gives way to any output there."""
+def with_progress(work: "Piecework[Output]", is_printed: bool = False) -> "Iterator[Output]":
+    """On a terminal, a bar appears once the work has taken a while. It gives way for good to any output there."""
     if not sys.stderr.isatty():
         yield from work.outputs(lambda _: None)
         return
     from layoutcalc.cli.progress import Bar
 
-    bar = Bar("Laying out", _SECONDS_BEFORE_PROGRESS)
-    try:
+    with closing(Bar("Laying out", _SECONDS_BEFORE_PROGRESS)) as bar:
         for output in work.outputs(bar.show):
-            bar.hide()
+            if is_printed and sys.stdout.isatty():
+                bar.close()
             yield output
-    finally:
-        bar.hide()

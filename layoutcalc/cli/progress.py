@@ -1,5 +1,6 @@
 """A progress bar on standard error. It has no thread of its own, since the work that it follows forks."""
 
+from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,7 @@ class Bar:
         self._shown.update(self._shown.task_ids[0], completed=share, refresh=True)
         self._due = monotonic() + _SECONDS_BETWEEN_DRAWINGS
 
-    def hide(self) -> None:
+    def close(self) -> None:
         if self._shown:
             self._shown.stop()
-        self._shown = None
+        self._shown, self._due = None, inf

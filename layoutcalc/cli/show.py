@@ -54,14 +54,14 @@ def command(
         from layoutcalc.render.json import TypeEntries, document_of_lines
 
         work = Piecework(session, parts, TypeEntries(session.suspended_size, review, pack).lines)
-        emit(document_of_lines("types", with_progress(work)))
+        emit(document_of_lines("types", with_progress(work, is_printed=True)))
     else:
         from layoutcalc.render.detail import Details
         from layoutcalc.render.layouts import LayoutText
 
         text = LayoutText(screen(), Details(depth, review, pack, session.suspended_size))
         work = Piecework(session, parts, text.of)
-        print_paragraphs(with_progress(work))
+        print_paragraphs(with_progress(work, is_printed=True))
     if not work.platforms and not session.problems:
         note("there are no types to show; a generic needs its arguments, as in --type 'Pair<int, long>'")
     finish(session)

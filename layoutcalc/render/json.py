@@ -70,11 +70,12 @@ def document(key: str, items: Iterable[object], **head: object) -> Iterator[byte
 
 
 def document_of_lines(key: str, batches: Iterable[bytes], **head: object) -> Iterator[bytes]:
-    """Takes what `lines` gives."""
-    yield _encode({"schema": SCHEMA, **head, key: []})[:-2]
-    for number, batch in enumerate(filter(None, batches)):
-        yield from (b",\n" if number else b"\n", batch)
-    yield b"\n]}\n"
+    """Takes what `lines` gives. Nothing comes before the first batch is ready."""
+    opening = _encode({"schema": SCHEMA, **head, key: []})[:-2]
+    for batch in filter(None, batches):
+        yield from (opening + b"\n" if opening else b",\n", batch)
+        opening = b""
+    yield opening + b"\n]}\n"
 
 
 def lines(items: Iterable[object]) -> bytes:

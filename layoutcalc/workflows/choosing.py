@@ -52,11 +52,15 @@ class Chooser:
         taken: _Taken = {}
         taken_later: _Taken = {}
 
+        def first(member: Member) -> list[Job]:
+            return self.jobs_of({member: declared[member]}, taken)
+
         def later(member: Member) -> list[Job]:
             return self.jobs_of({member: list(self._unless_damaged(self.in_use, member) or ())}, taken_later)
 
         declared = self._declared(False, lambda library: library.listed_lazily())
-        return [Part(self.jobs_of({each: types}, taken), partial(later, each)) for each, types in declared.items()]
+        firsts = {member: self._unless_damaged(first, member) for member in declared}
+        return [Part(jobs, partial(later, member)) for member, jobs in firsts.items() if jobs is not None]
 
     def jobs_of(self, chosen: Mapping[Member, Sequence[NamedType]], taken: _Taken | None = None) -> list[Job]:
         taken = {} if taken is None else taken

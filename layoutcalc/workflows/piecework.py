@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -25,14 +24,20 @@ _USUAL_PROCESSES, _MOST_PROCESSES = 4, 64
 _TYPES_IN_A_PIECE, _LAYOUTS_IN_A_PIECE = 1024, 8192
 """Neighbours share bases and structs, which each process that meets them has to lay out."""
 _LAYOUTS_WORTH_A_FORK = 500
-_LAYOUTS_IN_A_SHIFT = 100_000
-"""Layouts and output are held until a shift ends, so this bounds memory."""
+_LAYOUTS_IN_A_SHIFT = 80_000
+"""Of declared types. Layouts and output are held until a shift ends."""
 
 
 class _Piece(Struct):
     place: tuple[int, ...]
-    """In the output. The last number tells apart the pieces of one job."""
+    """In the output. The first number is that of its part."""
     job: Job
+
+
+class _Shift(Struct):
+    first: list[_Piece] = []
+    parts_that_end: list[int] = []
+    """Those whose later jobs belong here."""
 
 
 class _Done(Struct, Generic[Output]):
@@ -45,7 +50,9 @@ class Piecework(Generic[Output]):
 
     def __init__(self, session: Session, parts: Sequence[Part], render: Callable[[list[TypeLayout]], Output]) -> None:
         self._session, self._parts, self._render = session, parts, render
+        self._processes = _processes()
         self._jobs: list[Job] = []
+        self._damaged: set[int] = set()
 
     @property
     def platforms(self) -> list[Platform]:
@@ -54,40 +61,40 @@ class Piecework(Generic[Output]):
 
     def outputs(self, progress: Progress) -> Iterator[Output]:
         """In the order of the inputs, however many processes there are."""
-        processes, shifts = _processes(), list(_shifts(self._parts))
-        for number, parts in enumerate(shifts):
+        shifts = _shifts(self._parts)
+        for number, shift in enumerate(shifts):
             if number:
                 self._session.forget_layouts()
-            with Crew(self._do, _is_worth_a_fork, self._session, processes) as crew:
-                for share in _work_through(parts, crew):
+            with Crew(self._do, _is_worth_a_fork, self._session, self._processes) as crew:
+                for share in self._work_through(shift, crew):
                     progress((number + share) / len(shifts))
                 yield from self._until_damaged(sorted(crew.results(), key=lambda each: each[0].place))
 
+    def _work_through(self, shift: _Shift, crew: Crew[_Piece, _Done[Output]]) -> Iterator[float]:
+        """Helpers start on the declared types while this process looks for the closed generics."""
+        crew.add(sorted(shift.first, key=lambda piece: -piece.job.layouts))  # small ones last, so all finish together
+        for number in shift.parts_that_end:
+            crew.add(_pieces(self._parts[number].later(), number, 1))
+            yield 0
+        yield from crew.join_in()
+
     def _do(self, piece: _Piece) -> _Done[Output]:
         damage: list[Problem] = []
-        return _Done(self._render(list(self._session.run(piece.job, damage))), damage)
+        results = list(self._session.run(piece.job, damage))
+        try:
+            return _Done(self._render(results), damage)
+        except InputError as error:  # advice reads parts of a file that layouts do not
+            return _Done(self._render([]), damage or error.problems)
 
     def _until_damaged(self, done: Sequence[tuple[_Piece, _Done[Output]]]) -> Iterator[Output]:
-        """As in `Session.run`, a job gives no more once its file turns out to be damaged or past a limit."""
-        for _, of_one_job in groupby(done, key=lambda each: each[0].place[:-1]):
-            for piece, result in of_one_job:
+        """A file gives no more once it turns out to be damaged or past a limit."""
+        for piece, result in done:
+            if piece.place[0] not in self._damaged:
                 self._jobs.append(piece.job)
                 yield result.output
                 if result.damage:
                     self._session.problems += result.damage
-                    break
-
-
-def _work_through(parts: Sequence[Part], crew: Crew[_Piece, _Done[Output]]) -> Iterator[float]:
-    """Helpers start on the declared types while this process looks for the closed generics."""
-    first = [piece for number, part in enumerate(parts) for piece in _pieces(part.first, number, 0)]
-    crew.add(
-        sorted(first, key=lambda piece: piece.job.layouts, reverse=True)
-    )  # small ones last, so that all finish together
-    for number, part in enumerate(parts):
-        crew.add(_pieces(part.later(), number, 1))
-        yield 0
-    yield from crew.join_in()
+                    self._damaged.add(piece.place[0])
 
 
 def _pieces(jobs: Sequence[Job], *place: int) -> list[_Piece]:
@@ -103,17 +110,17 @@ def _is_worth_a_fork(pieces: Sequence[_Piece]) -> bool:
     return sum([each.job.layouts for each in pieces]) >= _LAYOUTS_WORTH_A_FORK
 
 
-def _shifts(parts: Sequence[Part]) -> Iterator[list[Part]]:
-    shift: list[Part] = []
-    layouts = 0
-    for part in parts:
-        size = sum([job.layouts for job in part.first])
-        if shift and layouts + size > _LAYOUTS_IN_A_SHIFT:
-            yield shift
-            shift, layouts = [], 0
-        shift.append(part)
-        layouts += size
-    yield shift
+def _shifts(parts: Sequence[Part]) -> list[_Shift]:
+    shifts, layouts = [_Shift()], 0
+    for number, part in enumerate(parts):
+        for piece in _pieces(part.first, number, 0):
+            if layouts > _LAYOUTS_IN_A_SHIFT:
+                shifts.append(_Shift())
+                layouts = 0
+            shifts[-1].first.append(piece)
+            layouts += piece.job.layouts
+        shifts[-1].parts_that_end.append(number)
+    return shifts
 
 
 def _processes() -> int:
