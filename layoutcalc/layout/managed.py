@@ -10,14 +10,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from layoutcalc.layout import aot, clr, extended, mono
-from layoutcalc.layout.blittable import first_converted
-from layoutcalc.layout.bounds import check_arguments, check_limits
+from layoutcalc.layout.bounds import check_arguments
+from layoutcalc.layout.building import build, request_for
 from layoutcalc.layout.in_order import note_alignment
 from layoutcalc.layout.memo import Memo
 from layoutcalc.layout.pool import Pool
 from layoutcalc.layout.shapes import Placement, Request, Shape
 from layoutcalc.model.errors import Failure, NoLayout, cannot_load, unknown
-from layoutcalc.model.layouts import Layout, Slot, round_up
+from layoutcalc.model.layouts import round_up
 from layoutcalc.model.names import field_name, short_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.reasons import Reason
@@ -146,34 +146,6 @@ class ManagedCalculator:
         elif (heap_size := self.heap_size(placement.size)) > 2 * self._pointer:
             placement.because("no object is smaller than {} bytes", heap_size)
 
-    def _request(self, definition: TypeDef, types: Arguments, shapes: list[Shape], base: Shape | None) -> Request:
-        """Gathers the traits that flow up from the fields and the base."""
-        has_references = needs_eight_bytes = is_shipped_apart = False
-        if base:
-            has_references, needs_eight_bytes = base.has_references, base.needs_eight_bytes
-            is_compiled = definition.module.ready_to_run and self.platform.runtime.has_ready_to_run
-            is_shipped_apart = is_compiled and _leaves_assembly(base, definition)
-        is_simple = definition.layout == "sequential" and definition.kind == "struct"
-        for shape in shapes:
-            has_references = has_references or shape.has_references
-            needs_eight_bytes = needs_eight_bytes or shape.needs_eight_bytes
-            is_simple = is_simple and shape.is_simple
-        blittable, converted = False, None
-        if definition.layout != "auto":
-            converted = None if definition.extended else first_converted(definition, types, shapes, self.platform)
-            blittable = converted is None and (base is None or base.blittable)
-        return Request(
-            definition,
-            shapes,
-            base,
-            blittable,
-            converted,
-            has_references,
-            is_simple,
-            needs_eight_bytes,
-            is_shipped_apart,
-        )
-
     def _scalar(self, size: int, blittable: bool = True) -> Shape:
         needs_eight_bytes = size == 8 and self.platform.target.needs_eight_byte_alignment
         return _scalar(size, blittable, needs_eight_bytes)
@@ -212,17 +184,18 @@ class ManagedCalculator:
         parent, types = self.closed_parts.get(type) or self._parts_of(type, definition, arguments)
         if parent is None and definition.is_com_import and self.platform.runtime.com_classes_are_proxies:
             parent = mono.COM_OBJECT
-        base = None if parent is None else self._bases.get(parent) or self._base(parent)
+        base = None if parent is None else self._base(parent)
         shapes: list[Shape] = []
         for each in types:
             shapes.append(self._as_field.get(each) or self._size_of_field(definition.fields[len(shapes)], each))
-        request = self._request(definition, types, shapes, base)
+        request = request_for(definition, types, shapes, base, self.platform)
         placement = self._place(request)
+        heap_size = self.heap_size(placement.size)
         if self.pool is None:
-            return self._build(request, type, types, placement)
-        exchange = (self._pointer, placement, request, self.heap_size(placement.size))
+            return build(request, type, types, placement, heap_size, self._pointer)
+        exchange = (self._pointer, placement, request, heap_size)
         shape = self.pool.find(type, exchange)
-        shape = shape or self.pool.add(type, exchange, self._build(request, type, types, placement))
+        shape = shape or self.pool.add(type, exchange, build(request, type, types, placement, heap_size, self._pointer))
         if self._has_peers and not definition.is_hardware_type:
             looked_up = [each for each in zip(types, shapes) if _takes_a_lookup(each[0])]
             is_wide = self.platform.charset_is_wide(definition.charset)
@@ -235,8 +208,7 @@ class ManagedCalculator:
             for type, shape in precedent.looked_up:
                 if self.as_field(type) is not shape:
                     return False
-            parent = precedent.parent
-            if parent and (self._bases.get(parent) or self._base(parent)) is not precedent.base:
+            if precedent.parent and self._base(precedent.parent) is not precedent.base:
                 return False
         except NoLayout:
             return False
@@ -273,6 +245,8 @@ class ManagedCalculator:
             raise cannot_load(f"{runtime.title} does not allow Size on an inline array", "remove Size")
 
     def _base(self, type: TypeRef) -> Shape:
+        if type in self._bases:
+            return self._bases[type]
         try:
             resolved = resolve(type, self.platform)
             if resolved is None or resolved.definition.kind != "class":
@@ -290,89 +264,6 @@ class ManagedCalculator:
             return self.as_field(type)
         except NoLayout as stop:
             raise in_field(stop.failure, field, type) from None
-
-    def _enum(self, request: Request, types: Arguments) -> Shape:
-        definition, value = request.definition, request.shapes[0]
-        shape = replace(value)
-        slot = Slot(definition.fields[0], types[0], 0, value.size, value.size)
-        shape.layout = Layout(
-            definition,
-            definition,
-            "auto",
-            value.size,
-            value.size,
-            [slot],
-            heap_size=self.heap_size(value.size),
-            blittable=value.blittable,
-            converted=None if value.blittable else slot,
-            known_padding=0,
-        )
-        return shape
-
-    def _build(self, request: Request, type: TypeRef, types: Arguments, placement: Placement) -> Shape:
-        definition, base = request.definition, request.base
-        if definition.kind == "enum":
-            return self._enum(request, types)
-        inherited = base.layout if base else None
-        slots: list[Slot] = []
-        depth, expanded_fields, leaves_assembly, covered = 0, len(types), False, 0
-        has_auto_layout = definition.layout == "auto"
-        if base and inherited:
-            slots += inherited.fields
-            depth, leaves_assembly = base.depth, _leaves_assembly(base, definition)
-            expanded_fields += base.expanded_fields
-            covered = inherited.size - inherited.padding
-        for field, field_type, shape, offset in zip(definition.fields, types, request.shapes, placement.offsets):
-            slots.append(slot := Slot(field, field_type, offset, shape.size, shape.alignment))
-            covered += shape.size
-            if shape.is_ref_like and not definition.is_ref:
-                raise cannot_load(f"only a ref struct can hold `{field_name(field.name)}`", field=field.name)
-            if shape.kind == "struct":
-                slot.inner = shape.layout
-                depth = shape.depth if shape.depth > depth else depth
-                expanded_fields += shape.expanded_fields
-                leaves_assembly = leaves_assembly or _leaves_assembly(shape, definition)
-                has_auto_layout = has_auto_layout or shape.has_auto_layout
-        check_limits(definition, depth + 1, expanded_fields)
-        if count := definition.inline_array or definition.buffer_length:
-            slots[0].size, slots[0].count = placement.size, count
-
-        is_struct = definition.kind == "struct"
-        heap_size = self.heap_size(placement.size)
-        size = placement.size if is_struct else heap_size - 2 * self._pointer
-        layout = Layout(
-            definition,
-            type,
-            placement.strategy,
-            size,
-            placement.alignment,
-            slots,
-            inherited,
-            None if definition.is_ref else heap_size,
-            placement.reasons,
-            request.blittable,
-            request.converted(slots, inherited),
-        )
-        if placement.strategy == "auto" and not count:
-            layout.known_padding = size - covered  # none of its own fields overlaps another
-        return Shape(
-            kind="struct" if is_struct else "class",
-            size=placement.size,
-            alignment=placement.alignment,
-            # Although its fields are blittable, a decimal is converted whenever it is itself a field.
-            blittable=request.blittable and not definition.is_core("System.Decimal"),
-            has_references=request.has_references,
-            has_auto_layout=has_auto_layout,
-            needs_eight_bytes=placement.needs_eight_bytes,
-            is_simple=request.is_simple,
-            is_ref_like=definition.is_ref,
-            is_empty=placement.is_empty,
-            leaves_assembly=leaves_assembly,
-            layout=layout,
-            request=request,
-            depth=depth + 1,
-            expanded_fields=expanded_fields,
-        )
 
 
 def _is_known_reference(type: TypeRef) -> bool:
@@ -405,12 +296,3 @@ def in_field(failure: Failure, field: Field, type: TypeRef) -> NoLayout:
     """The same failure, told from the type that holds the field."""
     reason = f"field `{field_name(field.name)}` ({short_name(type)}): {failure.reason}"
     return NoLayout(Failure(failure.kind, reason, failure.hint, field.name))
-
-
-def _leaves_assembly(dependency: Shape, definition: TypeDef) -> bool:
-    """ReadyToRun code must survive a new version of whatever is shipped apart from it."""
-    assert dependency.layout
-    module = dependency.layout.definition.module
-    return dependency.leaves_assembly or (
-        module is not definition.module and module.shipping_unit != definition.module.shipping_unit
-    )
