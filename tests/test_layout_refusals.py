@@ -72,6 +72,7 @@ CANNOT_LOAD = [
     ("", UNION, None, "at least one field", ""),
     ("string s", UNION, "s", "does not allow a reference, as in `s`", "use Sequential or Explicit"),
     ("DateTime d", UNION, "d", "does not allow an auto struct, as in `d`", "use Sequential or Explicit"),
+    ("DateTime? held", UNION, "held", "does not allow an auto struct, as in `held`", "use Sequential or Explicit"),
 ]  # fmt: skip
 CANNOT_MARSHAL = [
     ("object o", {}, "o", "field `o` (object): `object` is marshaled through COM, which only Windows has", "hold it as nint"),
@@ -200,6 +201,11 @@ def test_the_nesting_limit_does_not_depend_on_what_was_laid_out_before(kind):
         InputError, match=rf"spec.toml:\d+: {kind} T256 is part of a nesting more than 256 .*\n  flatten"
     ):
         types.layout("T256")
+
+
+def test_a_nesting_far_past_the_limit_is_refused_before_it_is_followed_to_its_end():
+    with pytest.raises(InputError, match=r"class T743 is part of a nesting more than 256"):
+        chain("class", 1000).layout("T1000")
 
 
 def test_the_limit_on_fields_counts_nested_and_inherited_ones():

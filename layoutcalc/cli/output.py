@@ -68,7 +68,7 @@ def print_lines(lines: Iterable[str], output: Destination | None = None) -> None
 def print_paragraphs(paragraphs: Iterable[str]) -> None:
     """With a blank line between each two."""
     for number, paragraph in enumerate(filter(None, paragraphs)):
-        click.echo(f"\n{paragraph}" if number else paragraph, color=True)
+        click.echo(f"\n{paragraph}" if number else paragraph, color=sys.stdout.isatty())
 
 
 def emit(content: Iterable[str | bytes], output: Destination | None = None) -> None:
