@@ -1,4 +1,4 @@
-"""Times `report --heap` with a histogram of 20,000 rows against the `report` that it weights, in CPU time.
+"""Times `report --heap` with a histogram of 20,000 rows against the `report` that it weights.
 
     python -m benchmarks.heap [--runs N]
 
@@ -6,9 +6,7 @@ The framework's rows need a .NET 10 SDK.
 """
 
 import argparse
-import os
 import random
-import subprocess
 import sys
 import tempfile
 from itertools import cycle, islice
@@ -55,15 +53,6 @@ def histogram(source):
     return "Statistics:\n          MT     Count    TotalSize Class Name\n" + "".join(lines)
 
 
-def cpu_seconds(command):
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise RuntimeError(f"exit {process.returncode}: {' '.join(map(str, command))}")
-    return usage.ru_utime + usage.ru_stime
-
-
 def sources(folder):
     for count in (20, 2_000, 20_000):
         (spec := folder / f"{count}.toml").write_text(run.many_types(count))
@@ -82,15 +71,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--runs", type=int, default=5)
     runs = parser.parse_args().runs
-    print("| Input | `report` | With `--heap` | Ratio | Goal |\n|---|--:|--:|--:|--:|")
+    print("| Input | `report` | With `--heap` | Ratio | Goal | Ratio in one process |\n|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         heap = Path(scratch, "heap.txt")
         for name, source in sources(Path(scratch)):
             heap.write_text(histogram(source), encoding="utf-8")
             plain = run.layoutcalc("report", source, "--format", "json")
-            turns = [(cpu_seconds(plain), cpu_seconds([*plain, "--heap", heap])) for _ in range(runs)]
-            alone, weighted = map(median, zip(*turns, strict=True))
-            print(f"| {name} | {alone * 1000:,.0f} ms | {weighted * 1000:,.0f} ms | {weighted / alone:.2f} | 1.5 |")
+            commands = (plain, [*plain, "--heap", heap], run.in_one_process(plain))
+            turns = [list(map(run.seconds_of, commands)) for _ in range(runs)]
+            shared, weighted, alone = map(median, zip(*turns, strict=True))
+            times = f"{shared * 1000:,.0f} ms | {weighted * 1000:,.0f} ms"
+            print(f"| {name} | {times} | {weighted / shared:.2f} | 1.5 | {weighted / alone:.2f} |")
 
 
 if __name__ == "__main__":

@@ -48,6 +48,10 @@ def layoutcalc(*arguments):
     return [Path(sys.executable).with_name("layoutcalc"), *arguments]
 
 
+def in_one_process(command):
+    return ["env", "LAYOUTCALC_PROCESSES=1", *command]
+
+
 def python(code):
     return [sys.executable, "-c", code]
 
@@ -177,6 +181,11 @@ def framework_rows(folder):
     yield "`show` text, framework", layoutcalc("show", framework), "`show` JSON", show, 1.5
     every_target = layoutcalc("report", framework, "--target", "all")
     yield "`report --target all`, framework", every_target, "`show` JSON", show, 2.5
+    alone, text = in_one_process(show), in_one_process(layoutcalc("show", framework))
+    yield "`show` JSON, framework, one process", alone, "the runtime's reflection", reflect, None
+    yield "`show` text, framework, one process", text, "`show` JSON, one process", alone, None
+    every_target_alone = in_one_process(every_target)
+    yield "`report --target all`, framework, one process", every_target_alone, "`show` JSON, one process", alone, None
     yield "`report` on every platform, framework", [*every_target, "--runtime", "all"], "`show` JSON", show, None
     api = python(f"import layoutcalc; layoutcalc.load({str(framework)!r}).check()")
     yield "API `check`, framework", api, "`show` JSON", show, None
