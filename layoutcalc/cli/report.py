@@ -33,6 +33,7 @@ _FILE_FORMATS: dict[str, Callable[[render.Report], Iterable[str | bytes]]] = {
     "csv": render.as_csv,
     "markdown": render.as_markdown,
 }
+_WORDS: dict[str, Callable[[Ranked], object]] = {"csv": render.csv_lines, "markdown": render.markdown_lines}
 _KINDS = ("struct", "class", "enum", "array")
 _COUNT = click.IntRange(0)
 
@@ -133,7 +134,7 @@ def _weighted(session: Session, choice: Choice, heap: Path, order: _Order, outpu
 
 def _wording(output_format: str, session: Session) -> Callable[[Ranked], object]:
     if output_format != "html":
-        return render.remark
+        return _WORDS.get(output_format, render.remark)
     from layoutcalc.render.detail import Details
     from layoutcalc.render.html import detail_of
 

@@ -1,12 +1,12 @@
 """The report as text, JSON, CSV and Markdown."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from operator import attrgetter, itemgetter
+from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -28,6 +28,8 @@ _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$@#!:]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\
 _RISK = "A saving in brackets moves bytes that native code or stored data may rely on."
 _DEEPEST_REMARK = 24
 _BLITTABLE = {True: "yes", False: "no", None: "-"}
+_csv_line = csv.writer(SimpleNamespace(write=str), lineterminator="\n").writerow
+"""`writerow` gives back what `write` does."""
 
 
 class Report(Struct):
@@ -90,7 +92,7 @@ def _with_dashes(*figures: object) -> tuple[object, ...]:
 
 
 def remark(ranked: Ranked) -> str:
-    """The `words` of a row in text and Markdown: which declarations to change, unless it is just the row's own."""
+    """The `words` of a row in text: which declarations to change, unless it is just the row's own."""
     if not ranked.changes or all(each.definition.name == ranked.row.name.rstrip("[,]") for each in ranked.changes):
         return ""
     from layoutcalc.render.advice import steps_for
@@ -160,15 +162,24 @@ def as_json(report: Report) -> Iterator[bytes]:
 
 
 def as_csv(report: Report) -> Iterator[str]:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow((HeapRow if report.heap else Row).__struct_fields__)
-    for row in (row for each in report.ranked for row in each.rows):
-        texts = {"name": row.name, "assembly": row.assembly, "problem": row.problem, "fixed_because": row.fixed_because}
-        texts["changes"] = " ".join(row.changes)
-        cells = astuple(replace(row, **{key: text and _cell(text) for key, text in texts.items()}))
-        writer.writerow([str(cell).lower() if cell is True or cell is False else cell for cell in cells])
-    yield text.getvalue()
+    yield _csv_line((HeapRow if report.heap else Row).__struct_fields__)
+    yield "".join(_lines(report))
+
+
+def csv_lines(ranked: Ranked) -> list[str]:
+    row = ranked.row
+    texts = {"name": row.name, "assembly": row.assembly, "problem": row.problem, "fixed_because": row.fixed_because}
+    texts["changes"] = " ".join(row.changes)
+    harmless = replace(ranked, row=replace(row, **{key: text and _cell(text) for key, text in texts.items()}))
+    return [
+        _csv_line([str(cell).lower() if cell is True or cell is False else cell for cell in astuple(each)])
+        for each in harmless.rows
+    ]
+
+
+def _lines(report: Report) -> Iterator[str]:
+    """Where the `words` of a row are its line for each platform. `--top` may have left some of those out."""
+    return (line for each in report.ranked for line in each.words[: len(each.places)])
 
 
 def _cell(text: str) -> str:
@@ -181,13 +192,7 @@ def as_markdown(report: Report) -> Iterator[str]:
     yield from (f"- {line}\n" for line in report.summary())
     alignments = "--:|" * 4 if report.heap else f"{'--:|' * 5}---|"
     yield f"\n| type | platform | {' | '.join(report.heads)} | problem | change |\n|---|---|{alignments}---|---|\n"
-    template = "| %s | %s %s " + "| %s " * (len(report.heads) + 2) + "|\n"
-    for each in report.ranked:
-        row = each.row
-        figures = [str(it).replace("~", "\\~") for it in _figures(row)] if report.heap else _figures(row)
-        remarks = [text and _markdown(text) for text in (row.problem or "", each.words)]
-        name = _markdown(display_name(row.name))
-        yield from [template % (name, target, runtime, *figures, *remarks) for target, runtime, _ in each.places]
+    yield "".join(_lines(report))
     if report.has_risks:
         yield f"\n{_RISK}\n"
     for title, remarks_below, code in report.sections():
@@ -195,6 +200,15 @@ def as_markdown(report: Report) -> Iterator[str]:
         yield from (f"- {_markdown(each)}\n" for each in remarks_below)
         # No line of it can close the fence, since each is indented past where a fence may start.
         yield from ("\n```csharp\n", *(f"    {safe(line)}".rstrip() + "\n" for line in code), "```\n") if code else ()
+
+
+def markdown_lines(ranked: Ranked) -> list[str]:
+    row = ranked.row
+    name, figures = _markdown(display_name(row.name)), " | ".join(map(str, _figures(row))).replace("~", "\\~")
+    problem, change = (text and _markdown(text) for text in (row.problem or "", remark(ranked)))
+    return [
+        f"| {name} | {target} {runtime} | {figures} | {problem} | {change} |\n" for target, runtime, _ in ranked.places
+    ]
 
 
 def _markdown(text: str) -> str:

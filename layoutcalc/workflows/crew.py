@@ -3,15 +3,14 @@
 The standard pools need their tasks before they start, and threads to collect results, which a busy main thread starves.
 """
 
-import atexit
 import os
-import pickle
-import select
-import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from itertools import islice
 from types import TracebackType
-from typing import Any, BinaryIO, Generic, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
+
+if TYPE_CHECKING:
+    from layoutcalc.workflows.helper import Helper
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -49,16 +48,15 @@ class Crew(Generic[Task, Result]):
         """The first task that is in no batch, and not begun."""
         self._batches: list[int] = []
         """Pipes that hold a ticket for each task that nobody has taken."""
-        self._helpers: dict[BinaryIO, int] = {}
+        self._helpers: list[Helper] = []
         self._results: dict[int, Result] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        for pipe, process in self._helpers.items():
-            os.kill(process, signal.SIGKILL)
-            pipe.close()
+        for helper in self._helpers:
+            helper.dismiss()
         for tickets in self._batches:
             os.close(tickets)
 
@@ -74,8 +72,8 @@ class Crew(Generic[Task, Result]):
 
     def results(self) -> list[tuple[Task, Result]]:
         """In the order that the tasks were added."""
-        for pipe in list(self._helpers):
-            self._collect(pipe)
+        for helper in list(self._helpers):
+            self._collect(helper)
         done = self._results
         return [(task, done.pop(at) if at in done else self._work(task)) for at, task in enumerate(self._tasks)]
 
@@ -90,48 +88,28 @@ class Crew(Generic[Task, Result]):
 
     def _hire(self) -> None:
         """Gives the tasks that wait to new helpers, if any have left."""
-        for pipe in select.select(list(self._helpers), [], [], 0)[0] if self._helpers else ():
-            self._collect(pipe)
+        for helper in [each for each in self._helpers if each.is_done]:
+            self._collect(helper)
         vacancies = self._size - 1 - len(self._helpers)
         if not vacancies or not self._is_worth_a_fork(batch := self._tasks[self._next :][:_MOST_IN_A_BATCH]):
             return
+        from layoutcalc.workflows.helper import Helper
+
         try:
             self._batches.append(_tickets(range(self._next, self._next + len(batch))))
             self._next += len(batch)
             for _ in range(vacancies):
-                self._fork(self._batches[-1])
+                results = ((number, self._work(self._tasks[number])) for number in _drawn_from(self._batches[-1]))
+                self._helpers.append(Helper(results, self._memory.learnt))
         except OSError:
             self._size = 1 + len(self._helpers)
 
-    def _fork(self, tickets: int) -> None:
-        reading, writing = os.pipe()
-        with os.fdopen(writing, "wb") as outlet:
-            inlet = os.fdopen(reading, "rb")
-            if process := os.fork():
-                self._helpers[inlet] = process
-                atexit.register(_wait_for, process)  # it takes a while to free its memory
-                return
-            try:
-                inlet.close()
-                # Each is pickled at once, so that nobody waits for that at the end.
-                results = [pickle.dumps((at, self._work(self._tasks[at]))) for at in _drawn_from(tickets)]
-                outlet.writelines([pickle.dumps(self._memory.learnt()), *results])
-                outlet.close()
-            finally:
-                os._exit(0)
-
-    def _collect(self, pipe: BinaryIO) -> None:
-        with pipe, suppress(EOFError, pickle.UnpicklingError):
-            self._memory.learn(pickle.load(pipe))
-            while True:
-                number, result = pickle.load(pipe)
-                self._results[number] = result
-        del self._helpers[pipe]
-
-
-def _wait_for(process: int) -> None:
-    with suppress(ChildProcessError):
-        os.waitpid(process, 0)
+    def _collect(self, helper: "Helper") -> None:
+        delivery = helper.delivery()
+        for learnt in islice(delivery, 1):
+            self._memory.learn(learnt)
+        self._results.update(delivery)
+        self._helpers.remove(helper)
 
 
 def _tickets(numbers: range) -> int:
