@@ -27,8 +27,9 @@ class FieldTable:
                 rule = ("\N{BOX DRAWINGS LIGHT HORIZONTAL}" if screen.draws_lines else "-") * 6
                 lines.append(screen.line(f"  {rule} {row.name} {rule}", "quiet"))
                 continue
-            figures, label = figures_of(row.spans), _label(row, width - 2 * row.depth)
-            key = " " if row.depth or row.field < 0 else letter(row.field)
+            figures, key, label = figures_of(row.spans), " ", row.name
+            if row.field >= 0:  # and not a header or padding
+                key, label = " " if row.depth else letter(row.field), _label(row, width - 2 * row.depth)
             lines.append(
                 _coloured(row, figures, key, guide, label, screen)
                 if screen.colour
@@ -54,8 +55,8 @@ def _figures(spans: Sequence[tuple[object, object] | None], digits: int) -> str:
 def _label(row: Row, room: int) -> str:
     """The type is cut short before the name is."""
     tail = f"{row.name}  ({row.remark})" if row.remark else row.name
-    whole = f"{row.type} {tail}" if row.type else tail
-    if row.type and cell_width(whole) > room:
+    whole = f"{row.type} {tail}"
+    if cell_width(whole) > room:
         room = max(room - cell_width(tail) - 1, _SHORTEST_TYPE)
         whole = whole if cell_width(row.type) <= room else f"{row.type[: room - 3]}... {tail}"
     return safe(whole)
