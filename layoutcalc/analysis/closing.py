@@ -6,19 +6,10 @@ from typing import final
 
 from msgspec import Struct
 
-from layoutcalc.model.types import (
-    Array,
-    FunctionPointer,
-    Instance,
-    Link,
-    Parameter,
-    TypeDef,
-    TypeRef,
-    parts,
-)
+from layoutcalc.model.types import Instance, Link, Parameter, TypeDef, TypeRef, parts, with_parts
 from layoutcalc.sources.library import Library
 
-type_of, nesting_of, involves_input = attrgetter("type"), attrgetter("nesting"), attrgetter("involves_input")
+_type_of, nesting_of, involves_input = attrgetter("type"), attrgetter("nesting"), attrgetter("involves_input")
 
 
 @final
@@ -114,12 +105,7 @@ def arity(forms: Sequence[Form]) -> int:
 
 def _build(like: TypeRef, inner: tuple[Closed, ...]) -> Closed:
     is_involved, nesting = any(map(involves_input, inner)), 1 + max(map(nesting_of, inner))
+    type = with_parts(like, tuple(map(_type_of, inner)))
     if isinstance(like, Instance):
-        generic, arguments = inner[0], inner[1:]
-        type: TypeRef = Instance(generic.type, tuple(map(type_of, arguments)))  # type: ignore[arg-type]
-        return Closed(type, generic.definition, generic.library, arguments, is_involved, nesting, is_involved)
-    if isinstance(like, FunctionPointer):
-        type = FunctionPointer(tuple(map(type_of, inner)), like.convention)
-    else:
-        type = Array(inner[0].type, like.rank) if isinstance(like, Array) else like.__class__(inner[0].type)  # type: ignore
+        return Closed(type, inner[0].definition, inner[0].library, inner[1:], is_involved, nesting, is_involved)
     return Closed(type, involves_input=is_involved, nesting=nesting)

@@ -64,5 +64,5 @@ def _matters(reason: Reason, nested: Layout, holder: Layout) -> bool:
 
 
 def _captured(layout: Layout) -> list[str]:
-    fields = [field for field in layout.definition.fields if field.name[-2:] == ">P"]
+    fields = [field for field in layout.definition.fields if field.name.endswith(">P")]
     return [str(Reason(_CAPTURED, fields))] if fields else []

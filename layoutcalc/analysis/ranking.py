@@ -12,14 +12,10 @@ from msgspec.structs import astuple, replace
 from layoutcalc.analysis.advice import Adviser, Redeclaration
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import is_compiler_made
-from layoutcalc.model.platforms import Platform
+from layoutcalc.model.platforms import Place, Platform
 
 SORT_KEYS = ("savings", "padding", "size", "heap_size", "native_size", "name")
 HEAP_SORT_KEYS = ("heap_savings", "heap_bytes", "count")
-
-
-Place = tuple[str, str, bool]
-"""A target, a runtime, and whether the pair is measured."""
 
 
 class Row(Struct, gc=False):
@@ -84,10 +80,6 @@ def worded(ranked: Iterable[Ranked], words: Callable[[Ranked], object]) -> list[
     return [Ranked(each.row, each.places, None, (), words(each)) for each in ranked]
 
 
-def place_of(platform: Platform) -> Place:
-    return platform.target.name, platform.runtime.name, platform.is_measured
-
-
 class Totals(Struct):
     types: int
     size: int
@@ -130,7 +122,7 @@ class Filter(Struct, kw_only=True):
 
 class Ranker:
     def __init__(self, adviser_for: Callable[[Platform], Adviser]) -> None:
-        self._on = cache(lambda platform: (adviser_for(platform), place_of(platform)))
+        self._on = cache(lambda platform: (adviser_for(platform), platform.place))
 
     def apart(self, results: Iterable[TypeLayout]) -> list[Ranked]:
         """A row for each."""

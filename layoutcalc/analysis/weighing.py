@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from layoutcalc.analysis.advice import Adviser, Redeclaration
 from layoutcalc.analysis.census import Census, Resident
-from layoutcalc.analysis.ranking import HeapRow, Ranked, Row, place_of, row_name, row_of
+from layoutcalc.analysis.ranking import HeapRow, Ranked, Row, row_name, row_of
 from layoutcalc.analysis.tightening import Population, Tightener
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.names import full_name, short_name
@@ -61,7 +61,7 @@ def _unweighted(
 ) -> list[tuple[Ranked, Resident | None]]:
     arrays = [each for each in residents if isinstance(each.type, Array)]
     objects = {each.result: each for each in residents if each.result and not isinstance(each.type, Array)}
-    place = place_of(adviser.calculator.platform)
+    place = adviser.calculator.platform.place
     rows = {result: row_of(result, adviser, place, HeapRow) for result in dict.fromkeys([*results, *objects])}
     of_arrays = [(_array_row(each, rows.get(each.result) if each.result else None, adviser), each) for each in arrays]
     return [*[(row, objects.get(result)) for result, row in rows.items()], *of_arrays]
@@ -102,7 +102,7 @@ def _add_weight(ranked: Ranked, resident: Resident | None, tightener: Tightener,
 def _array_row(resident: Resident, of_element: Ranked | None, adviser: Adviser) -> Ranked:
     """Its size, padding and savings are those of one element."""
     assert isinstance(resident.type, Array)
-    name, place = _array_name(resident.type), place_of(adviser.calculator.platform)
+    name, place = _array_name(resident.type), adviser.calculator.platform.place
     row: Row
     if resident.result is None:
         row = HeapRow(name, resident.assembly, "array", size=resident.shape.size, padding=0, savings=0)

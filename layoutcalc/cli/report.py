@@ -117,7 +117,7 @@ def _unweighted(session: Session, choice: Choice, order: _Order, output_format: 
     rows_of = ranker.apart if output_format == "html" else ranker.together
     work = Piecework(session, parts, lambda results: worded(order.wanted.passing(rows_of(results)), words))
     ranked = list(chain.from_iterable(with_progress(work)))
-    return render.Report(order.first_of(ranked), totals(ranked), order.top, work.platforms)
+    return render.Report(order.first_of(ranked), totals(ranked), work.platforms)
 
 
 def _weighted(session: Session, choice: Choice, heap: Path, order: _Order, output_format: str) -> render.Report:
@@ -129,7 +129,7 @@ def _weighted(session: Session, choice: Choice, heap: Path, order: _Order, outpu
     shown = order.first_of(ranked)
     for each in shown:
         each.words = words(each)
-    return render.Report(shown, heap_totals(ranked, weighing.bytes), order.top, [platform], weighing)
+    return render.Report(shown, heap_totals(ranked, weighing.bytes), [platform], weighing)
 
 
 def _wording(output_format: str, session: Session) -> Callable[[Ranked], object]:

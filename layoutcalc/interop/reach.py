@@ -6,7 +6,7 @@ from layoutcalc.model import limits
 from layoutcalc.model.errors import NoLayout
 from layoutcalc.model.methods import Import, Signature
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import Instance, NamedType, Resolved, TypeRef, parts, resolve, substitute
+from layoutcalc.model.types import Instance, NamedType, Resolved, TypeRef, parts, resolve, substitute_all
 
 Roots = Sequence[tuple[TypeRef, Import]]
 
@@ -53,11 +53,11 @@ def _types_of(signature: Signature) -> Iterator[TypeRef]:
         yield from filter(None, (argument.type, argument.stub_type))
 
 
-def _within(resolved: Resolved) -> list[TypeRef]:
+def _within(resolved: Resolved) -> Sequence[TypeRef]:
     definition, arguments = resolved
     if definition.is_value_type or definition.layout != "auto":
         declared = [*(field.type for field in definition.fields), *filter(None, [definition.base])]
     else:
         signature = definition.library.invocation(definition) if definition.library else None
         declared = list(_types_of(signature)) if signature else []
-    return [substitute(each, arguments) for each in declared]
+    return substitute_all(declared, arguments)

@@ -19,7 +19,7 @@ Form = Literal[
     "decimal", "currency", "date", "variant", "struct",
 ]  # fmt: skip
 """What C sees in a field, or in each element of it."""
-_span, _length = attrgetter("offset", "size"), itemgetter(1)
+span_of, _length = attrgetter("offset", "size"), itemgetter(1)
 
 
 class Slot(Struct, eq=False):
@@ -133,7 +133,7 @@ def gaps(fields: Sequence[Slot], size: int) -> list[tuple[int, int]]:
     """The runs of bytes that no field covers, as (offset, length)."""
     found = []
     covered = 0
-    for offset, length in sorted(map(_span, fields)):
+    for offset, length in sorted(map(span_of, fields)):
         if offset > covered:
             found.append((covered, offset - covered))
         if offset + length > covered:

@@ -15,6 +15,7 @@ from layoutcalc.model.targets import TARGETS, Target
 __all__ = [
     "TARGETS",
     "VECTOR_WIDTHS",
+    "Place",
     "Platform",
     "Target",
     "choose_platforms",
@@ -26,6 +27,9 @@ __all__ = [
 ]
 
 VECTOR_WIDTHS = (128, 256, 512)
+
+Place = tuple[str, str, bool]
+"""A platform as output names it: the target, the runtime, and whether the pair is measured."""
 
 
 class Platform(Struct, frozen=True, cache_hash=True):
@@ -51,6 +55,10 @@ class Platform(Struct, frozen=True, cache_hash=True):
     @property
     def is_measured(self) -> bool:
         return self.target.name in self.runtime.measured_on
+
+    @property
+    def place(self) -> Place:
+        return self.target.name, self.runtime.name, self.is_measured
 
     @property
     def vector_width_varies(self) -> bool:

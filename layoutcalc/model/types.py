@@ -1,7 +1,7 @@
 """Types as they are declared. Every source gives this model."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypeGuard, cast
 
 from msgspec import Struct
 
@@ -222,15 +222,7 @@ def substitute(type: TypeRef, arguments: tuple[TypeRef, ...]) -> TypeRef:
     """The type with its generic parameters replaced."""
     if isinstance(type, Parameter):
         return arguments[type.index]
-    if isinstance(type, Instance):
-        return Instance(type.generic, substitute_all(type.arguments, arguments))
-    if isinstance(type, Array):
-        return Array(substitute(type.element, arguments), type.rank)
-    if isinstance(type, (Pointer, ByRef)):
-        return type.__class__(substitute(type.element, arguments))
-    if isinstance(type, FunctionPointer):
-        return FunctionPointer(substitute_all(type.signature, arguments), type.convention)
-    return type
+    return with_parts(type, substitute_all(parts(type), arguments))
 
 
 def substitute_all(types: Iterable[TypeRef], arguments: Arguments) -> Arguments:
@@ -253,6 +245,17 @@ def parts(type: TypeRef) -> tuple[TypeRef, ...]:
     if isinstance(type, (Array, Pointer, ByRef)):
         return (type.element,)
     return type.signature if isinstance(type, FunctionPointer) else ()
+
+
+def with_parts(type: TypeRef, inner: tuple[TypeRef, ...]) -> TypeRef:
+    """The same kind of type, built from other `parts`."""
+    if isinstance(type, Instance):
+        return Instance(cast("Link | TypeDef", inner[0]), inner[1:])
+    if isinstance(type, Array):
+        return Array(inner[0], type.rank)
+    if isinstance(type, (Pointer, ByRef)):
+        return type.__class__(inner[0])
+    return FunctionPointer(inner, type.convention) if isinstance(type, FunctionPointer) else type
 
 
 class Resolved(NamedTuple):

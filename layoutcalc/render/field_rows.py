@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from layoutcalc.model.layouts import Layout, Slot, gaps
+from layoutcalc.model.layouts import Layout, Slot, gaps, span_of
 from layoutcalc.model.names import field_name, short_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import TypeRef
@@ -18,7 +18,7 @@ NO_FIELD = -3
 """The `field` of a header's row, and of one that marks a cache line."""
 _AT_THE_START = -1
 _STRUCTS_KEPT = 4096
-_offset, _span = attrgetter("offset"), attrgetter("offset", "size")
+_offset = attrgetter("offset")
 
 
 class Row(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
@@ -97,7 +97,7 @@ class RowMaker:
 def _spans(view: Layout | None, origin: int, count: int) -> Iterable[Span]:
     if view is None:
         return repeat(None, count)
-    return [(origin + slot.offset, slot.size) for slot in view.fields] if origin else map(_span, view.fields)
+    return [(origin + slot.offset, slot.size) for slot in view.fields] if origin else map(span_of, view.fields)
 
 
 def _paddings(

@@ -19,7 +19,7 @@ class FieldTable:
         self._figures = cache(lambda digits: cache(partial(_figures, digits=digits)))
 
     def lines(self, rows: Sequence[Row], views: Sequence[ByteMap]) -> list[str]:
-        screen, digits = self._screen, _digits(max(map(_size, views)))
+        screen, digits = self._screen, max(len("size"), len(str(max(map(_size, views)))))
         figures_of, lines = self._figures(digits), [*self._heads(tuple(map(_name, views)), digits)]
         width = screen.width - len(figures_of((None,) * len(views))) - len("  a  ")
         for row, guide in zip(rows, _tree(rows) if screen.draws_lines else ["  " * row.depth for row in rows]):
@@ -41,10 +41,6 @@ class FieldTable:
         columns = _figures((("offset", "size"),), digits)
         above = ["".join(name.rjust(len(columns)) for name in names)] if len(names) > 1 else []
         return [self._screen.line(each, "heading") for each in (*above, f"{columns * len(names)}     field")]
-
-
-def _digits(size: int) -> int:
-    return len("size") if size < 10_000 else len(str(size))
 
 
 def _figures(spans: Sequence[tuple[object, object] | None], digits: int) -> str:

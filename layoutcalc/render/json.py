@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import islice
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -83,7 +84,7 @@ def lines(items: Iterable[object]) -> bytes:
 
 
 def platform_keys(platform: Platform) -> dict[str, Any]:
-    return {"target": platform.target.name, "runtime": platform.runtime.name, "measured": platform.is_measured}
+    return dict(zip(("target", "runtime", "measured"), platform.place))
 
 
 class TypeEntries:
@@ -93,7 +94,7 @@ class TypeEntries:
         self._suspended_size, self._review, self._pack = suspended_size, review, pack
         self._ctypes = CtypesCheck()
         self._type_names: dict[TypeRef, str] = {}
-        self._where = cache(lambda platform: tuple(platform_keys(platform).values()))
+        self._where = cache(attrgetter("place"))
         self._error = lru_cache(_KEPT)(_error)
         self._inherited = lru_cache(_KEPT)(self._fields)
         self._nested = lru_cache(_KEPT)(lambda layout: msgspec.Raw(_encode(self._fields(layout))))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from layoutcalc.analysis.ranking import HeapRow, HeapTotals, Ranked, Row, Totals, place_of
+from layoutcalc.analysis.ranking import HeapRow, HeapTotals, Ranked, Row, Totals
 from layoutcalc.model.names import display_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.render.json import document
@@ -36,15 +36,14 @@ class Report(Struct):
     ranked: Sequence[Ranked]
     totals: Totals
     """Of every row that passed the filters, whether or not `--top` shows it."""
-    top: int | None
     platforms: Sequence[Platform]
     heap: "Weighing | None" = None
 
     def summary(self) -> list[str]:
         totals = self.totals
         noun = "layout" if len(self.platforms) > 1 else "type"
-        is_cut = self.top is not None and self.top < totals.types
-        shown = f", of which the first {self.top:,} are shown" if is_cut else ""
+        listed = sum([len(each.places) for each in self.ranked])
+        shown = f", of which the first {listed:,} are shown" if listed < totals.types else ""
         first = f"{count(totals.types, noun)}{f' on {name_platforms(self.platforms)}' if self.platforms else ''}{shown}"
         if self.heap and isinstance(totals, HeapTotals):
             from layoutcalc.render.heap_report import heap_summary
@@ -131,7 +130,7 @@ def _table(report: Report, screen: Screen) -> Iterator[str]:
     heading = in_columns(tuple(report.heads)) + (f"{'platform':<20}" if has_platforms else "")
     yield from ("", screen.line(heading + "type", "heading"))
     wrapped = cache(lambda *text: "".join([f"\n{line}" for line in screen.wrapped(*text)]))
-    labels = {place_of(each): f"{each!s:<20}" * has_platforms for each in report.platforms}
+    labels = {each.place: f"{each!s:<20}" * has_platforms for each in report.platforms}
     for each in report.ranked:
         row = each.row
         name = safe(display_name(f"{row.name} in {row.assembly}" if namesakes[row.name] > 1 else row.name))

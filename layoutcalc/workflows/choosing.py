@@ -40,10 +40,10 @@ class Chooser:
         self._picks: dict[str, set[object]] = {}
         self._in_use: dict[Member, dict[Instance, tuple[Platform, ...]]] = {}
 
-    def jobs(self, with_included: bool = False, with_generics: bool = True) -> list[Job]:
-        """A spec that declares types stands for those alone, unless `with_included`."""
+    def jobs(self, with_generics: bool = True) -> list[Job]:
+        """A spec that declares types stands for those alone."""
         patterns = self._choice.patterns
-        return self.jobs_of(self.picked(patterns) if patterns else self.everything(with_included, with_generics))
+        return self.jobs_of(self.picked(patterns) if patterns else self.everything(False, with_generics))
 
     def parts(self) -> list[Part]:
         """The same types as `jobs`, for a caller that has work to do while closed generics are being found."""

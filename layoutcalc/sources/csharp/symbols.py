@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from layoutcalc.model import limits
-from layoutcalc.model.types import PRIMITIVES_BY_NAME, Arguments, Instance, Link, TypeRef, substitute
+from layoutcalc.model.types import PRIMITIVES_BY_NAME, Arguments, Instance, Link, TypeRef, substitute_all
 from layoutcalc.syntax.constants import Constant
 
 Access = Literal["public", "protected internal", "protected", "internal", "private protected", "private"]
@@ -79,7 +79,7 @@ class Bound(NamedTuple):
             for base in current.symbol.bases:
                 if base.symbol not in seen:
                     seen.add(base.symbol)
-                    arguments = tuple([substitute(each, current.arguments) for each in base.arguments])
+                    arguments = substitute_all(base.arguments, current.arguments)
                     waiting.append(Bound(base.symbol, arguments))
 
 
