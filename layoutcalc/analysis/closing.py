@@ -9,7 +9,7 @@ from msgspec import Struct
 from layoutcalc.model.types import Instance, Link, Parameter, TypeDef, TypeRef, parts, with_parts
 from layoutcalc.sources.library import Library
 
-_type_of, nesting_of, involves_input = attrgetter("type"), attrgetter("nesting"), attrgetter("involves_input")
+nesting_of, involves_input = attrgetter("nesting"), attrgetter("involves_input")
 
 
 @final
@@ -104,8 +104,12 @@ def arity(forms: Sequence[Form]) -> int:
 
 
 def _build(like: TypeRef, inner: tuple[Closed, ...]) -> Closed:
-    is_involved, nesting = any(map(involves_input, inner)), 1 + max(map(nesting_of, inner))
-    type = with_parts(like, tuple(map(_type_of, inner)))
+    types, is_involved, deepest = [], False, 0
+    for each in inner:
+        types.append(each.type)
+        is_involved = is_involved or each.involves_input
+        deepest = each.nesting if each.nesting > deepest else deepest
+    type = with_parts(like, tuple(types))
     if isinstance(like, Instance):
-        return Closed(type, inner[0].definition, inner[0].library, inner[1:], is_involved, nesting, is_involved)
-    return Closed(type, involves_input=is_involved, nesting=nesting)
+        return Closed(type, inner[0].definition, inner[0].library, inner[1:], is_involved, deepest + 1, is_involved)
+    return Closed(type, involves_input=is_involved, nesting=deepest + 1)

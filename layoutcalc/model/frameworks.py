@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from layoutcalc.model.runtimes import nearest_runtime
@@ -82,6 +83,7 @@ class Framework(NamedTuple):
         return max(usable, key=lambda each: (each.family == self.family, each.version, each.platform), default=None)
 
 
+@lru_cache
 def framework_name(text: str) -> str | None:
     """`.NETCoreApp,Version=v8.0` as `net8.0`."""
     framework = Framework.parse(text)

@@ -1,7 +1,7 @@
 """Types as they are declared. Every source gives this model."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypeGuard, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias, TypeGuard
 
 from msgspec import Struct
 
@@ -250,7 +250,7 @@ def parts(type: TypeRef) -> tuple[TypeRef, ...]:
 def with_parts(type: TypeRef, inner: tuple[TypeRef, ...]) -> TypeRef:
     """The same kind of type, built from other `parts`."""
     if isinstance(type, Instance):
-        return Instance(cast("Link | TypeDef", inner[0]), inner[1:])
+        return Instance(inner[0], inner[1:])  # type: ignore[arg-type]
     if isinstance(type, Array):
         return Array(inner[0], type.rank)
     if isinstance(type, (Pointer, ByRef)):

@@ -2,23 +2,28 @@
 
 import re
 import struct
+from collections.abc import Iterable
 
 from layoutcalc.sources.assembly.image import PeFile
 
 _TINY, _FAT = 2, 3
 _SWITCH = b"\x45"
 _WITH_TOKEN = rb"[\x27-\x29\x6f-\x71\x73-\x75\x79\x7b-\x81\x8c\x8d\x8f\xa3-\xa5\xc2\xc6\xd0]|\xfe[\x06\x07\x15\x16\x1c]"
-_WITHOUT_TOKEN = (
+_WITH_OTHER_OPERAND = (
     rb"[\x0e-\x13\x1f\x2b-\x37\xde].",
     rb"[\x20\x22\x38-\x44\x72\xdd].{4}",
     rb"[\x21\x23].{8}",
     rb"\xfe[\x09-\x0e]..",
     rb"\xfe[\x12\x19].",
     rb"\xfe[^\x06\x07\x15\x16\x1c]",
-    rb"[^\x27-\x29\x45\x6f-\x71\x73-\x75\x79\x7b-\x81\x8c\x8d\x8f\xa3-\xa5\xc2\xc6\xd0\xfe]",
+)
+_WITHOUT_OPERANDS = (
+    rb"[^\x0e-\x13\x1f-\x23\x27-\x29\x2b-\x45\x6f-\x75\x79\x7b-\x81\x8c\x8d\x8f\xa3-\xa5\xc2\xc6\xd0\xdd\xde\xfe]*+"
 )
 _UP_TO_A_TOKEN = re.compile(
-    rb"(?:" + b"|".join(_WITHOUT_TOKEN) + rb")*+(?:(?:" + _WITH_TOKEN + rb")(.{4})|" + _SWITCH + rb"(.{4}))", re.DOTALL
+    rb"%s(?:(?:%s)%s)*+(?:(?:%s)(.{4})|%s(.{4}))"
+    % (_WITHOUT_OPERANDS, b"|".join(_WITH_OTHER_OPERAND), _WITHOUT_OPERANDS, _WITH_TOKEN, _SWITCH),
+    re.DOTALL,
 )
 _ONLY_A_CALL = re.compile(rb"\x02\x28.{4}\x00*\x2a", re.DOTALL)
 """ldarg.0, call, any nops of a debug build, ret."""
@@ -44,13 +49,16 @@ def body_at(file: PeFile, address: int) -> Body:
     return local_variables, data[at : at + size]
 
 
-def tokens_in(local_variables: int, code: bytes) -> list[int]:
-    """With those that its instructions name."""
-    tokens, at = [local_variables], 0
-    while found := _UP_TO_A_TOKEN.match(code, at):
-        at = found.end()
-        if found[1]:
-            tokens.append(int.from_bytes(found[1], "little"))
-        else:
-            at += 4 * int.from_bytes(found[2], "little")
+def tokens_in(bodies: Iterable[Body]) -> set[int]:
+    """Those of their locals, and those that their instructions name."""
+    tokens = set()
+    for local_variables, code in bodies:
+        tokens.add(local_variables)
+        at = 0
+        while found := _UP_TO_A_TOKEN.match(code, at):
+            at = found.end()
+            if token := found[1]:
+                tokens.add(int.from_bytes(token, "little"))
+            else:
+                at += 4 * int.from_bytes(found[2], "little")
     return tokens

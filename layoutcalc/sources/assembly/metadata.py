@@ -7,8 +7,9 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from functools import cache
-from itertools import repeat
+from functools import cache, partial
+from itertools import accumulate, repeat
+from operator import attrgetter, mul
 
 
 class Table(IntEnum):
@@ -133,6 +134,7 @@ _INDEX_COLUMNS = {table.name: (0, (int(table),)) for table in Table} | {
 _HEAP_BITS = {"string": 0x01, "guid": 0x02, "blob": 0x04}
 _EXTRA_DATA = 0x40
 _LONGEST_NAME = 4096
+_size_of = attrgetter("size")
 
 Row = tuple[int, ...]
 
@@ -140,20 +142,18 @@ Row = tuple[int, ...]
 class Metadata:
     def __init__(self, streams: dict[str, bytes]) -> None:
         self._tables, self._strings, self._blobs = streams["#~"], streams["#Strings"], streams["#Blob"]
+        self.blob = partial(blob_at, self._blobs)
         heap_sizes, present, self._sorted = struct.unpack_from("<6xBxQQ", self._tables)
-        numbers = [number for number in range(64) if present >> number & 1]
+        numbers = [number for number in range(present.bit_length()) if present >> number & 1]
         self._counts = [0] * 64
         for number, count in zip(numbers, struct.unpack_from(f"<{len(numbers)}I", self._tables, 24), strict=True):
             self._counts[number] = count
         if self._counts[Table.FieldPtr] or self._counts[Table.MethodPtr]:
             raise ValueError("it has the indirect tables of Edit and Continue, which are not supported")
         self._formats = _row_formats(self._wide_columns(heap_sizes))
-        position = 24 + 4 * len(numbers) + (4 if heap_sizes & _EXTRA_DATA else 0)
-        self._starts = []
-        for count, row in zip(self._counts, self._formats, strict=False):
-            self._starts.append(position)
-            position += count * row.size
-        if position > len(self._tables):
+        first = 24 + 4 * len(numbers) + (4 if heap_sizes & _EXTRA_DATA else 0)
+        *self._starts, end = accumulate(map(mul, self._counts, map(_size_of, self._formats)), initial=first)
+        if end > len(self._tables):
             raise ValueError("its metadata tables are cut short")
 
     def count(self, table: Table) -> int:
@@ -194,9 +194,6 @@ class Metadata:
         if end < 0:
             raise ValueError("a name has no end")
         return self._strings[offset:end].decode()
-
-    def blob(self, offset: int) -> bytes:
-        return blob_at(self._blobs, offset)
 
     def blobs_with(self, pattern: re.Pattern[bytes], offsets: Iterable[int]) -> dict[int, bytes]:
         """The blobs that have a match, each from its first match on, and with any unlisted blobs that follow it.

@@ -2,12 +2,14 @@
 
 import struct
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
 from functools import cache, cached_property, partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
+
+from msgspec import Struct
 
 from layoutcalc.model import limits
 from layoutcalc.model.errors import InputError, Location, unreadable
@@ -30,6 +32,7 @@ from layoutcalc.sources.assembly.metadata import Metadata, Table
 from layoutcalc.sources.assembly.origins import Origins
 from layoutcalc.sources.assembly.signatures import SignatureReader
 from layoutcalc.sources.assembly.type_names import type_names, type_parameters
+from layoutcalc.sources.assembly.visibility import hidden_types, references_outside
 from layoutcalc.sources.framework.catalogue import catalogue
 from layoutcalc.sources.hosting import Evidence, home_of
 from layoutcalc.sources.library import Library
@@ -44,8 +47,7 @@ if TYPE_CHECKING:
     from layoutcalc.sources.assembly.written import SourceFacts
 
 DAMAGE = (ValueError, IndexError, KeyError, struct.error)
-_VISIBILITY, _STATIC_CLASS = 0x07, 0x180
-_VISIBLE = (1, 2, 4, 7)
+_STATIC_CLASS = 0x180
 _TYPE_DEF, _TYPE_REF = 0, 1
 _IN_ASSEMBLY, _IN_TYPE = 2, 3
 _FORWARDED_TO_ASSEMBLY = 1
@@ -90,16 +92,16 @@ class Assembly(Library):
         return self.definition_at(self.rows_by_name[name])
 
     def is_listed(self, name: str) -> bool:
-        return self._is_listed(self.rows_by_name[name])
+        return self.rows_by_name[name] in self._listed
 
     def listed(self) -> list[TypeDef]:
         return list(self.listed_lazily())
 
     def listed_lazily(self) -> Sequence[TypeDef]:
-        return Mapped(self.definition_at, list(filter(self._is_listed, range(1, len(self.type_rows) + 1))))
+        return Mapped(self.definition_at, list(self._listed))
 
     def open_generics(self) -> list[TypeDef]:
-        return [self.definition_at(row) for row in self.parameters if self._has_instances(row)]
+        return [self.definition_at(row) for row in self.parameters if row in self._with_instances]
 
     @cached_property
     def home(self) -> Home:
@@ -108,18 +110,13 @@ class Assembly(Library):
     def is_framework_type(self, name: str) -> bool:
         return self._is_of_the_framework and self.is_public(name)
 
-    def names_framework_type(self, index: int) -> bool:
-        """Takes a TypeDefOrRef index. One that names no row is as good as the framework's."""
-        row = index >> 2
-        if index & 3 == _TYPE_DEF:
-            return not 0 < row < len(self.type_names) or self.is_framework_type(self.type_names[row])
-        is_a_reference = index & 3 == _TYPE_REF and 0 < row <= self.metadata.count(Table.TypeRef)
-        return not is_a_reference or self._refers_to_framework(row)
-
-    def _refers_to_framework(self, row: int) -> bool:
-        scope = self.metadata.row(Table.TypeRef, row)[0]
-        name = self.references[(scope >> 2) - 1][0] if scope & 3 == _IN_ASSEMBLY else self._type_reference(row)[0][0]
-        return catalogue().is_framework_assembly(name)
+    def own_types(self) -> set[int]:
+        """The TypeDefOrRef indexes of all but the framework's public types."""
+        defined = self._hidden_types if self._is_of_the_framework else range(1, len(self.type_names))
+        is_frameworks = catalogue().is_framework_assembly
+        framework = [row for row, (name, _) in enumerate(self.references, 1) if is_frameworks(name)]
+        referred_to = references_outside(self.metadata, framework)
+        return {row << 2 for row in defined} | {row << 2 | _TYPE_REF for row in referred_to}
 
     def uses(self) -> "Iterable[Use]":
         with self.guarded():
@@ -178,15 +175,9 @@ class Assembly(Library):
 
         return isinstance(other, Assembly) and are_copies(self, other)
 
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
+    def guarded(self) -> AbstractContextManager[None]:
         """Turns whatever a damaged file makes the parser raise into an InputError."""
-        try:
-            yield
-        except OSError as error:
-            raise unreadable(self.path, error) from None
-        except DAMAGE as error:
-            raise self.damaged(error) from None
+        return _Guard(self)
 
     def beside(self, name: str) -> "Assembly | None":
         path = self.path.parent / f"{name}.dll"
@@ -209,11 +200,7 @@ class Assembly(Library):
         return open_image(self.path, self._contents)
 
     def is_public(self, name: str) -> bool:
-        rows = self.rows_by_name
-        if self.type_rows[rows[name] - 1][0] & _VISIBILITY not in _VISIBLE:
-            return False
-        outer = name.rpartition("+")[0]
-        return outer not in rows or self.is_public(outer)
+        return self.rows_by_name[name] not in self._hidden_types
 
     def is_static(self, name: str) -> bool:
         return self.type_rows[self.rows_by_name[name] - 1][0] & _STATIC_CLASS == _STATIC_CLASS
@@ -304,6 +291,10 @@ class Assembly(Library):
         return dict(zip(self.type_names[1:], count(1)))
 
     @cached_property
+    def _hidden_types(self) -> set[int]:
+        return hidden_types(self.metadata, self.type_rows)
+
+    @cached_property
     def _forwarders(self) -> dict[str, AssemblyName]:
         string = self.metadata.string
         try:
@@ -315,12 +306,15 @@ class Assembly(Library):
         except DAMAGE as error:
             raise self.damaged(error) from None
 
-    def _is_listed(self, row: int) -> bool:
-        return self._has_instances(row) and row not in self.parameters and self.type_names[row] not in _NO_FIXED_SIZE
+    @cached_property
+    def _listed(self) -> Collection[int]:
+        generic, names = self.parameters, self.type_names
+        return {row: None for row in self._with_instances if row not in generic and names[row] not in _NO_FIXED_SIZE}
 
-    def _has_instances(self, row: int) -> bool:
-        flags = self.type_rows[row - 1][0]
-        return not flags & INTERFACE and flags & _STATIC_CLASS != _STATIC_CLASS
+    @cached_property
+    def _with_instances(self) -> Collection[int]:
+        flags = enumerate(self.metadata.column(Table.TypeDef, 0), 1)
+        return {row: None for row, each in flags if not each & INTERFACE and each & _STATIC_CLASS != _STATIC_CLASS}
 
     def definition_at(self, row: int, platform: Platform | None = None) -> TypeDef:
         definition = self._definitions.get(row)
@@ -359,3 +353,16 @@ class Assembly(Library):
     def _external(self, assembly: AssemblyName, name: str, is_reference: bool) -> Link:
         find: Callable[[Platform], TypeDef] = partial(self._resolver.find, self, assembly, name)
         return Link(name, find, is_reference)
+
+
+class _Guard(Struct):
+    assembly: Assembly
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, OSError):
+            raise unreadable(self.assembly.path, error) from None
+        if isinstance(error, DAMAGE):
+            raise self.assembly.damaged(error) from None

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec import Struct
+
 from layoutcalc.model import limits
 from layoutcalc.model.marshal_kinds import UNMANAGED_TYPES, VARIANT_TYPES
 from layoutcalc.model.types import (
@@ -39,26 +41,25 @@ _GENERIC_METHOD = 0x10
 _TYPE_SPEC = 2
 _NO_SUB_TYPE = 0x50
 
+
 Namer = Callable[[int, bool], Link | Primitive]
 
 
-class SignatureReader:
-    """Reads one signature. `named` turns a TypeDefOrRef index, and whether it is a class, into a type.
+class SignatureReader(Struct):
+    """Reads one signature."""
 
-    `arity` counts the generic parameters of the type that it stands in. Those of a method, which it may name if it
-    is `in_method`, are numbered after them.
-    """
-
-    def __init__(self, data: bytes, arity: int, in_method: bool, named: Namer, typed_reference: Link) -> None:
-        self._data = data
-        self._arity = arity
-        self._in_method = in_method
-        self._named = named
-        self._typed_reference = typed_reference
-        self._at = 0
+    data: bytes
+    arity: int
+    """How many generic parameters the type that it stands in has."""
+    in_method: bool
+    """Whether it may name a method's generic parameters, which are numbered after the type's."""
+    named: Namer
+    """Turns a TypeDefOrRef index, and whether it is a class, into a type."""
+    typed_reference: Link
+    at: int = 0
 
     def field(self) -> TypeRef:
-        self._at = 1  # past the FIELD marker
+        self.at = 1  # past the FIELD marker
         return self._types(1, 0)[0]
 
     def type(self) -> TypeRef:
@@ -72,11 +73,11 @@ class SignatureReader:
 
     def types(self) -> list[TypeRef]:
         """Those of a field, a method, a method's locals or a generic method's arguments."""
-        kind = self._data[0]
+        kind = self.data[0]
         if kind == _FIELD:
             return [self.field()]
         if kind in (_LOCALS, _INSTANTIATION):
-            count, self._at = compressed(self._data, 1)
+            count, self.at = compressed(self.data, 1)
             return self._types(count, 0, allow_void=True)
         return self._types(self._method_head()[1], 0, allow_void=True)
 
@@ -85,19 +86,19 @@ class SignatureReader:
         marks = self._number()
         if marks & _GENERIC_METHOD:
             self._number()
-            self._in_method = True
+            self.in_method = True
         count = self._number() + 1
         convention = _CONVENTIONS.get(marks & 0x0F, "unmanaged")
-        while self._data[self._at] in (_CMOD_REQD, _CMOD_OPT):
-            self._at += 1
+        while self.data[self.at] in (_CMOD_REQD, _CMOD_OPT):
+            self.at += 1
             if (modifier := self._number()) & 3 != _TYPE_SPEC:
-                convention = _CONVENTION_MODIFIERS.get(self._named(modifier, True).name, convention)
+                convention = _CONVENTION_MODIFIERS.get(self.named(modifier, True).name, convention)
         return convention, count
 
     def _types(self, count: int, depth: int, allow_void: bool = False) -> list[TypeRef]:
         if depth > limits.TYPE_NAME_NESTING:
             raise ValueError("a signature is nested past the limit")
-        data, at = self._data, self._at
+        data, at = self.data, self.at
         types: list[TypeRef] = []
         while count:
             count -= 1
@@ -107,33 +108,33 @@ class SignatureReader:
                 types.append(_PRIMITIVES[code])
             elif code in _NAMED:
                 index, at = compressed(data, at + 1)
-                types.append(self._named(index, code == _CLASS))
+                types.append(self.named(index, code == _CLASS))
             else:
-                self._at = at + 1
+                self.at = at + 1
                 types.append(self._constructed(code, depth + 1, allow_void))
                 # Each part takes a byte or more, so only a long type needs counting.
-                if self._at - at > limits.TYPE_NAME_PARTS and _count_parts(types[-1]) > limits.TYPE_NAME_PARTS:
+                if self.at - at > limits.TYPE_NAME_PARTS and _count_parts(types[-1]) > limits.TYPE_NAME_PARTS:
                     raise ValueError("a signature is nested past the limit")
-                at = self._at
-        self._at = at
+                at = self.at
+        self.at = at
         return types
 
     def _constructed(self, code: int, depth: int, allow_void: bool) -> TypeRef:
-        data = self._data
+        data = self.data
         if code == _GENERICINST:
-            kind = data[self._at]
-            index, at = compressed(data, self._at + 1)
-            count, self._at = compressed(data, at)
-            generic = self._named(index, kind == _CLASS) if kind in _NAMED else None
+            kind = data[self.at]
+            index, at = compressed(data, self.at + 1)
+            count, self.at = compressed(data, at)
+            generic = self.named(index, kind == _CLASS) if kind in _NAMED else None
             if isinstance(generic, Link) and count:
                 return Instance(generic, tuple(self._types(count, depth)))
         elif code == _VAR:
-            index, self._at = compressed(data, self._at)
-            if index < self._arity:
+            index, self.at = compressed(data, self.at)
+            if index < self.arity:
                 return Parameter(index)
-        elif code == _MVAR and self._in_method:
-            index, self._at = compressed(data, self._at)
-            return Parameter(self._arity + index)
+        elif code == _MVAR and self.in_method:
+            index, self.at = compressed(data, self.at)
+            return Parameter(self.arity + index)
         elif code == _VOID and allow_void:
             return VOID
         elif code == _SZARRAY:
@@ -156,11 +157,11 @@ class SignatureReader:
                 self._number()
             return self._types(1, depth, allow_void)[0]
         elif code == _TYPEDBYREF:
-            return self._typed_reference
+            return self.typed_reference
         raise ValueError("a signature uses void as a value" if code == _VOID else "a signature is malformed")
 
     def _number(self) -> int:
-        value, self._at = compressed(self._data, self._at)
+        value, self.at = compressed(self.data, self.at)
         return value
 
 

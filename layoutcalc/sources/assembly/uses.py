@@ -1,9 +1,8 @@
 """The generics that an assembly's signatures and method bodies name."""
 
 import re
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import chain, compress, filterfalse
 from typing import NamedTuple
 
 from layoutcalc.model.names import short_name
@@ -16,7 +15,7 @@ from layoutcalc.sources.assembly.signatures import ANY_ARITY
 
 _GENERIC_INSTANCE = 0x15
 _IN_TYPE_DEF, _IN_TYPE_REF, _IN_TYPE_SPEC = 0, 1, 4
-_TYPE_SPEC = 2
+_TYPE_SPEC, _TYPE_SPEC_TOKEN = 2, Table.TypeSpec << 24
 _WITHOUT_PARTS = {Link, Primitive, Parameter}
 _VIRTUAL, _STATIC, _CODE_KIND = 0x40, 0x10, 0x03
 _SIGNATURE_COLUMNS = {
@@ -48,7 +47,8 @@ class Uses:
     def __init__(self, assembly: Assembly) -> None:
         self._assembly = assembly
         self._metadata = assembly.metadata
-        self._is_frameworks = cache(assembly.names_framework_type)
+        self._own = assembly.own_types()
+        self._signatures = self._metadata.column(Table.MethodDef, 4)
         self._is_followed = cache(self._may_be_own_method)
         self._named_by = cache(self._read_token)
         self._open_generics_in = cache(self._read_open_generics)
@@ -58,15 +58,14 @@ class Uses:
     def anywhere(self) -> Collection[Use]:
         """No body needs reading for these: whatever one names is a row of a table."""
         metadata = self._metadata
-        columns = {table: metadata.column(table, column) for table, column in _SIGNATURE_COLUMNS.items()}
-        generics = metadata.blobs_with(_MAY_BE_CLOSED, chain(*columns.values()))
+        signatures = {table: set(metadata.column(table, column)) for table, column in _SIGNATURE_COLUMNS.items()}
+        generics = metadata.blobs_with(_MAY_BE_CLOSED, set[int]().union(*signatures.values()))
         # Most close the framework's generics over the framework's types, and are not worth reading.
-        named = list(map(_TYPE_INDEX.findall, generics.values()))
-        own = {each for each in set(chain(*named)) if not self._is_frameworks(compressed(each, 0)[0])}
-        worth_reading = set(compress(generics, map(own.intersection, named)))
+        is_own = cache(lambda index: compressed(index, 0)[0] in self._own)
+        worth_reading = {blob for blob, data in generics.items() if any(map(is_own, _TYPE_INDEX.findall(data)))}
         uses: list[Use] = []
-        for table, blobs in columns.items():
-            for blob in dict.fromkeys(filter(worth_reading.__contains__, blobs)):
+        for table, blobs in signatures.items():
+            for blob in sorted(blobs & worth_reading):
                 uses += self._generics_in(table, blob, ANY_ARITY)
         for method, blob in metadata.rows(Table.MethodSpec):
             if self._is_followed(method) and not _PARAMETER.match(metadata.blob(blob), 2):
@@ -75,13 +74,13 @@ class Uses:
 
     def _may_be_own_method(self, method: int) -> bool:
         if not method & 1:
-            return not self._is_frameworks(self._assembly.owner_of(method >> 1) << 2)
+            return self._assembly.owner_of(method >> 1) << 2 in self._own
         parent = self._metadata.row(Table.MemberRef, method >> 1)[0]
-        return parent & 7 != _IN_TYPE_REF or not self._is_frameworks(parent >> 3 << 2 | _IN_TYPE_REF)
+        return parent & 7 != _IN_TYPE_REF or parent >> 3 << 2 | _IN_TYPE_REF in self._own
 
     def within(self, row: int, method: Hashable) -> Sequence[Use]:
         if (row, method) not in self._within:
-            uses = self._in_type(row) if method is None else self._in_methods(row, self._called(row, method))
+            uses = self._in_type(row) if method is None else self._in_methods(row, list(self._called(row, method)))
             self._within[row, method] = list(dict.fromkeys(uses))
         return self._within[row, method]
 
@@ -90,44 +89,42 @@ class Uses:
         uses: list[Use] = list(filter(None, [assembly.definition_at(row).base]))
         for _, _, blob in self._metadata.rows(Table.Field, *assembly.field_range(row)):
             uses += self._open_generics_in(Table.Field, blob, arity)
-        return uses + self._in_methods(row, filterfalse(self._generic_methods.__contains__, assembly.methods(row)))
+        methods = [each for each in assembly.methods(row) if each not in self._generic_methods]
+        return uses + self._in_methods(row, methods)
 
-    def _in_methods(self, row: int, methods: Iterable[int]) -> list[Use]:
-        arity, tokens = self._arity(row), set[int]()
+    def _in_methods(self, row: int, methods: Sequence[int]) -> list[Use]:
+        arity = self._arity(row)
         uses: list[Use] = []
         for method in methods:
-            signature, body = self._generic_code[method]
-            uses += self._open_generics_in(Table.MethodDef, signature, arity)
-            tokens.update(tokens_in(*body) if body else ())
-        for token in sorted(tokens):
-            uses += self._named_by(token, arity)
+            uses += self._open_generics_in(Table.MethodDef, self._signatures[method - 1], arity)
+        for token in sorted(tokens_in(filter(None, map(self._generic_code.get, methods)))):
+            if token >> 24 in _TABLES_WITH_GENERICS:
+                uses += self._named_by(token, arity)
         return uses
 
     @cached_property
-    def _generic_code(self) -> dict[int, tuple[int, Body | None]]:
-        """The signature and body of each method that may be followed, all at once, so that the file opens once."""
+    def _generic_code(self) -> dict[int, Body]:
+        """The body of each method that may be followed, all at once, so that the file opens once."""
         assembly = self._assembly
-        methods = [each for each in self._generic_methods if self._is_followed(each << 1)]
+        methods = [method for method, row in self._generic_methods.items() if row << 2 in self._own]
         for row in assembly.parameters:
-            methods += () if self._is_frameworks(row << 2) else assembly.methods(row)
-        found = {}
+            methods += assembly.methods(row) if row << 2 in self._own else ()
+        addresses, kinds = (self._metadata.column(Table.MethodDef, index) for index in (0, 1))
         with assembly.open_file() as file:
-            for method in methods:
-                address, kind, _, _, signature, _ = self._metadata.row(Table.MethodDef, method)
-                found[method] = signature, body_at(file, address) if address and not kind & _CODE_KIND else None
-        return found
+            return {
+                each: body_at(file, addresses[each - 1])
+                for each in methods
+                if addresses[each - 1] and not kinds[each - 1] & _CODE_KIND
+            }
 
     def _read_token(self, token: int, arity: int) -> Sequence[Use]:
-        table = _TABLES_WITH_GENERICS.get(token >> 24)
-        if table is None:
-            return ()
-        first, *rest = self._metadata.row(table, token & 0xFF_FFFF)
+        table = _TABLES_WITH_GENERICS[token >> 24]
+        row = self._metadata.row(table, token & 0xFF_FFFF)
         if table is Table.MemberRef:
-            return self._named_by(Table.TypeSpec << 24 | first >> 3, arity) if first & 7 == _IN_TYPE_SPEC else ()
-        if table is not Table.MethodSpec:
-            return self._open_generics_in(table, first, arity)
-        is_followed = self._is_followed(first)
-        return [self._call(first, rest[0], arity)] if is_followed else self._open_generics_in(table, rest[0], arity)
+            return self._named_by(_TYPE_SPEC_TOKEN | row[0] >> 3, arity) if row[0] & 7 == _IN_TYPE_SPEC else ()
+        if table is Table.MethodSpec and self._is_followed(row[0]):
+            return [self._call(row[0], row[1], arity)]
+        return self._open_generics_in(table, row[-1], arity)
 
     def _read_open_generics(self, table: Table, blob: int, arity: int) -> Sequence[TypeRef]:
         """A signature that names no parameter has nothing that `anywhere` lacks."""
@@ -136,8 +133,9 @@ class Uses:
 
     def _generics_in(self, table: Table, blob: int, arity: int) -> Sequence[TypeRef]:
         reader = self._assembly.signature(blob, arity, in_method=True)
-        types = [reader.type()] if table is Table.TypeSpec else reader.types()
-        return [type for type in types if type.__class__ not in _WITHOUT_PARTS]
+        if table is Table.TypeSpec:
+            return [reader.type()]
+        return [type for type in reader.types() if type.__class__ not in _WITHOUT_PARTS]
 
     def _call(self, method: int, blob: int, arity: int) -> Call:
         owner, key, slot = self._callee(method, arity)
@@ -173,9 +171,8 @@ class Uses:
 
     def overriders(self) -> Iterator[Overrider]:
         """A static method can stand in only for an interface's."""
-        for number in self._generic_methods:
+        for number, row in self._generic_methods.items():
             address, _, flags, name, signature, _ = self._metadata.row(Table.MethodDef, number)
-            row = self._assembly.owner_of(number)
             if address and (flags & _VIRTUAL or (flags & _STATIC and row in self._interfaces)):
                 yield Overrider(self._assembly.definition_at(row), number, self._slot(name, signature))
 
@@ -202,8 +199,10 @@ class Uses:
         return len(self._assembly.parameters.get(row, ()))
 
     @cached_property
-    def _generic_methods(self) -> dict[int, None]:
-        return {owner >> 1: None for owner in self._metadata.column(Table.GenericParam, 2) if owner & 1}
+    def _generic_methods(self) -> dict[int, int]:
+        """With the rows of their types."""
+        methods = {owner >> 1: None for owner in self._metadata.column(Table.GenericParam, 2) if owner & 1}
+        return dict(zip(methods, map(self._assembly.owner_of, methods)))
 
 
 class _Reference(NamedTuple):
