@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 
 from msgspec import Struct
 
 from layoutcalc.analysis.heap_types import Elsewhere, HeapTypes, is_all_framework
+from layoutcalc.analysis.holding import holds_an_argument
 from layoutcalc.analysis.tightening import Population
 from layoutcalc.heap.sizes import HeapSizes, Refused
 from layoutcalc.layout.calculator import Calculator
@@ -14,7 +15,7 @@ from layoutcalc.layout.shapes import Shape
 from layoutcalc.model.errors import NoLayout
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.names import full_name
-from layoutcalc.model.types import Array, Instance, Link, Parameter, Pointer, TypeDef, TypeRef, head, parts
+from layoutcalc.model.types import Array, Instance, Link, Pointer, TypeDef, TypeRef, head, parts
 from layoutcalc.sources.histogram import Histogram, Tally
 from layoutcalc.sources.library import Library
 from layoutcalc.sources.runtime_names import parse_runtime_name
@@ -56,7 +57,7 @@ class Census:
         self._libraries: dict[object, Library] = {each: each for each in libraries}
         self._calculator, self._platform, self._sizes = calculator, calculator.platform, HeapSizes(calculator)
         self._definition, self._key = cache(self._look_up), cache(self._identify)
-        self._holds_arguments = cache(self._has_argument_in_place)
+        self._holds_arguments = cache(partial(holds_an_argument, platform=self._platform))
         self._listed = {self._key(each.type): each for each in results}
         self._residents: dict[object, Resident] = {}
         in_use = [each.type for each in results if isinstance(each.type, Instance)]
@@ -153,8 +154,9 @@ class Census:
         if library and not (definition.parameters and library.is_framework_type(definition.name)):
             return True
         arguments = type.arguments if isinstance(type, Instance) else ()
-        is_holder = any(map(self._may_shrink, arguments)) and self._holds_arguments(definition)
-        return is_holder or self._key(type) in self._listed
+        if any(map(self._may_shrink, arguments)) and (definition.unknown_because or self._holds_arguments(definition)):
+            return True
+        return self._key(type) in self._listed
 
     def _may_shrink(self, argument: TypeRef) -> bool:
         """What is not known may be a struct of the user's, in an assembly that was not given."""
@@ -163,16 +165,6 @@ class Census:
             return isinstance(argument, Link) and not argument.name.startswith("System.")
         inner = argument.arguments if isinstance(argument, Instance) else ()
         return definition.is_value_type and (definition.library in self._libraries or any(map(self._may_shrink, inner)))
-
-    def _has_argument_in_place(self, generic: TypeDef) -> bool:
-        """Errs towards yes. A `List<T>` has only a reference to its items, and a delegate has nothing of them."""
-        instances = [field.type for field in generic.fields if isinstance(field.type, Instance)]
-        return (
-            bool(generic.unknown_because)
-            or isinstance(generic.base, Instance)
-            or any(isinstance(field.type, Parameter) for field in generic.fields)
-            or any(held is None or held.is_value_type for held in map(self._definition, map(head, instances)))
-        )
 
     def _look_up(self, named: TypeRef) -> TypeDef | None:
         with suppress(NoLayout):

@@ -6,11 +6,12 @@ through their fields alone, which leads to a collection's storage and not to its
 
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from msgspec import Struct
 
 from layoutcalc.analysis.closing import Closed, Closer, Form, arity, involves_input, nesting_of
+from layoutcalc.analysis.holding import holds_an_argument
 from layoutcalc.model import limits
 from layoutcalc.model.errors import NoLayout
 from layoutcalc.model.identity import identity_of_definition
@@ -19,9 +20,6 @@ from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import Arguments, Instance, Link, Parameter, TypeDef, TypeRef, head, parts
 from layoutcalc.model.uses import Call, Overrider, Use
 from layoutcalc.sources.library import Library
-
-_FRAMEWORK_HOLDERS = ("System.ValueTuple`", "System.Nullable`", "System.Collections.Generic.KeyValuePair`")
-
 
 _Member = tuple[TypeDef, Hashable]
 """A generic type and None, or a type and one of its generic methods."""
@@ -109,6 +107,7 @@ class _Search:
         self._followed: set[object] = set()
         self._derived: dict[_Member, int] = {}
         self._has_layout = cache(_has_layout)
+        self._holds_an_argument = cache(partial(holds_an_argument, platform=platform))
         self._needs_its_form: dict[_Member, bool] = {}
         self._by_slot: dict[str, dict[str, list[Overrider]]] = {}
         self._forms: dict[TypeDef, list[Closed]] = {}
@@ -216,7 +215,7 @@ class _Search:
                 for method, arguments in list(self._dispatched.get(definition, ())):
                     self._call_on(closed, method, arguments)
             is_plumbing = not library and self._step and not self._step.owner.library
-            if has_layout and (not is_plumbing or holds_an_argument(definition)):
+            if has_layout and (not is_plumbing or self._holds_an_argument(definition)):
                 assert isinstance(closed.type, Instance)
                 closed.is_new = False
                 self._found.append(closed.type)
@@ -272,15 +271,3 @@ def _has_layout(definition: TypeDef, library: Library | None) -> bool:
     is_delegate = isinstance(definition.base, Link) and definition.base.name == "System.MulticastDelegate"
     is_static = library is not None and library.is_static(definition.name)
     return definition.kind in ("struct", "class") and not (is_delegate or is_static)
-
-
-def holds_an_argument(generic: TypeDef) -> bool:
-    """Whether a generic has a field of one of its arguments, or of a generic struct that may."""
-    return any(
-        isinstance(field.type, Parameter) or (isinstance(field.type, Instance) and _is_struct(field.type.generic))
-        for field in generic.fields
-    )
-
-
-def _is_struct(named: Link | TypeDef) -> bool:
-    return named.is_value_type if isinstance(named, TypeDef) else named.name.startswith(_FRAMEWORK_HOLDERS)

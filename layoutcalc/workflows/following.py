@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from layoutcalc.analysis.instantiations import holds_an_argument
+from layoutcalc.analysis.holding import holds_an_argument
 from layoutcalc.model.errors import InputError, NoLayout
 from layoutcalc.model.names import full_name, is_compiler_made, is_glob
 from layoutcalc.model.platforms import Platform
@@ -68,4 +68,5 @@ class Following:
             return False
         if self._chooser.is_own(type):
             return generic.is_value_type
-        return holds_an_argument(generic) and any(self._holds_own_value(each, platform) for each in type.arguments)
+        is_given_one = any(self._holds_own_value(each, platform) for each in type.arguments)
+        return is_given_one and holds_an_argument(generic, platform)
