@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from layoutcalc.model.frameworks import CORE, STANDARD, Framework, Version
 from layoutcalc.model.homes import CoreLibrary, Home
 from layoutcalc.model.platforms import TARGETS
 from layoutcalc.model.runtimes import DEFAULT_RUNTIME, NATIVE_AOT, RUNTIMES, nearest_runtime
@@ -168,15 +169,18 @@ def _served_by_others(evidence: Evidence) -> list[str]:
 
 
 @cache
-def _fit(framework: str, runtime: str) -> tuple[int, float]:
+def _fit(build: str, runtime: str) -> tuple[int, Version]:
     """How well a build suits a runtime; more is better."""
-    own, wanted = _version(framework), _version(RUNTIMES[runtime].library)
-    if framework.startswith("netstandard"):
-        is_too_new = runtime == "net48" and framework > "netstandard2.0"
-        return 0 if is_too_new else 2, _number(framework)
-    if own and wanted:
-        return (3, own) if own <= wanted else (1, -own)
-    return (3, _number(framework)) if not (own or wanted) else (0, -own)
+    own, wanted, framework = _version(build), _version(RUNTIMES[runtime].library), Framework.parse(build)
+    if framework and framework.family == STANDARD:
+        is_too_new = runtime == "net48" and framework.version > (2,)
+        return 0 if is_too_new else 2, framework.version
+    if not (own or wanted):
+        return 3, framework.version if framework else ()
+    if own and own <= wanted:
+        return 3, own
+    older_is_better = tuple([-each for each in (*own, 0, 0)[:2]])
+    return 1 if own and wanted else 0, older_is_better
 
 
 def _own_runtime(framework: str | None) -> str | None:
@@ -187,12 +191,8 @@ def _is_framework(framework: str | None) -> bool:
     return _own_runtime(framework) == "net48"
 
 
-def _version(framework: str | None) -> float:
-    """That of .NET or .NET Core; 0 for .NET Standard, .NET Framework and Mono."""
-    return _number(framework) if framework and re.match(r"net(coreapp)?\d+\.\d", framework) else 0
-
-
-def _number(framework: str) -> float:
-    """`net8.0` is 8.0, and `net472` is 4.72."""
-    found = re.search(r"(\d+)\.(\d+)", framework) or re.search(r"(\d)(\d*)", framework)
-    return float(f"{found[1]}.{found[2]}") if found else 0
+@lru_cache
+def _version(name: str | None) -> Version:
+    """That of .NET or .NET Core; empty for .NET Standard, .NET Framework and Mono."""
+    framework = Framework.parse(name or "")
+    return framework.version if framework and framework.family == CORE else ()
