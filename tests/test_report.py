@@ -1,6 +1,7 @@
 import csv
 import io
 
+from layoutcalc.render.terminal import Screen
 from tests.test_show import UNION
 
 TYPES = f"""
@@ -22,9 +23,25 @@ def names(cli, *options):
 
 def test_totals_come_first_and_cover_rows_that_top_hides(cli, write):
     lines = cli("report", write(TYPES), "--top", "1").out.splitlines()
-    assert lines[0] == "5 types on linux-x64 net10.0, of which the first 1 are shown"
+    assert lines[0] == "5 types on linux-x64 net10.0, of which the first is shown"
     assert lines[2] == "reordering fields would save 8 bytes in 1 type"
     assert lines[-3].split() == ["24", "40", "24", "14", "(8)", "no", "Loose"]
+
+
+def test_a_terminal_gets_one_row_for_the_platforms_that_agree(cli, write, monkeypatch):
+    monkeypatch.setattr("layoutcalc.cli.report.screen", lambda _: Screen(is_terminal=True))
+    spec = write('struct.Same.fields = ["int a"]\nstruct."Game.Rendering.Instanced.Handle".fields = ["nint a"]')
+    lines = cli("report", spec, "--target", "win-x64,win-x86,linux-x64", "--sort", "name").out.splitlines()
+    assert [" ".join(line.split()) for line in lines[lines.index("") + 2 :]] == [
+        "8 24 8 0 0 yes Game.Rendering.Instanced.Handle",
+        "on win-x64, linux-x64 net10.0",
+        "4 12 4 0 0 yes Game.Rendering.Instanced.Handle",
+        "on win-x86 net10.0",
+        "4 24 4 0 0 yes Same",
+        "on win-x64, linux-x64 net10.0",
+        "4 12 4 0 0 yes Same",
+        "on win-x86 net10.0",
+    ]
 
 
 def test_sorting_and_filters(cli, write):

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from operator import attrgetter, itemgetter
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
@@ -14,7 +14,7 @@ from msgspec.structs import astuple, replace
 
 from layoutcalc.analysis.ranking import HeapRow, HeapTotals, Ranked, Row, Totals
 from layoutcalc.model.names import display_name
-from layoutcalc.model.platforms import Platform
+from layoutcalc.model.platforms import Place, Platform
 from layoutcalc.render.json import document
 from layoutcalc.render.terminal import Screen, cell_width, count, name_platforms, safe
 
@@ -43,7 +43,8 @@ class Report(Struct):
         totals = self.totals
         noun = "layout" if len(self.platforms) > 1 else "type"
         listed = sum([len(each.places) for each in self.ranked])
-        shown = f", of which the first {listed:,} are shown" if listed < totals.types else ""
+        which = "the first is" if listed == 1 else f"the first {listed:,} are"
+        shown = f", of which {which} shown" if listed < totals.types else ""
         first = f"{count(totals.types, noun)}{f' on {name_platforms(self.platforms)}' if self.platforms else ''}{shown}"
         if self.heap and isinstance(totals, HeapTotals):
             from layoutcalc.render.heap_report import heap_summary
@@ -127,23 +128,30 @@ def _table(report: Report, screen: Screen) -> Iterator[str]:
     homes = {(each.row.name, each.row.assembly) for each in report.ranked}
     namesakes = Counter(map(itemgetter(0), homes))
     has_platforms = len(report.platforms) > 1
-    heading = in_columns(tuple(report.heads)) + (f"{'platform':<20}" if has_platforms else "")
+    has_platform_column = has_platforms and not screen.is_terminal
+    heading = in_columns(tuple(report.heads)) + (f"{'platform':<20}" if has_platform_column else "")
     yield from ("", screen.line(heading + "type", "heading"))
     wrapped = cache(lambda *text: "".join([f"\n{line}" for line in screen.wrapped(*text)]))
+    indent = " " * min(len(heading) + 2, _DEEPEST_REMARK)
     labels = {each.place: f"{each!s:<20}" * has_platforms for each in report.platforms}
+    where = cache(partial(_where, report.platforms))
     for each in report.ranked:
         row = each.row
         name = safe(display_name(f"{row.name} in {row.assembly}" if namesakes[row.name] > 1 else row.name))
         figures, below = in_columns(_figures(row)), ""
         if each.words:
-            below += wrapped(" " * min(len(heading) + 2, _DEEPEST_REMARK), each.words, "quiet")
+            below += wrapped(indent, each.words, "quiet")
         if row.problem:
             below += wrapped("    ", row.problem, "bad")
-        if screen.is_terminal:
-            leads = [figures + labels[place] for place in each.places]
-            yield "\n".join([lead + _fitted(name, screen.width - len(lead)) + below for lead in leads])
+        if screen.is_terminal:  # which has no room for both a platform and a name
+            platforms = wrapped(indent, where(*each.places), "quiet") if has_platforms else ""
+            yield figures + _fitted(name, screen.width - len(figures)) + platforms + below
         else:
             yield figures + f"{name}{below}\n{figures}".join(map(labels.__getitem__, each.places)) + name + below
+
+
+def _where(platforms: Sequence[Platform], *places: Place) -> str:
+    return f"on {name_platforms([each for each in platforms if each.place in places])}"
 
 
 def _fitted(name: str, room: int) -> str:
