@@ -99,3 +99,11 @@ def compile_with_generators(dotnet, folder, code, name="Binding", kind="library"
 def zig():
     found = find_spec("ziglang") or lacking("needs the `headers` extra")
     return Path(found.origin).with_name("zig")
+
+
+def by_function(report):
+    return {each["function"]: each["rule"] or each["check"] for each in report["failures"] if each["function"]}
+
+
+def skipped(report, group="functions"):
+    return {each["name"]: each["reason"] for each in report["skipped"] if each["group"] == group and each["against"]}

@@ -15,8 +15,10 @@ _ELF_MACHINES = {"EM_X86_64": "x64", "EM_386": "x86", "EM_AARCH64": "arm64", "EM
 _MACH_O_MACHINES = {0x1000007: "x64", 7: "x86", 0x100000C: "arm64", 12: "arm"}
 _ANOTHER = "another processor"
 _NOT_THE_DEFAULT_VERSION = 0x8000
+_ELF_VARIABLES = ("STT_OBJECT", "STT_COMMON", "STT_TLS")
 _MOST_PE_EXPORTS = 1 << 16
 _PRIVATE_EXTERNAL = 0x10
+_HOLDS_INSTRUCTIONS = 0x8000_0400
 
 
 class Binary(Struct):
@@ -24,7 +26,8 @@ class Binary(Struct):
 
     systems: tuple[str, ...]
     processor: str
-    symbols: set[str]
+    symbols: dict[str, bool]
+    """Whether each is code, and not a variable."""
     needed: list[str]
     """The libraries in which the loader would look next."""
 
@@ -57,7 +60,7 @@ def _elf(path: Path, data: bytes) -> Iterator[Binary]:
         versions = struct.unpack_from(f"<{count}H", data, at) if at else (0 for _ in range(count))
         # Programs that were linked long ago still find a version that is not the default, but `dlsym` does not.
         current = (segment.get_symbol(it) for it, each in enumerate(versions) if not each & _NOT_THE_DEFAULT_VERSION)
-        symbols = {each.name for each in current if _is_exported(each)}
+        symbols = {each.name: each["st_info"]["type"] not in _ELF_VARIABLES for each in current if _is_exported(each)}
         needed = [each.needed for each in segment.iter_tags("DT_NEEDED")]
         yield Binary(("linux", "android"), _ELF_MACHINES.get(file["e_machine"], _ANOTHER), symbols, needed)
 
@@ -75,7 +78,13 @@ def _pe(path: Path, data: bytes) -> Iterator[Binary]:
     )
     file.parse_data_directories([pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_EXPORT"]])
     entries = file.DIRECTORY_ENTRY_EXPORT.symbols if hasattr(file, "DIRECTORY_ENTRY_EXPORT") else []
-    symbols = {each.name.decode() for each in entries if each.name} | {f"#{each.ordinal}" for each in entries}
+    symbols = {}
+    for each in entries:
+        section = file.get_section_by_rva(each.address)
+        is_code = bool(each.forwarder or section is None or section.IMAGE_SCN_MEM_EXECUTE)
+        symbols[f"#{each.ordinal}"] = is_code
+        if each.name:
+            symbols[each.name.decode()] = is_code
     yield Binary(("win",), PE_PROCESSORS.get(file.FILE_HEADER.Machine, _ANOTHER), symbols, [])
 
 
@@ -85,8 +94,10 @@ def _mach_o(path: Path, data: bytes) -> Iterator[Binary]:
 
     file = MachO(str(path), allow_unknown_load_commands=True)
     for part in file.headers:
-        defined = SymbolTable(file, part).extdefsyms
-        symbols = {name.decode().removeprefix("_") for each, name in defined if not each.n_type & _PRIVATE_EXTERNAL}
+        sections = (each for _, command, data in part.commands if hasattr(command, "nsects") for each in data)
+        of_data = {number for number, each in enumerate(sections, 1) if not each.flags & _HOLDS_INSTRUCTIONS}
+        defined = (each for each in SymbolTable(file, part).extdefsyms if not each[0].n_type & _PRIVATE_EXTERNAL)
+        symbols = {name.decode().removeprefix("_"): each.n_sect not in of_data for each, name in defined}
         needed = [name for _, _, name in part.walkRelocatables()]
         yield Binary(("osx", "ios"), _MACH_O_MACHINES.get(int(part.header.cputype), _ANOTHER), symbols, needed)
 

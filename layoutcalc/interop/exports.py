@@ -18,20 +18,20 @@ from layoutcalc.model.platforms import Target
 class Exports(Struct):
     path: Path
     binary: Binary
-    symbols: set[str]
+    symbols: dict[str, bool]
     """The loader also searches a library's dependencies, so those that ship beside it count as its own."""
 
     def is_for(self, target: Target) -> bool:
         return target.system in self.binary.systems and target.processor == self.binary.processor
 
-    def has(self, imported: Import, calculator: Calculator) -> bool:
-        """On x86 the runtime also tries `_name@N` for a stdcall import whose arguments take N bytes."""
+    def symbol_for(self, imported: Import, calculator: Calculator) -> str | None:
+        """The first that the runtime would find. On x86 it also tries `_name@N` for N bytes of stdcall arguments."""
         names = spellings(imported, calculator.platform)
         if calculator.platform.target.is_x86:
             signature = CallView(calculator).function(imported)
             stack = sum(round_up(each.size, 4) for each in signature.parameters)
             names += [f"_{name}@{stack}" for name in names if signature.convention == "stdcall"]
-        return not self.symbols.isdisjoint(names)
+        return next(filter(self.symbols.__contains__, names), None)
 
 
 def read_exports(path: Path, note_file: Callable[[Path], None]) -> list[Exports]:
@@ -39,14 +39,14 @@ def read_exports(path: Path, note_file: Callable[[Path], None]) -> list[Exports]
     return [Exports(path, each, _with_dependencies(path, each, note_file)) for each in read_binaries(path)]
 
 
-def _with_dependencies(path: Path, binary: Binary, note_file: Callable[[Path], None]) -> set[str]:
-    symbols, needed, seen = set(binary.symbols), list(binary.needed), {path}
+def _with_dependencies(path: Path, binary: Binary, note_file: Callable[[Path], None]) -> dict[str, bool]:
+    symbols, needed, seen = binary.symbols, list(binary.needed), {path}
     while needed:
-        beside = path.parent / needed.pop().rpartition("/")[2]
+        beside = path.parent / needed.pop(0).rpartition("/")[2]
         if beside not in seen and os.path.isfile(beside):  # noqa: PTH113 - it never raises
             seen.add(beside)
             note_file(beside)
             for other in (each for each in read_binaries(beside) if each.processor == binary.processor):
-                symbols |= other.symbols
+                symbols = other.symbols | symbols
                 needed += other.needed
     return symbols

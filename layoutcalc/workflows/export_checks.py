@@ -16,6 +16,7 @@ from layoutcalc.workflows.binding_scope import BindingScope, about_import, impor
 
 _AGAINST = "the library"
 _THROWS = "calling it throws EntryPointNotFoundException, unless a library that this one needs has it"
+_CRASHES = "calling it crashes the process; take its address with NativeLibrary.GetExport"
 
 
 def check_exports(
@@ -70,7 +71,7 @@ def _served(exports: Exports, imports: Sequence[Import], calculator: Calculator)
     totals = Counter(library_key(each.library) for each in imports)
     names = {library_key(exports.path.name)} & totals.keys()
     if not names:
-        found = Counter(library_key(each.library) for each in imports if exports.has(each, calculator))
+        found = Counter(library_key(each.library) for each in imports if exports.symbol_for(each, calculator))
         names = {name for name, count in found.items() if 2 * count >= totals[name]}
     return {each for each in imports if library_key(each.library) in names}
 
@@ -84,7 +85,13 @@ def _check(binding: BindingScope, platform: Platform, files: Mapping[Import, Seq
             coverage.skipped(import_item(imported), platform, _AGAINST, RULED_OUT)
         elif candidates:
             coverage.compared(import_item(imported), platform, _AGAINST)
-            missing += [(imported, each) for each in candidates if not each.has(imported, calculator)]
+            for exports in candidates:
+                symbol = exports.symbol_for(imported, calculator)
+                if symbol is None:
+                    missing.append((imported, exports))
+                elif not exports.symbols[symbol]:
+                    message = f"`{symbol}` is a variable in {exports.path.name}, not a function"
+                    yield about_import(imported, platform, "export", message, _CRASHES)
         else:
             coverage.skipped(import_item(imported), platform, _AGAINST, f"no file was given for {imported.library}")
     for imported, exports in missing:
