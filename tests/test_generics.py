@@ -174,6 +174,53 @@ def test_a_call_through_an_interface_or_a_base_reaches_every_override(compile_cs
     assert names == {"S0<long>", "S1<(long, object)>", "S2<short>", "S3<char>", "Stranger"}
 
 
+def test_a_call_reaches_inherited_and_default_methods_and_goes_through_anothers_interface(compile_csharp):
+    slots = "".join(f"public struct S{number}<T> {{ public T Value; }}" for number in range(8))
+    code = """public interface IAdd { object Add<T>(); } public interface IGrow { object Grow(); }
+    public class Plain { public object Add<T>() => new S0<T>[1]; } public class PlainHeir : Plain, IAdd { }
+    public class Open<U> { public object Add<T>() => new S1<(T, U)>[1]; } public class OpenHeir : Open<byte>, IAdd { }
+    public class First { public virtual object Add<T>() => new S2<T>[1]; }
+    public class Second : First { public override object Add<T>() => new S3<T>[1]; }
+    public class Third : Second { } public class Fourth : Third, IAdd { }
+    public interface IAdd<U> : IAdd { object IAdd.Add<T>() => new S4<(T, U)>[1]; } public class Adds<U> : IAdd<U> { }
+    public interface IGrow<U> : IGrow { object IGrow.Grow() => new S5<U>[1]; } public class Grows<U> : IGrow<U> { }
+    public class Provider : IQueryProvider {
+        public IQueryable CreateQuery(Expression it) => null; public object Execute(Expression it) => null;
+        public IQueryable<T> CreateQuery<T>(Expression it) => null;
+        public T Execute<T>(Expression it) => (T)(object)new S6<T>[1];
+    }
+    public class Log : ILog { public object Write<T>() => new S7<T>[1]; }
+    public static class Calls { public static object[] All(IAdd a, IQueryProvider q, ILog l) =>
+        [a.Add<long>(), new Adds<char>(), new Grows<short>(), q.Execute<uint>(null), l.Write<int>()]; }"""
+    vendor = compile_csharp("public interface ILog { object Write<T>(); }", "elsewhere/Vendor")
+    app = compile_csharp(f"using System.Linq; using System.Linq.Expressions; {slots}{code}", "App", [vendor])
+    assert {each.name for each in layoutcalc.load(app).layouts("S*<*>")} == {
+        *("S0<long>", "S1<(long, byte)>", "S3<long>", "S4<(long, char)>", "S5<short>", "S6<uint>", "S7<int>")
+    }
+
+
+DECLARATIONS = """public struct Slot<T> { public T Value; } public interface I<T> { } public struct T { }
+public class Unused<U> where U : I<Slot<byte>> { Slot<sbyte>[] closed; Slot<U> open; }
+public class Listed<U> : I<Slot<U>> { }
+public class Table {
+    Listed<bool> listed;
+    public int this[Slot<short> key, params Slot<ushort>[] rest] => 0;
+    public void Write<T>(Slot<T> open, Slot<int> closed) where T : I<Slot<uint>> { }
+}
+public static class More { extension<T>(Slot<long> it) { public Slot<ulong> Twin(Slot<T> open) => default; } }"""
+
+
+def test_source_and_its_assembly_show_the_same_declarations(compile_csharp, write):
+    wanted = {f"Slot<{each}>" for each in ["byte", "sbyte", "bool", "short", "ushort", "int", "uint", "long", "ulong"]}
+    for path in (write(DECLARATIONS, "a.cs"), compile_csharp(DECLARATIONS)):
+        assert {each.name for each in layoutcalc.load(path).layouts("Slot")} == wanted
+
+
+def test_a_generic_that_nothing_closes_may_still_close_another():
+    types = layoutcalc.loads(f'{SLOT}[class."Cache<T>"]\nfields = ["Slot<int> closed", "Slot<T> open"]')
+    assert [each.name for each in types.layouts("Slot")] == ["Slot<double>", "Slot<int>"]
+
+
 def test_a_glob_covers_a_form_that_is_named_or_that_an_includer_closes(cli, write):
     rules = write(f'{SLOT}[expect."Slot<*>"]\nmax_size = 16')
     assert [cli("check", rules, *named).code for named in ((), ("--type", "Slot<Matrix4x4>"))] == [0, 1]

@@ -5,12 +5,13 @@ through their fields alone, which leads to a collection's storage and not to its
 """
 
 from collections import deque
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cache, partial
 
 from msgspec import Struct
 
 from layoutcalc.analysis.closing import Closed, Closer, Form, arity, involves_input, nesting_of
+from layoutcalc.analysis.dispatch import Dispatch
 from layoutcalc.analysis.holding import holds_an_argument
 from layoutcalc.model import limits
 from layoutcalc.model.errors import NoLayout
@@ -18,7 +19,7 @@ from layoutcalc.model.identity import identity_of_definition
 from layoutcalc.model.names import full_name, plain_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import Arguments, Instance, Link, Parameter, TypeDef, TypeRef, head, parts
-from layoutcalc.model.uses import Call, Overrider, Use
+from layoutcalc.model.uses import Call, Use
 from layoutcalc.sources.library import Library
 
 _Member = tuple[TypeDef, Hashable]
@@ -72,21 +73,13 @@ class _Inputs:
     def __init__(self, libraries: Sequence[Library]) -> None:
         self.cut_off: dict[str, None] = {}
         self._libraries: dict[object, Library] = {each: each for each in libraries}
+        self.dispatch = Dispatch(libraries)
         self._links: dict[tuple[str, str], Link | TypeDef] = {}
 
     def owner(self, type: TypeRef) -> Library | None:
         """The input that declares a type, unless it is a public one of the framework."""
         library = self._libraries.get(type.library) if isinstance(type, TypeDef) else None
         return None if library is None or library.is_framework_type(type.name) else library  # type: ignore[union-attr]
-
-    @cached_property
-    def overriders(self) -> dict[str, list[Overrider]]:
-        """By their slots."""
-        found: dict[str, list[Overrider]] = {}
-        for library in self._libraries.values():
-            for overrider in library.overriders():
-                found.setdefault(overrider.slot, []).append(overrider)
-        return found
 
     def shared_link(self, link: Link | TypeDef, definition: TypeDef | None) -> Link | TypeDef:
         """Each assembly has its own link to a type. Any one of them will do, as long as it is always the same one."""
@@ -109,7 +102,6 @@ class _Search:
         self._has_layout = cache(_has_layout)
         self._holds_an_argument = cache(partial(holds_an_argument, platform=platform))
         self._needs_its_form: dict[_Member, bool] = {}
-        self._by_slot: dict[str, dict[str, list[Overrider]]] = {}
         self._forms: dict[TypeDef, list[Closed]] = {}
         self._dispatched: dict[TypeDef, dict[tuple[Hashable, tuple[Closed, ...]], None]] = {}
         """The calls that reach each closed form of a type through an interface or a base class."""
@@ -120,7 +112,7 @@ class _Search:
 
     def starting_at(self, library: Library) -> list[Instance]:
         self._found, self._step, self._steps_left = [], None, limits.DERIVED_IN_A_LIBRARY
-        self._take(library.uses())
+        self._take(library.uses(self._inputs.dispatch.slots))
         while self._waiting:
             step = self._step = self._waiting.popleft()
             for each in self._uses_of(step.member, step.owner.library):
@@ -133,7 +125,8 @@ class _Search:
     def _uses_of(self, member: _Member, library: Library | None) -> list[_OpenUse]:
         """Those that depend on a generic's arguments. The rest are the same each time, and are taken the first."""
         if member not in self._open_uses:
-            self._open_uses[member] = self._take(library.uses_within(*member) if library else member[0].declared_types)
+            uses = library.uses_within(*member, self._inputs.dispatch.slots) if library else member[0].declared_types
+            self._open_uses[member] = self._take(uses)
         return self._open_uses[member]
 
     def _take(self, uses: Iterable[Use]) -> list[_OpenUse]:
@@ -150,10 +143,10 @@ class _Search:
     def _call(self, call: Call, types: tuple[Closed, ...]) -> None:
         """Any of the input's types that overrides the method may be the one that the call reaches."""
         called, arguments = types[0], types[1:]
-        if not (called.library and called.definition):
-            return
-        self._queue(called, call.method, called.arguments + arguments)
-        for overrider in self._overriders(call.slot).get(called.definition.name, ()):
+        if called.library:
+            self._queue(called, call.method, called.arguments + arguments)
+        overriders = self._inputs.dispatch.reached(call.slot, self._platform)
+        for overrider in overriders.get(getattr(head(called.type), "name", ""), ()) if overriders else ():
             owner, reached = overrider.owner, (overrider.method, arguments)
             if reached not in self._dispatched.get(owner, ()):
                 self._dispatched.setdefault(owner, {})[reached] = None
@@ -172,24 +165,6 @@ class _Search:
         if count and not self._needs_its_form[member]:
             form = self._forms[form.definition][0]
         self._queue(form, method, form.arguments + arguments)
-
-    def _overriders(self, slot: str) -> dict[str, list[Overrider]]:
-        """By the name of each interface and base class that they may be called through."""
-        if slot not in self._by_slot:
-            found = self._by_slot[slot] = {}
-            for overrider in self._inputs.overriders.get(slot, ()):
-                for name in dict.fromkeys(self._ancestors(overrider.owner)):
-                    found.setdefault(name, []).append(overrider)
-        return self._by_slot[slot]
-
-    def _ancestors(self, definition: TypeDef | None) -> Iterator[str]:
-        for _ in range(limits.NESTING):
-            if definition is None or (library := self._inputs.owner(definition)) is None:
-                return
-            yield from library.interfaces(definition)
-            base = definition.base and head(definition.base)
-            definition = self._look_up(base).definition if isinstance(base, (Link, TypeDef)) else None
-            yield from [definition.name] if definition else ()
 
     def _look_up(self, named: Link | TypeDef) -> Closed:
         try:

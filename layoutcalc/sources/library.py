@@ -1,7 +1,7 @@
 """The one interface of every source of types. Nothing above `sources/` asks which kind it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,6 +32,8 @@ class Library(ABC):
     """The file that a runtime can load as it is."""
     included: "Sequence[Library]" = ()
     rules = Rules()
+    unseen_uses = ""
+    """Which closed forms of its generics it cannot show, if any, and what would."""
 
     @property
     @abstractmethod
@@ -81,22 +83,26 @@ class Library(ABC):
         """Whether the type is one of the class library's public ones, which are never the user's own."""
         return False
 
-    def uses(self) -> "Iterable[Use]":
+    def uses(self, slots: frozenset[str]) -> "Iterable[Use]":
         """The types and generic methods that its code names. Only their closed parts count, so open ones may be
-        among them, and those that name nothing but the framework need not be.
+        among them. Those that name nothing but the framework need not be, but for calls of the overriders' `slots`.
         """
-        return dict.fromkeys(type for each in self.listed() for type in each.declared_types)
+        return dict.fromkeys(type for each in (*self.listed(), *self.open_generics()) for type in each.declared_types)
 
-    def uses_within(self, generic: TypeDef, method: Hashable = None) -> "Iterable[Use]":
+    def uses_within(self, generic: TypeDef, method: Hashable, slots: frozenset[str]) -> "Iterable[Use]":
         """Those that one of its generic types names or, given a `Call`'s method, that the method does."""
         return generic.declared_types if method is None else ()
 
     def overriders(self) -> "Iterable[Overrider]":
         return ()
 
-    def interfaces(self, definition: TypeDef) -> Collection[str]:
+    def interfaces(self, name: str) -> Collection[str]:
         """The names of those that a type lists. Only a library that has `overriders` need know them."""
         return ()
+
+    def heirs(self) -> Mapping[str, Sequence[str]]:
+        """The names of its classes, by those of their bases. A base from the framework need not be there."""
+        return {}
 
     def imports(self) -> "Sequence[Import]":
         return ()

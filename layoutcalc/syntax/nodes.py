@@ -76,13 +76,18 @@ def modifiers(node: Node) -> set[str]:
 
 
 def formals(declaration: Node) -> list[Formal]:
-    written = child(declaration, "parameter_list")
+    written = child(declaration, "parameter_list") or child(declaration, "bracketed_parameter_list")
     if written is None:
         return []
     found = [_formal(each, each.children) for each in children(written, "parameter")]
     if child(written, "params"):  # the grammar gives such a parameter no node of its own
         found.append(_formal(written, written.children))
     return found
+
+
+def type_parameters(declaration: Node) -> tuple[str, ...]:
+    declared = children(child(declaration, "type_parameter_list"), "type_parameter")
+    return tuple([identifier(field(each, "name")) for each in declared])
 
 
 def _formal(holder: Node, nodes: list[Node]) -> Formal:

@@ -2,7 +2,7 @@
 
 import struct
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import cache, cached_property, partial
 from itertools import count
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from layoutcalc.model.uses import Overrider, Use
     from layoutcalc.model.written import Written
     from layoutcalc.sources.assembly.members import AssemblyMembers
+    from layoutcalc.sources.assembly.overriding import Overriding
     from layoutcalc.sources.assembly.uses import Uses
     from layoutcalc.sources.assembly.written import SourceFacts
 
@@ -110,6 +111,7 @@ class Assembly(Library):
     def is_framework_type(self, name: str) -> bool:
         return self._is_of_the_framework and self.is_public(name)
 
+    @cached_property
     def own_types(self) -> set[int]:
         """The TypeDefOrRef indexes of all but the framework's public types."""
         defined = self._hidden_types if self._is_of_the_framework else range(1, len(self.type_names))
@@ -118,21 +120,25 @@ class Assembly(Library):
         referred_to = references_outside(self.metadata, framework)
         return {row << 2 for row in defined} | {row << 2 | _TYPE_REF for row in referred_to}
 
-    def uses(self) -> "Iterable[Use]":
+    def uses(self, slots: frozenset[str]) -> "Iterable[Use]":
         with self.guarded():
-            return self._uses.anywhere()
+            return self._uses(slots).anywhere()
 
-    def uses_within(self, generic: TypeDef, method: Hashable = None) -> "Iterable[Use]":
+    def uses_within(self, generic: TypeDef, method: Hashable, slots: frozenset[str]) -> "Iterable[Use]":
         with self.guarded():
-            return self._uses.within(self.rows_by_name[generic.name], method)
+            return self._uses(slots).within(self.rows_by_name[generic.name], method)
 
     def overriders(self) -> "Iterable[Overrider]":
         with self.guarded():
-            return list(self._uses.overriders())
+            return list(self._overriding.overriders())
 
-    def interfaces(self, definition: TypeDef) -> Collection[str]:
+    def interfaces(self, name: str) -> Collection[str]:
         with self.guarded():
-            return self._uses.interfaces(self.rows_by_name[definition.name])
+            return self._overriding.interface_names(self.rows_by_name[name])
+
+    def heirs(self) -> Mapping[str, Sequence[str]]:
+        with self.guarded():
+            return self._overriding.heirs()
 
     def imports(self) -> "Sequence[Import]":
         with self.guarded():
@@ -277,10 +283,16 @@ class Assembly(Library):
         return SourceFacts(self)
 
     @cached_property
-    def _uses(self) -> "Uses":
+    def _overriding(self) -> "Overriding":
+        from layoutcalc.sources.assembly.overriding import Overriding
+
+        return Overriding(self)
+
+    @cached_property
+    def _uses(self) -> "Callable[[frozenset[str]], Uses]":
         from layoutcalc.sources.assembly.uses import Uses
 
-        return Uses(self)
+        return cache(partial(Uses, self, self._overriding))
 
     @cached_property
     def _first_methods(self) -> list[int]:

@@ -1,23 +1,24 @@
 """The generics that an assembly's signatures and method bodies name."""
 
 import re
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Container, Hashable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from layoutcalc.model.names import short_name
-from layoutcalc.model.types import Link, Parameter, Primitive, TypeRef, head
-from layoutcalc.model.uses import Call, Overrider, Use
+from layoutcalc.model.types import Link, Parameter, Primitive, TypeRef
+from layoutcalc.model.uses import Call, Use
 from layoutcalc.sources.assembly.il import Body, body_at, tokens_in
 from layoutcalc.sources.assembly.metadata import Table, compressed
+from layoutcalc.sources.assembly.overriding import TYPE_SPEC, Overriding, slot_of
 from layoutcalc.sources.assembly.reader import Assembly
 from layoutcalc.sources.assembly.signatures import ANY_ARITY
 
 _GENERIC_INSTANCE = 0x15
 _IN_TYPE_DEF, _IN_TYPE_REF, _IN_TYPE_SPEC = 0, 1, 4
-_TYPE_SPEC, _TYPE_SPEC_TOKEN = 2, Table.TypeSpec << 24
+_TYPE_SPEC_TOKEN = Table.TypeSpec << 24
 _WITHOUT_PARTS = {Link, Primitive, Parameter}
-_VIRTUAL, _STATIC, _CODE_KIND = 0x40, 0x10, 0x03
+_CODE_KIND = 0x03
 _SIGNATURE_COLUMNS = {
     Table.Field: 2,
     Table.MethodDef: 4,
@@ -44,12 +45,13 @@ class MethodName(NamedTuple):
 
 
 class Uses:
-    def __init__(self, assembly: Assembly) -> None:
+    def __init__(self, assembly: Assembly, overriding: Overriding, slots: Container[str]) -> None:
         self._assembly = assembly
         self._metadata = assembly.metadata
-        self._own = assembly.own_types()
+        self._own, self._slots = assembly.own_types, slots
+        self._generic_methods, self._interfaces = overriding.generic_methods, overriding.interfaces
         self._signatures = self._metadata.column(Table.MethodDef, 4)
-        self._is_followed = cache(self._may_be_own_method)
+        self._is_followed = cache(self._may_run_own_code)
         self._named_by = cache(self._read_token)
         self._open_generics_in = cache(self._read_open_generics)
         self._callee = cache(self._read_callee)
@@ -72,11 +74,15 @@ class Uses:
                 uses.append(self._call(method, blob, ANY_ARITY))
         return dict.fromkeys(uses)
 
-    def _may_be_own_method(self, method: int) -> bool:
-        if not method & 1:
-            return self._assembly.owner_of(method >> 1) << 2 in self._own
-        parent = self._metadata.row(Table.MemberRef, method >> 1)[0]
-        return parent & 7 != _IN_TYPE_REF or parent >> 3 << 2 | _IN_TYPE_REF in self._own
+    def _may_run_own_code(self, method: int) -> bool:
+        """Even a method of the framework's may, if an input overrides it."""
+        if method & 1:
+            parent, name, signature = self._metadata.row(Table.MemberRef, method >> 1)
+            may_be_own = parent & 7 != _IN_TYPE_REF or parent >> 3 << 2 | _IN_TYPE_REF in self._own
+        else:
+            _, _, _, name, signature, _ = self._metadata.row(Table.MethodDef, method >> 1)
+            may_be_own = self._assembly.owner_of(method >> 1) << 2 in self._own
+        return may_be_own or slot_of(self._metadata, name, signature) in self._slots
 
     def within(self, row: int, method: Hashable) -> Sequence[Use]:
         if (row, method) not in self._within:
@@ -89,6 +95,8 @@ class Uses:
         uses: list[Use] = list(filter(None, [assembly.definition_at(row).base]))
         for _, _, blob in self._metadata.rows(Table.Field, *assembly.field_range(row)):
             uses += self._open_generics_in(Table.Field, blob, arity)
+        for interface in self._interfaces.get(row, ()):  # whose default methods run as if they were the type's
+            uses += self._named_by(_TYPE_SPEC_TOKEN | interface >> 2, arity) if interface & 3 == TYPE_SPEC else ()
         methods = [each for each in assembly.methods(row) if each not in self._generic_methods]
         return uses + self._in_methods(row, methods)
 
@@ -145,7 +153,11 @@ class Uses:
         assembly = self._assembly
         if not method & 1:
             _, _, _, name, signature, _ = self._metadata.row(Table.MethodDef, method >> 1)
-            return assembly.named(assembly.owner_of(method >> 1) << 2, False), method >> 1, self._slot(name, signature)
+            return (
+                assembly.named(assembly.owner_of(method >> 1) << 2, False),
+                method >> 1,
+                slot_of(self._metadata, name, signature),
+            )
         parent, name, signature = self._metadata.row(Table.MemberRef, method >> 1)
         if parent & 7 == _IN_TYPE_SPEC:
             type = assembly.signature(self._metadata.row(Table.TypeSpec, parent >> 3)[0], arity, in_method=True).type()
@@ -153,7 +165,7 @@ class Uses:
             type = assembly.named(parent >> 3 << 2 | parent & 7, False)
         else:
             type = assembly.named(1 << 2, True)  # a global method, which no generic type holds
-        return type, _Reference(self, name, signature), self._slot(name, signature)
+        return type, _Reference(self, name, signature), slot_of(self._metadata, name, signature)
 
     def method_name(self, name: int, signature: int) -> MethodName:
         """Assemblies number types differently, so signatures are compared as text."""
@@ -169,40 +181,8 @@ class Uses:
                 if self.method_name(*self._metadata.row(Table.MethodDef, number)[3:5]) == wanted:
                     yield number
 
-    def overriders(self) -> Iterator[Overrider]:
-        """A static method can stand in only for an interface's."""
-        for number, row in self._generic_methods.items():
-            address, _, flags, name, signature, _ = self._metadata.row(Table.MethodDef, number)
-            if address and (flags & _VIRTUAL or (flags & _STATIC and row in self._interfaces)):
-                yield Overrider(self._assembly.definition_at(row), number, self._slot(name, signature))
-
-    def interfaces(self, row: int) -> list[str]:
-        def named(index: int) -> TypeRef:
-            if index & 3 != _TYPE_SPEC:
-                return self._assembly.named(index, True)
-            return head(self._assembly.signature(self._metadata.row(Table.TypeSpec, index >> 2)[0], ANY_ARITY).type())
-
-        return [each.name for each in map(named, self._interfaces.get(row, ())) if isinstance(each, Link)]
-
-    @cached_property
-    def _interfaces(self) -> dict[int, list[int]]:
-        found: dict[int, list[int]] = {}
-        for row, interface in self._metadata.rows(Table.InterfaceImpl):
-            found.setdefault(row, []).append(interface)
-        return found
-
-    def _slot(self, name: int, signature: int) -> str:
-        """An explicit implementation has its interface's name in front. The signature starts with the two counts."""
-        return f"{self._metadata.string(name).rpartition('.')[2]} {self._metadata.blob(signature)[1:3].hex()}"
-
     def _arity(self, row: int) -> int:
         return len(self._assembly.parameters.get(row, ()))
-
-    @cached_property
-    def _generic_methods(self) -> dict[int, int]:
-        """With the rows of their types."""
-        methods = {owner >> 1: None for owner in self._metadata.column(Table.GenericParam, 2) if owner & 1}
-        return dict(zip(methods, map(self._assembly.owner_of, methods)))
 
 
 class _Reference(NamedTuple):

@@ -1,5 +1,6 @@
 """Turns a type as it is written into the type that it means."""
 
+from collections.abc import Collection
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NoReturn
 
@@ -31,19 +32,24 @@ if TYPE_CHECKING:
 
 _KEYWORDS = {keyword: each.name for keyword, each in PRIMITIVES.items()}
 _KEYWORDS |= {"decimal": "System.Decimal", "dynamic": "System.Object"}
+_NEVER_CLOSED = Parameter(limits.TYPE_NAME_PARTS)
 _NAMES = ("identifier", "generic_name")
 
 
 class Binder:
     """For one place: inside a declaration of a type, in its base list, or in a `using`."""
 
-    def __init__(self, unit: "Unit", place: Place) -> None:
+    def __init__(self, unit: "Unit", place: Place, left_open: Collection[str] = ()) -> None:
         self.unit = unit
         self.file = place.region.file
         self.lookup = Lookup(unit, place)
-        self._place = place
+        self._place, self._left_open = place, left_open
         self._types: dict[bytes | None, TypeRef] = {}
         self._depth = 0
+
+    def leaving_open(self, parameters: Collection[str]) -> "Binder":
+        """For a generic method, whose parameters only the code that calls it closes."""
+        return Binder(self.unit, self._place, {*self._left_open, *parameters})
 
     def type(self, node: Node) -> TypeRef:
         """One that cannot be found is a link that says why, which costs only a layout that needs it."""
@@ -91,6 +97,8 @@ class Binder:
         return self._member(owner, name, arguments)
 
     def _simple(self, name: str, arguments: Arguments) -> Meaning | None:
+        if name in self._left_open and not arguments:
+            return _NEVER_CLOSED
         found = self.lookup.simple(name, arguments)
         if found is None and name in _KEYWORDS:  # `nint` and `dynamic` are keywords only where nothing has the name
             return Bound(framework_type(_KEYWORDS[name]))

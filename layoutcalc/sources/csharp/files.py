@@ -11,7 +11,19 @@ from layoutcalc.model.files import read_bytes
 from layoutcalc.sources.csharp.directives import Symbols
 from layoutcalc.sources.csharp.outline import Outline
 from layoutcalc.sources.csharp.scanner import scan
-from layoutcalc.syntax.nodes import Formal, Node, child, children, field, formals, identifier, modifiers, parse, text_of
+from layoutcalc.syntax.nodes import (
+    Formal,
+    Node,
+    child,
+    children,
+    field,
+    formals,
+    identifier,
+    modifiers,
+    parse,
+    text_of,
+    type_parameters,
+)
 
 KINDS = {f"{kind}_declaration": kind for kind in ("class", "struct", "interface", "enum", "delegate", "record")}
 KINDS["union_declaration"] = "struct"
@@ -51,8 +63,7 @@ class Part:
         self.outer = outer
         self.modifiers = modifiers(node)
         self.simple_name = identifier(field(node, "name"))
-        declared = children(child(node, "type_parameter_list"), "type_parameter")
-        self.own_parameters = tuple([identifier(field(each, "name")) for each in declared])
+        self.own_parameters = declared = type_parameters(node)
         self.parameters: tuple[str, ...] = (outer.parameters if outer else ()) + self.own_parameters
         self.own_name = f"{self.simple_name}`{len(declared)}" if declared else self.simple_name
         prefix = self.file.local_prefix if "file" in self.modifiers else ""

@@ -45,6 +45,8 @@ class _Names(Collection[str]):
 
 
 class CSharp(Library):
+    unseen_uses = f"source does not show the forms that only a method's body closes; {BUILD_IT}"
+
     def __init__(self, compilation: Compilation, surroundings: Surroundings) -> None:
         self.path, self.name = compilation.path, compilation.evidence.name
         self.unit = Unit(compilation, surroundings, self)
@@ -76,10 +78,10 @@ class CSharp(Library):
             self.unit.index.report_errors(hidden.location.file)  # its declaration may be lost in a syntax error
         return [name for name in self.unit.index.named(simple) if f".{display_name(name)}".endswith(f".{dotted}")]
 
-    def uses(self) -> Iterable[TypeRef]:
-        return (type for name in self.names if "`" not in name for type in self._uses(name))
+    def uses(self, slots: frozenset[str]) -> Iterable[TypeRef]:
+        return (type for name in self.names for type in self._uses(name))
 
-    def uses_within(self, generic: TypeDef, method: Hashable = None) -> Iterable[TypeRef]:
+    def uses_within(self, generic: TypeDef, method: Hashable, slots: frozenset[str]) -> Iterable[TypeRef]:
         return self._uses(generic.name) if method is None else ()
 
     def imports(self) -> Sequence[Import]:

@@ -5,6 +5,7 @@ import re
 from layoutcalc.sources.csharp.scanner import Doubt, Piece
 
 _DECLARES_TYPE = re.compile(rb"\b(?:class|struct|interface|record|union)\s+(?!where\b)[@\w\x80-\xff]")
+_EXTENSION = re.compile(rb"\s*extension\s*[<(]")
 _ACCESSOR = re.compile(rb"(?:^|\])\s*(?:(?:private|protected|internal|readonly)\s+)*(?:get|set|init|add|remove)$")
 _CONSTRAINT = re.compile(rb"\)\s*where\b")
 _BRACKETED = re.compile(rb"\(.*\)|operator[^(]*", re.DOTALL)
@@ -133,7 +134,7 @@ class Outline:
 def _opens_code(header: bytearray) -> bool:
     """Whether a brace after this text starts a body or an initializer. Saying no is always safe."""
     if header.endswith((b")", b"]", b"=", b"=>", b" switch")) or _CONSTRAINT.search(header):
-        return not _DECLARES_TYPE.search(header)
+        return not (_DECLARES_TYPE.search(header) or _EXTENSION.match(header))
     return _ACCESSOR.search(header[-80:]) is not None
 
 
