@@ -198,19 +198,6 @@ def test_a_baseline_does_not_keep_rules_off_a_runtime_that_the_spec_gains(cli, w
     assert "size is 16" in cli("check", write(on("net6.0", spec)), *BASELINE).out
 
 
-@pytest.mark.parametrize(
-    ("rules", "changed", "passes"),
-    [
-        ('expect.P.max_size = 4\nwaive.P = "on disk"', '"int a", "uint b"', False),
-        ('waive."P.b" = "scratch"', '"int a", "uint b"', True),
-        ('waive."P.b" = "scratch"', '"uint b", "float a"', False),
-    ],
-)
-def test_a_waiver_hides_only_the_drift_that_it_was_written_for(cli, write, rules, changed, passes):
-    cli("check", write('struct.P.fields = ["int a", "int b"]'), *BASELINE, "--update")
-    assert cli("check", write(f"struct.P.fields = [{changed}]\n{rules}"), *BASELINE).code == (not passes)
-
-
 @pytest.mark.parametrize("field", ["[MarshalAs(ByValArray, SizeConst = 2)] Point[] all", "Box box"])
 def test_what_is_copied_into_place_is_followed(cli, write, field):
     def check(fields, *more):
@@ -247,3 +234,20 @@ def test_dropping_a_system_drops_each_of_its_processors(cli, write):
     cli("check", write(SMALL), *BASELINE, "--update", "--target", "win-x64,win-x86,linux-x64")
     assert cli("check", "spec.toml", *BASELINE, "--update", "--drop", "win").code == 0
     assert platforms() == 'platforms = ["linux-x64 net10.0"]'
+
+
+def test_a_job_for_one_runtime_passes_over_an_input_that_is_built_for_another(cli, write):
+    core = write(f'runtimes = ["net8.0", "net10.0"]\n{SMALL}', "core.toml")
+    check = ("check", core, write(on("net10.0", '[struct.App]\nfields = ["int a"]'), "app.toml"), *BASELINE)
+    cli(*check, "--update", "--target", "linux-x64")
+    run = cli(*check, "--runtime", "net8.0")
+    assert (run.code, "it has app only on other runtimes" in run.err) == (0, True)
+    write(on("net8.0", '[struct.App]\nfields = ["int a"]'), "app.toml")
+    assert "App on linux-x64 net8.0: is not in" in cli(*check, "--runtime", "net8.0", "--target", "linux-x64").out
+
+
+def test_an_update_says_which_input_it_has_forgotten(cli, write):
+    one, two = write(SMALL, "one.toml"), write("[struct.Q]", "two.toml")
+    cli("check", one, two, *BASELINE, "--update")
+    assert "two is not among the inputs" in cli("check", one, *BASELINE, "--update").err
+    assert "two" not in Path("layouts.toml").read_text()

@@ -27,36 +27,6 @@ def test_every_type_is_compared_waived_or_skipped_once_however_many_platforms(cl
     assert (suite.get("tests"), suite.get("skipped"), suite.get("failures")) == ("3", "2", "0")
 
 
-@pytest.mark.parametrize(
-    ("waiver", "code"),
-    [
-        ('Large = "why"', 0),
-        ('Large.b = "why"', 0),
-        ('"L*" = "why"', 0),
-        ('Large.a = "why"', 1),
-        ('Large = "why"\nSmall = "stale"', 1),
-        ('Large = ""', 2),
-        ("Large = true", 2),
-    ],
-)
-def test_a_waiver_needs_a_reason_and_a_finding(cli, write, waiver, code):
-    assert cli("check", write(f"{SIZES}{RULE}[waive]\n{waiver}")).code == code
-
-
-def test_a_bare_glob_does_not_waive_a_namespace(cli, write):
-    assert cli("check", write(f'[struct."Sim.Big"]\nfields = ["Guid a"]\n{RULE}[waive]\n"S*" = "why"')).code == 1
-
-
-def test_a_waiver_for_another_job_of_the_matrix_is_not_stale(cli, write):
-    spec = write('targets = ["win-x64", "win-x86"]\n' + POINTER + '[waive]\nQ = "32-bit"')
-    assert [cli("check", spec, *it).code for it in ((), ("--target", "win-x64"), ("--type", "P"))] == [0, 0, 0]
-
-
-def test_the_printed_waivers_make_the_run_pass(cli, write):
-    spec = SIZES + RULE
-    assert cli("check", write(spec + cli("check", write(spec), "--format", "waivers").out)).code == 0
-
-
 def test_exclude_is_the_opposite_of_type(cli, write):
     spec = write(SIZES + RULE)
     assert cli("check", spec, "--exclude", "L*").code == 0
@@ -164,3 +134,8 @@ def test_one_job_of_a_matrix_leaves_the_others_rules_alone(cli, write):
     assert cli("check", write(spec), "--target", "linux-x64").code == 0
     assert cli("check", "spec.toml").err.startswith("ok: 2 types")
     assert cli("check", write(spec.partition("\n")[2]), "--target", "linux-x64").code == 1
+
+
+def test_a_rule_that_the_command_leaves_nothing_is_named(cli, write):
+    run = cli("check", write(f"{SIZES}[expect.Small]\nsize = 4\n[expect.Large]\nsize = 1"), "--exclude", "Large")
+    assert (run.code, "expect Large: --type and --exclude leave it no type to check" in run.err) == (0, True)

@@ -1,5 +1,7 @@
 """The closed generics that an input uses are types like any other."""
 
+from pathlib import Path
+
 import pytest
 
 import layoutcalc
@@ -242,3 +244,39 @@ def test_all_that_one_library_leads_to_has_a_limit(write, monkeypatch):
     monkeypatch.setattr(limits, "DERIVED_IN_A_LIBRARY", 20)
     types = layoutcalc.loads(f'{chain}class."L8<T>" = {{}}\nclass.Root.fields = ["L0<int> it"]')
     assert len(types.layouts()) == 22 and "only the first are listed" in types.notes[0]
+
+
+def test_one_that_the_baseline_was_given_by_name_is_held_to_rules_and_picked_by_globs(cli, write):
+    write(SLOT)
+    cli(*CHECK, "--update")
+    cli(*CHECK, "--update", "--type", "Slot<decimal>")
+    assert cli(*CHECK, "--type", "Slot<*>").code == 0
+    write(f'{SLOT}[expect."Slot<*>"]\nmax_size = 16')
+    assert [each["type"] for each in cli(*CHECK, "--format", "json").json["failures"]] == ["Slot<decimal>"]
+
+
+def test_a_glob_over_arguments_that_nothing_closes(cli, write):
+    run = cli("check", write('[struct.Head]\n[struct."Slot<T>"]\n[expect."Slot<*>"]\nmax_size = 16'))
+    assert "no type matches `Slot<*>` it is generic and nothing here closes it" in run.prose
+
+
+def test_a_rule_on_source_says_which_forms_it_cannot_see(cli, write):
+    inputs = write(DECLARATIONS, "a.cs"), "spec.toml"
+    for pattern, is_said in (("Slot<*>", True), ("Slot", True), ("Slot<int>", False), ("Table", False)):
+        write(f'[expect."{pattern}"]\nmax_size = 16')
+        assert ("only a method's body closes" in cli("check", *inputs).err) == is_said
+
+
+def test_the_generics_of_a_missing_assembly_are_skipped_and_kept(cli, compile_csharp, write):
+    vendor = compile_csharp("public class Pool<T> { Node[] all; struct Node { T value; } }", "old/Vendor")
+    app = compile_csharp("public struct Key { int a; } public class App { Pool<Key> pool; }", "old/App", [vendor])
+    check = ("check", write(app.read_bytes(), "new/App.dll"), "--baseline", "layouts.toml")
+    cli("check", app, *check[2:], "--update")
+    for more in ([], ["--update"], []):
+        assert cli(*check, *more).code == 0
+    assert "(assembly Vendor was not found; supply it with --reference): Pool<Key>.Node" in cli(*check).err
+    (difference,) = cli("diff", app, check[1], "--format", "json").json["differences"]
+    assert (difference["name"], difference["status"]) == ("Pool<Key>+Node", "unknown")
+    compile_csharp("public struct Key { int a; } public class App { }", "new/App")
+    cli(*check, "--update")
+    assert "Node" not in Path("layouts.toml").read_text()

@@ -15,7 +15,8 @@ Status = Literal["compared", "waived", "skipped"]
 GROUPS: tuple[Group, ...] = get_args(Group)
 
 RULES, BASELINE, LOADER = "its rules", "the baseline", "the loader's rules"
-"""The yardsticks that are the project's own. Any other, such as `C`, is named in the summary."""
+OWN_YARDSTICKS = ("", RULES, BASELINE, LOADER)
+"""Any other, such as `C`, is named in the summary."""
 COMPILER_MADE = "compiler-made"
 NO_RULE = "it loads, but no rule covers it"
 
@@ -79,7 +80,7 @@ class Coverage:
 
     def foreign_yardsticks(self) -> list[tuple[Group, str]]:
         used = {(item.group, against): None for (item, _), outcomes in self.cases.items() for against in outcomes}
-        return [(group, against) for group, against in used if against not in ("", RULES, BASELINE, LOADER)]
+        return [(group, against) for group, against in used if against not in OWN_YARDSTICKS]
 
     def skips(self) -> Iterator[Skip]:
         """A thing that nothing was meant for on one platform is no news if it was compared on another."""

@@ -15,7 +15,7 @@ from layoutcalc.analysis.dispatch import Dispatch
 from layoutcalc.analysis.holding import holds_an_argument
 from layoutcalc.model import limits
 from layoutcalc.model.errors import NoLayout
-from layoutcalc.model.identity import identity_of_definition
+from layoutcalc.model.identity import FRAMEWORK, identity_of_definition
 from layoutcalc.model.names import full_name, plain_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import Arguments, Instance, Link, Parameter, TypeDef, TypeRef, head, parts
@@ -66,12 +66,18 @@ class Instantiations:
                 found[type] = found.get(type, ()) + alike
         return {type: found[type] for type in sorted(found, key=full_name)}
 
+    def may_have_missed(self, assembly: str) -> bool:
+        """Whether the searches so far have met a generic that they could not read, and nothing of that assembly."""
+        return self._inputs.has_unread_generics and assembly not in self._inputs.assemblies_met
+
 
 class _Inputs:
     """What the searches for all runtimes share."""
 
     def __init__(self, libraries: Sequence[Library]) -> None:
         self.cut_off: dict[str, None] = {}
+        self.has_unread_generics = False
+        self.assemblies_met = {FRAMEWORK, *(each.name for each in libraries)}
         self._libraries: dict[object, Library] = {each: each for each in libraries}
         self.dispatch = Dispatch(libraries)
         self._links: dict[tuple[str, str], Link | TypeDef] = {}
@@ -87,6 +93,7 @@ class _Inputs:
             home = f"a missing {'class' if isinstance(link, Link) and link.is_reference else 'type'}"
         else:
             home = identity_of_definition(definition).assembly
+            self.assemblies_met.add(home)
         return self._links.setdefault((home, link.name), link)
 
 
@@ -178,6 +185,7 @@ class _Search:
     def _meet(self, closed: Closed) -> None:
         definition, library = closed.definition, closed.library
         if definition is None or len(definition.parameters) != len(closed.arguments):
+            self._inputs.has_unread_generics = True
             closed.is_new = False
             return
         has_layout = self._has_layout(definition, library)

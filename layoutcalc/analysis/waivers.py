@@ -17,13 +17,19 @@ class Waived(Struct):
 
 def waivers_of(finding: Finding, waivers: Sequence[Waiver]) -> list[Waiver]:
     names = list(_names(finding))
-    return [waiver for waiver in waivers if any(covers(waiver, name) for name in names)]
+    return [waiver for waiver in waivers if any(covers(waiver.pattern, name) for name in names)]
 
 
-def covers(waiver: Waiver, name: str) -> bool:
+def is_about(waiver: Waiver, name: str) -> bool:
+    """Whether it names a thing, or may name a member of it."""
+    name = plain_name(stable_name(name))
+    return covers(waiver.pattern, name) or covers(waiver.pattern.rpartition(".")[0], name)
+
+
+def covers(pattern: str, name: str) -> bool:
     """A glob with no dot is tried on the last part alone, so that `S*` does not waive all of `System`."""
-    is_bare_glob = is_glob(waiver.pattern) and "." not in waiver.pattern
-    return matches(waiver.pattern, simple_name(without_arguments(name)) if is_bare_glob else name)
+    is_bare_glob = is_glob(pattern) and "." not in pattern
+    return matches(pattern, simple_name(without_arguments(name)) if is_bare_glob else name)
 
 
 def pattern_for(finding: Finding) -> str | None:

@@ -74,10 +74,13 @@ def _platform(platform: Platform | None) -> dict[str, object]:
 
 
 def as_waivers(findings: Sequence[Finding]) -> Iterator[str]:
-    """A table to paste into a spec. Each reason is the finding itself, until someone writes a better one."""
+    """A table to paste into a spec. Each reason is the finding itself, until someone writes a better one.
+
+    Drift is left to `--update`, since a waiver would accept every later change too.
+    """
     reasons: dict[str, str] = {}
     for finding in findings:
-        if pattern := pattern_for(finding):
+        if finding.check != "baseline" and (pattern := pattern_for(finding)):
             reasons.setdefault(pattern, f"to review: {finding.message}")
     if reasons:
         yield "[waive]\n"

@@ -22,6 +22,8 @@ from layoutcalc.sources.library import Library
 from layoutcalc.sources.runtime_names import as_csharp
 from layoutcalc.syntax.types import parse_type
 
+_ANY_ARGUMENT = re.compile(r"[<,(]\s*\*")
+
 
 class Member(NamedTuple):
     """A library, and the input that is it or includes it."""
@@ -140,6 +142,8 @@ def _close_generic(sources: Sequence[Library], pattern: str, allow_framework: bo
             borrowed[Member(source, source)] = [type]
     if declared or borrowed:
         return declared or dict([next(iter(borrowed.items()))])
+    if _ANY_ARGUMENT.search(pattern):
+        raise InputError.of(f"no type matches `{pattern}`", _hint(sources, without_arguments(pattern)))
     if error and is_compound:
         raise InputError.of(f"no type matches `{pattern}`: {error.message}", _cause(sources, pattern) or error.hint)
     raise InputError.of(f"no type matches `{pattern}`", _hint(sources, pattern))

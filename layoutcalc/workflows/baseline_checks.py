@@ -9,11 +9,13 @@ from layoutcalc.analysis.coverage import BASELINE, Item
 from layoutcalc.analysis.findings import Finding
 from layoutcalc.analysis.pairing import TypeKey
 from layoutcalc.analysis.snapshots import Change, Snapshot, changes, describe
-from layoutcalc.model.names import display_name, is_file_local
+from layoutcalc.model.names import display_name, is_file_local, stable_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import Instance
+from layoutcalc.workflows.following import not_found
 from layoutcalc.workflows.gate_scope import GateScope
 from layoutcalc.workflows.present import Followed, Present
+from layoutcalc.workflows.remembered import own_runtimes
 
 
 def find_drift(scope: GateScope, baseline: Baseline, present: Present) -> Iterator[Finding]:
@@ -37,7 +39,7 @@ def _uncovered(scope: GateScope, baseline: Baseline, platform: Platform, types: 
     details = [
         f"{name} ran on {', '.join(sorted(left[name]))}, and now on {platform.runtime.name}"
         for name in dict.fromkeys(each.member.library.name for each in types.values())
-        if left.get(name)
+        if left.get(name) and all(each.runtime is not platform.runtime for each in baseline.snapshots)
     ]
     message, place = f"does not cover {platform}", baseline.locate()
     return Finding(check="baseline", subject="the baseline", message=message, location=place, details=(*details,))
@@ -48,6 +50,7 @@ class _Drift:
         self._scope = scope
         self._baseline = baseline
         self._platform = platform
+        self._by_assembly = baseline.platforms_by_assembly()
         self._is_version_1 = platform in baseline.version_1
 
     def findings(self, present: Present) -> Iterator[Finding]:
@@ -55,8 +58,13 @@ class _Drift:
         for old, new in present.pairs(self._baseline, self._platform):
             if new is not None:
                 yield from self._compare(old, stored[old] if old else None, types[new])
-            elif old is not None and not stored[old].is_borrowed and present.has_gone(old):
-                yield from () if self._scope.following.is_passed_over(old.name) else [self._gone(old, stored[old])]
+            elif old is None or not present.has_gone(old) or self._scope.following.is_passed_over(old.name):
+                continue
+            elif not stored[old].is_borrowed:
+                yield self._gone(old, stored[old])
+            elif present.is_out_of_sight(old):
+                item = Item("types", old.name, old)
+                self._scope.coverage.skipped(item, self._platform, BASELINE, not_found(old.assembly))
 
     def _compare(self, key: TypeKey | None, recorded: Snapshot | None, now: Followed) -> Iterator[Finding]:
         coverage = self._scope.coverage
@@ -64,6 +72,8 @@ class _Drift:
             coverage.skipped(now.item, self._platform, BASELINE, f"{reason}; --update adds what is missing")
         elif now.result and now.is_unknown:
             self._scope.required.add(now.result)
+            if recorded:
+                self._scope.unchecked_entries.add((now.item, self._platform))
         elif key is None or recorded is None:
             coverage.compared(now.item, self._platform, BASELINE)
             yield self._about(now, "is not in the baseline", Change(None, "", "absent", "present"))
@@ -77,6 +87,8 @@ class _Drift:
     def _why_it_may_be_missing(self, now: Followed) -> str | None:
         if now.is_borrowed:
             return "a new use of another's generic"
+        if self._is_only_asked_for(now):
+            return f"it has {now.member.library.name} only on other runtimes"
         if not self._is_version_1 or self._scope.choice.patterns:
             return None
         source, library = now.member
@@ -88,11 +100,19 @@ class _Drift:
         )
         return "a version 1 baseline has no generic, file-local or included types" if was_left_out else None
 
+    def _is_only_asked_for(self, now: Followed) -> bool:
+        """A job of a CI matrix names one runtime for a whole solution, though only some projects target it."""
+        name, runtime = now.member.library.name, self._platform.runtime
+        stored = self._by_assembly.get(name)
+        if not (stored and self._scope.choice.runtimes) or any(each.runtime is runtime for each in stored):
+            return False
+        return runtime.name not in own_runtimes(now.member.source.home_of(now.member.library))
+
     def _about(self, now: Followed, message: str, cause: Change, key: TypeKey | None = None, *details: str) -> Finding:
         origin = now.definition.origin.locate(cause.field and cause.field.partition(".")[0])
         return Finding(
             check="baseline",
-            subject=f"{now.definition.kind} {display_name(now.item.name)}",
+            subject=f"{now.definition.kind} {display_name(stable_name(now.item.name))}",
             message=message,
             location=origin if origin.line or key is None else self._baseline.locate(key.name),
             type=now.item.name,

@@ -1,6 +1,6 @@
 """Writes a run's types into a baseline, and leaves alone whatever the run did not cover."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -28,6 +28,7 @@ class Update:
         self._scope = scope
         self._present = present
         self._dropped = dropped
+        self._given_up: Container[object] = ()
         self._types = {it: types for it, types in present.types.items() if types and not self._is_dropped(it)}
         for platform, types in self._types.items():
             for followed in types.values():
@@ -40,9 +41,12 @@ class Update:
     def has_work(self) -> bool:
         return bool(self._types or self._dropped or self._scope.baseline)
 
-    def write(self, path: Path) -> Baseline:
-        """Merges into the file as it is now, which another run may have changed since this one read it."""
-        merged = Baseline()
+    def write(self, path: Path, given_up: Container[object]) -> Baseline:
+        """Merges into the file as it is now, which another run may have changed since this one read it.
+
+        The types that are `given_up` lose their entries, though they cannot be worked out.
+        """
+        merged, self._given_up = Baseline(), given_up
 
         def content() -> bytes:
             nonlocal merged
@@ -73,6 +77,7 @@ class Update:
             version_1={it for it in old.version_1 if it in snapshots and not (is_whole and it in self._types)},
         )
         self._remember_choice(new)
+        self._forget_former_inputs(old, new)
         return new
 
     def _check(self, old: Baseline, place: Location) -> None:
@@ -96,13 +101,18 @@ class Update:
         entries, types = dict(old.snapshots.get(platform, {})), self._present.types.get(platform, {})
         fresh: dict[TypeKey, Snapshot] = {}
         for stored, key in list(self._present.pairs(old, platform)):
-            if stored and (not types[key].is_unknown if key else self._present.has_gone(stored)):
+            if stored and key and (not types[key].is_unknown or (types[key].item, platform) in self._given_up):
                 entries.pop(stored, None)
+            elif stored and not key and self._has_gone(stored, entries[stored]):
+                del entries[stored]
             if key and not types[key].is_unknown:
                 figures = types[key].snapshot(platform)
                 named = key._replace(build=key.build or stored.build) if stored else key
                 fresh[named] = replace(figures, is_borrowed=True) if types[key].is_borrowed else figures
         return entries | fresh
+
+    def _has_gone(self, key: TypeKey, entry: Snapshot) -> bool:
+        return self._present.has_gone(key) and not (entry.is_borrowed and self._present.is_out_of_sight(key))
 
     def _remember_choice(self, new: Baseline) -> None:
         """So that a plain `check` covers just what has been written."""
@@ -115,6 +125,15 @@ class Update:
         names = {key.name for entries in new.snapshots.values() for key in entries}
         excluded = {*new.excluded, *choice.excluded} - set(choice.patterns)
         new.excluded = sorted(each for each in excluded if not any(matches(each, name) for name in names))
+
+    def _forget_former_inputs(self, old: Baseline, new: Baseline) -> None:
+        """Leaving one out of the command is easily done by mistake, so it is worth a word."""
+        present = {each.name for each in self._scope.session.libraries} | new.platforms_by_assembly().keys()
+        for name in sorted(old.built_for.keys() - present):
+            new.built_for.pop(name, None)
+            new.confined_to.pop(name, None)
+            if name in old.platforms_by_assembly():
+                self._scope.session.note(f"{name} is not among the inputs, so the baseline no longer has its types")
 
     def _picks_unlisted(self, pattern: str) -> bool:
         picked = self._scope.chooser.picked([pattern]).values()

@@ -14,7 +14,7 @@ from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import NamedType, TypeDef
 from layoutcalc.sources.library import Library
 from layoutcalc.workflows.choosing import Chooser
-from layoutcalc.workflows.following import Following
+from layoutcalc.workflows.following import Following, not_found
 from layoutcalc.workflows.session import Choice, Session
 
 Pair = tuple[Platform, Platform]
@@ -49,8 +49,10 @@ def compare(old: Session, new: Session | None, choice: Choice) -> Comparison:
         for pair in _pairs(before, after, one or None, two or None):
             platforms |= dict.fromkeys(pair)
             result = difference(before.version(one or None, pair[0]), after.version(two or None, pair[1]), pair)
-            if result and not (result.status != "changed" and any(each and each.is_borrowed for each in (one, two))):
+            if result and (result.status == "changed" or not any(each and each.is_borrowed for each in (one, two))):
                 found.append(result)
+            elif result and (key := left or right) and (after if left else before).may_have_missed(key.assembly):
+                found.append(replace(result, status="unknown", reason=not_found(key.assembly)))
     return Comparison(found, len(before.types), list(platforms or before.platforms))
 
 
@@ -66,6 +68,9 @@ class _Side:
     def has(self, pattern: str) -> bool:
         generics = (each for it in self._session.libraries for each in self._following.open_generics(it))
         return self.chooser.has(pattern) or any(generics)
+
+    def may_have_missed(self, assembly: str) -> bool:
+        return self.chooser.instantiations.may_have_missed(assembly)
 
     def version(self, followed: _Followed | None, platform: Platform) -> Version | None:
         if followed is None:

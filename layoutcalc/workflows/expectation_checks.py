@@ -33,6 +33,8 @@ class ExpectationChecks:
         self._shared = [each for each in scope.session.sources if each.shares_names]
         chosen = (scope.chooser.key(type) for job in scope.jobs for type in job.types)
         self._chosen = set(chosen) if scope.choice.patterns else None
+        jobs = scope.jobs if scope.names_types else ()
+        self._named = [type for job in jobs for type in job.types if isinstance(type, Instance)]
         for member in scope.chooser.members:
             for expectation in member.library.rules.expectations:
                 self._check(member, expectation)
@@ -49,7 +51,10 @@ class ExpectationChecks:
             self._fail(expectation, "checks nothing on the run's platforms", hint)
         elif idle := [name for name in expectation.overrides if not any(_is(name, each) for each in by_platform)]:
             self._account_for_idle(expectation, idle)
+        if not any(job.types for job in jobs):
+            self._scope.session.note(f"expect {expectation.pattern}: --type and --exclude leave it no type to check")
         for result in self._scope.run(jobs):
+            self._scope.ruled.add(result)
             for demand in by_platform[result.platform]:
                 self._hold(result, demand)
 
@@ -107,17 +112,19 @@ class ExpectationChecks:
                     raise
         assert found is not None
         self._skip_unclosed(pattern, found, [*owner.libraries, *self._shared])
+        self._note_unseen(pattern, found)
         return found
 
     def _own_generics(self, source: Library, owner: Library) -> InUse:
-        """Rules also cover their library's generics as `--type` closes them, or a program that they do not see."""
+        """Rules also cover their library's generics when closed by name, or by a program that they do not see."""
         chooser, seen = self._scope.chooser, {*owner.libraries, *self._shared}
 
         def in_use(member: Member) -> list[Instance]:
             used = chooser.in_use(member if member.source.shares_names else Member(source, member.library))
             elsewhere = [it for each in chooser.members if each.library not in seen for it in chooser.in_use(each)]
-            named = [it for job in self._scope.jobs if self._chosen for it in job.types if isinstance(it, Instance)]
-            its_own = (it for it in (*elsewhere, *named) if chooser.instantiations.owner(it.generic) is member.library)
+            its_own = (
+                it for it in (*elsewhere, *self._named) if chooser.instantiations.owner(it.generic) is member.library
+            )
             return list({chooser.key(each): each for each in (*filter(chooser.is_own, used), *its_own)}.values())
 
         return in_use
@@ -130,6 +137,12 @@ class ExpectationChecks:
                 if generic not in closed and matches(pattern, generic.name):
                     item = generic_item(generic, scope.chooser.any_platform)
                     scope.coverage.skipped(item, None, RULES, "generic, and nothing here closes it")
+
+    def _note_unseen(self, pattern: str, found: Selection) -> None:
+        """A pattern that gives the arguments is about that one form alone."""
+        for member, types in found.items() if is_glob(pattern) or "<" not in pattern else ():
+            if member.library.unseen_uses and any(isinstance(each, Instance) for each in types):
+                self._scope.session.note(f"expect {pattern}: {member.library.unseen_uses}")
 
     def _meant(self, pattern: str, types: Sequence[NamedType]) -> Sequence[NamedType]:
         """A glob over a namespace is not about the closures and state machines in it."""

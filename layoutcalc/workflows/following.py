@@ -70,3 +70,8 @@ class Following:
             return generic.is_value_type
         is_given_one = any(self._holds_own_value(each, platform) for each in type.arguments)
         return is_given_one and holds_an_argument(generic, platform)
+
+
+def not_found(assembly: str) -> str:
+    """Why one of its generics could not be followed."""
+    return f"assembly {assembly} was not found; supply it with --reference"

@@ -24,7 +24,7 @@ from layoutcalc.workflows.expectation_checks import ExpectationChecks
 from layoutcalc.workflows.gate_scope import GateScope
 from layoutcalc.workflows.present import Present, generic_item
 from layoutcalc.workflows.session import Choice, Session, platforms_of
-from layoutcalc.workflows.waiving import apply_waivers
+from layoutcalc.workflows.waiving import apply_waivers, is_for_rules
 
 
 class Yardsticks(Struct, kw_only=True):
@@ -80,7 +80,10 @@ def _check(session: Session, choice: Choice, yardsticks: Yardsticks) -> Outcome:
     unknown = {(type_item(each), each.platform) for each in scope.required if is_unknown(each)}
     lacks_types = session.problems or any((each.item, each.platform) in unknown for each in findings)
     if update and update.has_work and yardsticks.baseline and not lacks_types:
-        outcome.written = update.write(yardsticks.baseline)
+        # A waiver for a type's rules would not excuse its entry from the next run.
+        excused = (each for each in waived if (each.finding.item, each.finding.platform) in unknown)
+        given_up = {(it.finding.item, it.finding.platform) for it in excused if is_for_rules(scope, it.waiver)}
+        outcome.written = update.write(yardsticks.baseline, given_up)
     return outcome
 
 

@@ -1,17 +1,19 @@
 """What one run of `check` covers: its types, their platforms, and the layouts that it has looked at."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import filterfalse
 
 from msgspec.structs import replace
 
 from layoutcalc.analysis.baseline import Baseline
-from layoutcalc.analysis.coverage import Coverage
+from layoutcalc.analysis.coverage import Coverage, Item
 from layoutcalc.model.homes import Home
 from layoutcalc.model.layouts import TypeLayout
+from layoutcalc.model.names import full_name, is_glob
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import NamedType
 from layoutcalc.sources.library import Library
+from layoutcalc.sources.selection import matches
 from layoutcalc.workflows.choosing import Chooser
 from layoutcalc.workflows.following import Following
 from layoutcalc.workflows.remembered import RememberedPlatforms
@@ -27,6 +29,10 @@ class GateScope:
         self.checked: dict[tuple[NamedType, Platform], TypeLayout] = {}
         self.required: set[TypeLayout] = set()
         """The results that something was to be held to, and that therefore fail if they cannot be worked out."""
+        self.ruled: set[TypeLayout] = set()
+        """The results that an `[expect]` table picks, whether or not it asks anything of them on their platforms."""
+        self.unchecked_entries: set[tuple[Item, Platform]] = set()
+        """Those of the baseline whose types cannot be worked out now."""
         self.remembered = RememberedPlatforms(session, choice, baseline) if baseline else None
         self.chooser = Chooser(session, choice, self.platforms)
         self.patterns = choice.patterns or (baseline.patterns if baseline else ())
@@ -35,6 +41,8 @@ class GateScope:
         added = baseline.added if baseline and not self.patterns else []
         self.following = Following(session, self.chooser, self.patterns, self.excluded, added)
         self.jobs = self._jobs(added)
+        self.names_types = bool(self.patterns or added)
+        """Whether the jobs may hold closed generics that no input uses."""
 
     def platforms(self, library: Library, home: Home) -> Sequence[Platform]:
         remembered = self.remembered.of(library, home) if self.remembered else []
@@ -50,7 +58,10 @@ class GateScope:
         chooser = self.chooser
         if self.patterns:
             typed = filterfalse(chooser.names_only_static_classes, self.choice.patterns)
-            chosen = chooser.picked(typed if self.choice.patterns else filter(chooser.has, self.patterns))
+            patterns = (
+                [*typed, *self._remembered_names()] if self.choice.patterns else filter(chooser.has, self.patterns)
+            )
+            chosen = chooser.picked(patterns)
         else:
             chosen = chooser.picked(filter(chooser.has, added), beside=chooser.everything(with_included=True))
         exclusions = chooser.exclusions(self.excluded[len(self.choice.excluded) :])
@@ -59,3 +70,11 @@ class GateScope:
             for job in chooser.jobs_of(chosen)
         ]
         return [job for job in jobs if job.types]
+
+    def _remembered_names(self) -> Iterator[str]:
+        """A glob also picks the closed generics that the baseline was given by name."""
+        chooser, baseline = self.chooser, self.baseline
+        for name in filterfalse(is_glob, (*baseline.added, *baseline.patterns)) if baseline else ():
+            picked = (type for types in chooser.picked([name]).values() for type in types) if chooser.has(name) else ()
+            if any(matches(pattern, full_name(type)) for type in picked for pattern in self.choice.patterns):
+                yield name

@@ -86,6 +86,10 @@ class Present:
         is_declared = any(name in library.names for library in scope.session.libraries)
         return not is_declared and any(matches(each, name) for each in scope.choice.patterns)
 
+    def is_out_of_sight(self, key: TypeKey) -> bool:
+        """Whether it is another's generic, whose assembly is missing."""
+        return self._scope.chooser.instantiations.may_have_missed(key.assembly)
+
     def _runs_elsewhere(self, key: TypeKey, platform: Platform) -> bool:
         def holds_it(library: Library) -> bool:
             return is_build(library, key.build) if key.build else library.name == key.assembly

@@ -1,9 +1,15 @@
 """Applies a run's `[waive]` tables. A waiver that waives nothing fails, so that none outlives its finding."""
 
 from collections.abc import Sequence
+from functools import cache, partial
+from itertools import filterfalse
 
-from layoutcalc.analysis.findings import Finding
-from layoutcalc.analysis.waivers import Waived, covers, waivers_of
+from msgspec.structs import replace
+
+from layoutcalc.analysis.coverage import OWN_YARDSTICKS, type_item
+from layoutcalc.analysis.findings import Finding, is_unknown
+from layoutcalc.analysis.waivers import Waived, covers, is_about, pattern_for, waivers_of
+from layoutcalc.model.errors import Failure
 from layoutcalc.model.expectations import Waiver
 from layoutcalc.model.homes import platforms_for
 from layoutcalc.workflows.gate_scope import GateScope
@@ -12,16 +18,16 @@ from layoutcalc.workflows.gate_scope import GateScope
 def apply_waivers(scope: GateScope, findings: Sequence[Finding]) -> tuple[list[Finding], list[Waived]]:
     """The findings that stand, and those that are waived."""
     waivers = [waiver for library in scope.session.libraries for waiver in library.rules.waivers]
-    standing, waived, used = [], [], set()
-    of_rules = {it for each in findings if waivers and each.check != "baseline" for it in waivers_of(each, waivers)}
-    # A waiver that excuses a type from a rule must not also let it change unseen.
-    for_drift = [each for each in waivers if each not in of_rules]
+    standing, waived, used = [], [], set[Waiver]()
+    excuses = _Excuses(scope)
     for finding in findings:
-        if covering := waivers and waivers_of(finding, for_drift if finding.check == "baseline" else waivers):
+        named = waivers_of(finding, waivers) if waivers else []
+        covering, why_not = excuses.among(named, finding) if named else (named, "")
+        if covering:
             waived.append(Waived(finding, covering[0]))
-            used.update(covering)
         else:
-            standing.append(finding)
+            standing.append(replace(finding, details=(*finding.details, why_not)) if named else finding)
+        used.update(covering or (named if finding.check != "baseline" else ()))
     failing = {each.item for each in standing}
     for each in waived:
         if each.finding.item and each.finding.item not in failing:
@@ -34,6 +40,33 @@ def apply_waivers(scope: GateScope, findings: Sequence[Finding]) -> tuple[list[F
     return standing, waived
 
 
+class _Excuses:
+    """A waiver that excuses a type from a rule must not also let it change unseen, or stop loading."""
+
+    def __init__(self, scope: GateScope) -> None:
+        self._scope = scope
+        self._is_for_rules = cache(partial(is_for_rules, scope))
+        failed = (each for each in scope.ruled if isinstance(each.managed, Failure) and not is_unknown(each))
+        self._ruled_and_broken = {(type_item(each), each.platform) for each in failed}
+
+    def among(self, waivers: Sequence[Waiver], finding: Finding) -> tuple[Sequence[Waiver], str]:
+        """Those that waive a finding which they all name, and why the others do not."""
+        case, only_rules = (finding.item, finding.platform), "its waiver excuses it from its rules"
+        if finding.check == "baseline" or case in self._scope.unchecked_entries:
+            return list(filterfalse(self._is_for_rules, waivers)), f"{only_rules}, and not from the baseline"
+        if finding.check == "load" and case in self._ruled_and_broken and (narrowest := pattern_for(finding)):
+            exact = [each for each in waivers if covers(each.pattern, narrowest)]
+            return exact, f"{only_rules}; if it need not load either, waive {narrowest}"
+        return waivers, ""
+
+
+def is_for_rules(scope: GateScope, waiver: Waiver) -> bool:
+    """It does not matter whether they fail in this run: they may on another platform, or did before a change."""
+    cases = scope.coverage.cases.items()
+    names = {each.name for each in scope.ruled} | {item.name for (item, _), it in cases if it.keys() - OWN_YARDSTICKS}
+    return any(is_about(waiver, name) for name in names)
+
+
 def _may_be_for_another_run(scope: GateScope, waiver: Waiver) -> bool:
     """One job of a CI matrix sees only its own platform's findings, and `--type` only its own types'."""
     choice, cases = scope.choice, scope.coverage.cases
@@ -42,8 +75,7 @@ def _may_be_for_another_run(scope: GateScope, waiver: Waiver) -> bool:
         usual = {it for home in stated if home.targets or home.stated_at for it in platforms_for(home).platforms}
         if (usual | set(scope.baseline.snapshots if scope.baseline else ())) - {platform for _, platform in cases}:
             return True
-    owner = Waiver(waiver.pattern.rpartition(".")[0], "", waiver.locate)
-    is_in_scope = any(covers(waiver, item.name) or covers(owner, item.name) for item, _ in cases)
+    is_in_scope = any(is_about(waiver, item.name) for item, _ in cases)
     return bool(choice.patterns or choice.excluded) and not is_in_scope
 
 
