@@ -50,7 +50,7 @@ def test_a_move_to_a_new_runtime_is_drift_and_the_old_one_can_be_dropped(cli, wr
     check = ("check", write(on("net6.0")), *BASELINE)
     cli(*check, "--update", "--target", "win-x86")
     write(on("net8.0"))
-    assert "does not cover win-x86 net8.0 spec ran on net6.0, and now on net8.0" in cli(*check).prose
+    assert "does not cover win-x86 net8.0 it has spec on net6.0, but that runs on net8.0" in cli(*check).prose
     assert cli(*check, "--update").code == 0
     assert (cli(*check).code, "--drop net6.0" in cli(*check).err) == (0, True)
     assert cli(*check, "--update", "--drop", "net9.0").code == 2

@@ -139,3 +139,21 @@ def test_one_job_of_a_matrix_leaves_the_others_rules_alone(cli, write):
 def test_a_rule_that_the_command_leaves_nothing_is_named(cli, write):
     run = cli("check", write(f"{SIZES}[expect.Small]\nsize = 4\n[expect.Large]\nsize = 1"), "--exclude", "Large")
     assert (run.code, "expect Large: --type and --exclude leave it no type to check" in run.err) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "twice",
+    [
+        '"net10.0".size = 1\nnet10.0.size = 4',
+        "win-x64.size = 1\nWin-X64.size = 4",
+        'offsets = { "a.b" = 1, a.b = 0 }',
+    ],
+)
+def test_a_figure_is_not_lost_to_another_spelling_of_its_key(cli, write, twice):
+    run = cli("check", write(f"{SIZES}[expect.Small]\n{twice}"))
+    assert (run.code, "is given twice" in run.err) == (2, True)
+
+
+def test_a_nested_offset_needs_no_quotes(cli, write):
+    spec = f'{SIZES}[struct.Outer]\nfields = ["Large it"]\n[expect.Outer]\noffsets = {{ it.b = 4 }}'
+    assert "offset of `it.b` is 8, expected 4" in cli("check", write(spec)).out

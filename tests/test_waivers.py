@@ -96,3 +96,40 @@ def test_no_waiver_is_printed_for_drift(cli, write):
     cli("check", write('struct.P.fields = ["int a"]'), *BASELINE, "--update")
     run = cli("check", write('struct.P.fields = ["long a"]'), *BASELINE, "--format", "waivers")
     assert (run.code, run.out, "--update" in run.err) == (1, "", True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "passes"), [("Header", False), ("Head*", False), ("Packet.Header", True), ("*.Header", True)]
+)
+def test_a_field_is_named_through_its_type(cli, write, pattern, passes):
+    spec = 'struct.Packet.fields = ["bool Header"]\nexpect.Packet.blittable = true'
+    assert cli("check", write(f'{spec}\nwaive."{pattern}" = "why"')).code == (not passes)
+
+
+def test_nor_does_a_glob_excuse_a_type_from_loading(cli, write):
+    spec = big("[FieldOffset(0)] long a", "[FieldOffset(0)] string s", more=', layout = "explicit"')
+    assert "cannot load" in cli("check", write(f'{spec}{RULE}[waive]\n"*" = "too large"')).out
+
+
+def test_one_fields_waiver_does_not_hide_another_that_is_not_blittable(cli, write):
+    spec = 'struct.P.fields = ["bool flag", "string name"]\nexpect.P.blittable = true\nwaive."P.flag" = "why"'
+    assert "`flag` is a bool; also converted: `name`" in cli("check", write(spec)).out
+
+
+def test_a_specs_waiver_for_its_own_type_is_not_for_a_namesake(cli, write):
+    one, two = write(f'{SIZES}{RULE}[waive]\nLarge = "why"', "one.toml"), write(SIZES + RULE, "two.toml")
+    assert [each["file"] for each in cli("check", one, two, "--format", "json").json["failures"]] == ["two.toml"]
+
+
+def test_a_rules_waiver_does_not_excuse_the_removal_of_its_type(cli, write):
+    check = ("check", "spec.toml", *BASELINE, "--exclude", "Vendor")
+    write(big("long a", "long b") + LEGACY)
+    cli(*check, "--update")
+    write(f"struct.Small = {{}}\n{LEGACY}")
+    assert "no longer in the input" in cli(*check).out
+
+
+def test_a_waiver_for_an_included_specs_or_an_overrides_platform_is_not_stale_in_another_job(cli, write):
+    write('targets = ["win-x64", "win-x86"]\n' + POINTER + '[waive]\nQ = "32-bit"', "inner.toml")
+    assert cli("check", write('include = ["inner.toml"]'), "--target", "win-x64").code == 0
+    assert cli("check", write(POINTER + 'win-x86.size = 8\n[waive]\nQ = "32-bit"'), "--target", "win-x64").code == 0

@@ -6,13 +6,16 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from layoutcalc.analysis.findings import Finding, about, without_layout
 from layoutcalc.analysis.spacing import bytes_short_of_apart
+from layoutcalc.layout.calculator import Calculator
 from layoutcalc.model.errors import MOST_SUGGESTIONS, Failure, Location, did_you_mean
 from layoutcalc.model.expectations import Expectation
 from layoutcalc.model.generated import variables
 from layoutcalc.model.layouts import Layout, Slot, TypeLayout, gaps
-from layoutcalc.model.names import field_name
+from layoutcalc.model.names import field_name, some_of
 from layoutcalc.model.platforms import Platform
 from layoutcalc.sources.by_method import is_async
 
@@ -46,8 +49,10 @@ def demands(expectation: Expectation, platform: Platform) -> list[Demand]:
 
 
 class Judge:
-    def __init__(self, suspended_size: Callable[[TypeLayout], int | None]) -> None:
-        self._suspended_size = suspended_size
+    def __init__(
+        self, suspended_size: Callable[[TypeLayout], int | None], calculator: Callable[[Platform], Calculator]
+    ) -> None:
+        self._suspended_size, self._calculator = suspended_size, calculator
         self._index = cache(_FieldIndex)
 
     def misses(self, result: TypeLayout, managed: Layout, demand: Demand) -> Iterator[Finding]:
@@ -59,7 +64,7 @@ class Judge:
             if not (key == "blittable" and expected is False and layout.kind != "unknown"):
                 yield without_layout(result, layout, "expect", demand.location)
         elif key == "blittable":
-            yield from _blittable_miss(result, layout, demand)
+            yield from _blittable_miss(result, layout, demand, self._calculator(result.platform))
         elif key.endswith("offsets"):
             yield from _offset_miss(result, layout, demand, self._index)
         elif isinstance(expected, tuple):
@@ -70,11 +75,14 @@ class Judge:
             yield from _figure_miss(result, layout, demand, expected)
 
 
-def _blittable_miss(result: TypeLayout, layout: Layout, demand: Demand) -> Iterator[Finding]:
+def _blittable_miss(result: TypeLayout, layout: Layout, demand: Demand, calculator: Calculator) -> Iterator[Finding]:
     if layout.blittable != demand.value:
         message = "is blittable, expected not to be" if layout.blittable else "is not blittable, expected to be"
-        cause = field_name(layout.converted.name) if layout.converted else None, layout.not_blittable_because or ""
-        yield _miss(result, demand, message, layout.blittable, cause)
+        field = field_name(layout.converted.name) if layout.converted else None
+        others = [f"`{field_name(each.name)}`" for each in calculator.converted_fields(layout)[1:]]
+        why = (layout.not_blittable_because or "") + (f"; also converted: {some_of(others, 8)}" if others else "")
+        finding = _miss(result, demand, message, layout.blittable, (field, why))
+        yield replace(finding, is_about_other_fields_too=bool(others))
 
 
 def _miss(result: TypeLayout, demand: Demand, message: str, actual: object, cause: Cause) -> Finding:

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from layoutcalc.model.identity import Identity
 from layoutcalc.sources.library import Library
 
-Old = TypeVar("Old")
-New = TypeVar("New")
+Held = TypeVar("Held")
 
 
 class TypeKey(NamedTuple):
@@ -50,9 +50,9 @@ def build_names(libraries: Sequence[Library]) -> list[str]:
     return ["/".join(each[-length:]) for each in addresses]
 
 
-def keyed(found: Iterable[tuple[TypeKey, Library, New]]) -> dict[TypeKey, New]:
+def keyed(found: Iterable[tuple[TypeKey, Library, Held]]) -> dict[TypeKey, Held]:
     """Gives each of several types that share an identity the name of its build, so that none hides another."""
-    groups: dict[TypeKey, list[tuple[Library, New]]] = {}
+    groups: dict[TypeKey, list[tuple[Library, Held]]] = {}
     for key, library, value in found:
         groups.setdefault(key, []).append((library, value))
     result = {key: group[0][1] for key, group in groups.items() if len(group) == 1}
@@ -71,12 +71,17 @@ _LOOSER_KEYS: tuple[Callable[[TypeKey], Hashable], ...] = (
 )
 
 
-def pair_up(old: Mapping[TypeKey, Old], new: Mapping[TypeKey, New]) -> Iterator[tuple[TypeKey | None, TypeKey | None]]:
+def pair_up(
+    old: Mapping[TypeKey, Held], new: Mapping[TypeKey, Held], runs_on: Callable[[Held], Hashable] = lambda _: None
+) -> Iterator[tuple[TypeKey | None, TypeKey | None]]:
     """By the whole key or, where that leaves no doubt, without its assembly or its build: a file may be renamed."""
     partners = {key: key for key in new if key in old}
     left, right = [key for key in old if key not in new], [key for key in new if key not in old]
-    for loosen in _LOOSER_KEYS:
-        ours, theirs = _only_ones(left, loosen), _only_ones(right, loosen)
+    for loosen, by_platform in product(_LOOSER_KEYS, (False, True)):
+        ours, theirs = (
+            _only_ones({key: (loosen(key), by_platform and runs_on(side[key])) for key in keys})
+            for side, keys in ((old, left), (new, right))
+        )
         partners |= {key: ours[loose] for loose, key in theirs.items() if loose in ours}
         taken = set(partners.values()) if left else set()
         left, right = [key for key in left if key not in taken], [key for key in right if key not in partners]
@@ -84,8 +89,8 @@ def pair_up(old: Mapping[TypeKey, Old], new: Mapping[TypeKey, New]) -> Iterator[
     yield from ((key, None) for key in left)
 
 
-def _only_ones(keys: Iterable[TypeKey], loosen: Callable[[TypeKey], Hashable]) -> dict[Hashable, TypeKey]:
+def _only_ones(loose_keys: Mapping[TypeKey, Hashable]) -> dict[Hashable, TypeKey]:
     groups: dict[Hashable, list[TypeKey]] = {}
-    for key in keys:
-        groups.setdefault(loosen(key), []).append(key)
+    for key, loose in loose_keys.items():
+        groups.setdefault(loose, []).append(key)
     return {loose: group[0] for loose, group in groups.items() if len(group) == 1}

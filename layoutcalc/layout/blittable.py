@@ -27,12 +27,12 @@ def first_converted(
     owner: TypeDef, types: Sequence[TypeRef], shapes: Sequence[Shape], platform: Platform
 ) -> int | None:
     for index, field in enumerate(owner.fields):
-        if not _is_blittable(field, types[index], shapes[index], owner, platform):
+        if not is_blittable(field, types[index], shapes[index], owner, platform):
             return index
     return None
 
 
-def _is_blittable(field: Field, type: TypeRef, shape: Shape, owner: TypeDef, platform: Platform) -> bool:
+def is_blittable(field: Field, type: TypeRef, shape: Shape, owner: TypeDef, platform: Platform) -> bool:
     if shape.kind == "scalar" and shape.layout:
         type = shape.layout.fields[0].type  # an enum
     if field.marshal is None:

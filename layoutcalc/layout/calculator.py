@@ -1,12 +1,13 @@
 """The one way in to the calculators."""
 
+from layoutcalc.layout.blittable import is_blittable
 from layoutcalc.layout.managed import ManagedCalculator
 from layoutcalc.layout.native import NativeCalculator
 from layoutcalc.layout.pool import Pool
 from layoutcalc.layout.shapes import Shape
 from layoutcalc.layout.unmarshaled import unmarshaled
 from layoutcalc.model.errors import Failure, Location, NoLayout
-from layoutcalc.model.layouts import Layout, TypeLayout
+from layoutcalc.model.layouts import Layout, Slot, TypeLayout
 from layoutcalc.model.names import full_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import Arguments, Instance, Module, NamedType, TypeDef, TypeRef
@@ -47,6 +48,14 @@ class Calculator:
         except NoLayout as stop:
             absent = TypeDef(named.name, "struct", Module(name=""), Location(name))
             return TypeLayout(name, absent, type, self.platform, stop.failure, stop.failure)
+
+    def converted_fields(self, layout: Layout) -> list[Slot]:
+        """All that keep a type from being blittable, inherited ones included."""
+        shape = self.managed.instance(layout.definition, layout.arguments)
+        own = zip(layout.own_fields, shape.members if isinstance(shape, Shape) else ())
+        return (self.converted_fields(layout.base) if layout.base else []) + [
+            slot for slot, it in own if not is_blittable(slot.field, slot.type, it, layout.definition, self.platform)
+        ]
 
     def _both_views(self, name: str, definition: TypeDef, arguments: Arguments, type: NamedType) -> TypeLayout:
         shape = self.managed.instance(definition, arguments)

@@ -12,10 +12,10 @@ from layoutcalc.analysis.snapshots import Change, Snapshot, changes, describe
 from layoutcalc.model.names import display_name, is_file_local, stable_name
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import Instance
+from layoutcalc.workflows.builds import own_runtimes
 from layoutcalc.workflows.following import not_found
 from layoutcalc.workflows.gate_scope import GateScope
 from layoutcalc.workflows.present import Followed, Present
-from layoutcalc.workflows.remembered import own_runtimes
 
 
 def find_drift(scope: GateScope, baseline: Baseline, present: Present) -> Iterator[Finding]:
@@ -37,7 +37,7 @@ def _uncovered(scope: GateScope, baseline: Baseline, platform: Platform, types: 
         scope.coverage.skipped(followed.item, platform, BASELINE, f"it does not cover {platform}")
     left = scope.remembered.left if scope.remembered else {}
     details = [
-        f"{name} ran on {', '.join(sorted(left[name]))}, and now on {platform.runtime.name}"
+        f"it has {name} on {', '.join(sorted(left[name]))}, but that runs on {platform.runtime.name}"
         for name in dict.fromkeys(each.member.library.name for each in types.values())
         if left.get(name) and all(each.runtime is not platform.runtime for each in baseline.snapshots)
     ]

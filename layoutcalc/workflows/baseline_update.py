@@ -16,10 +16,10 @@ from layoutcalc.model.names import is_compiler_made, is_glob
 from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import TypeDef
 from layoutcalc.sources.selection import matches
+from layoutcalc.workflows.builds import own_runtimes
 from layoutcalc.workflows.files import rewrite_file
 from layoutcalc.workflows.gate_scope import GateScope
 from layoutcalc.workflows.present import Present
-from layoutcalc.workflows.remembered import own_runtimes
 
 
 class Update:
@@ -78,6 +78,7 @@ class Update:
         )
         self._remember_choice(new)
         self._forget_former_inputs(old, new)
+        self._note_what_will_be_missed()
         return new
 
     def _check(self, old: Baseline, place: Location) -> None:
@@ -101,8 +102,11 @@ class Update:
         entries, types = dict(old.snapshots.get(platform, {})), self._present.types.get(platform, {})
         fresh: dict[TypeKey, Snapshot] = {}
         for stored, key in list(self._present.pairs(old, platform)):
-            if stored and key and (not types[key].is_unknown or (types[key].item, platform) in self._given_up):
+            if stored and key and not types[key].is_unknown:
                 entries.pop(stored, None)
+            elif stored and key and (types[key].item, platform) in self._given_up:
+                entries.pop(stored, None)
+                self._scope.session.note(f"{stored.name} cannot be worked out, so the baseline no longer has it")
             elif stored and not key and self._has_gone(stored, entries[stored]):
                 del entries[stored]
             if key and not types[key].is_unknown:
@@ -134,6 +138,12 @@ class Update:
             new.confined_to.pop(name, None)
             if name in old.platforms_by_assembly():
                 self._scope.session.note(f"{name} is not among the inputs, so the baseline no longer has its types")
+
+    def _note_what_will_be_missed(self) -> None:
+        for source, library in self._scope.chooser.members:
+            for name in source.home_of(library).targets:
+                if any(name in names for names in self._dropped):
+                    self._scope.session.note(f"{source.path} still asks for {name}, so `check` will fail without it")
 
     def _picks_unlisted(self, pattern: str) -> bool:
         picked = self._scope.chooser.picked([pattern]).values()

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.homes import Home
 from layoutcalc.model.identity import identity_of
 from layoutcalc.model.names import some_of
-from layoutcalc.model.platforms import Platform
+from layoutcalc.model.platforms import Platform, every_platform
 from layoutcalc.model.types import Instance, NamedType
 from layoutcalc.sources.library import Library
 from layoutcalc.sources.selection import Member, Selection, matches, select
@@ -180,7 +181,8 @@ class Chooser:
 
     @cached_property
     def any_platform(self) -> Platform:
-        return next(platform for member in self.members for platform in self.platforms(member))
+        own = (platform for member in self.members for platform in self.platforms(member))
+        return next(chain(own, every_platform()))
 
     def _split(self, member: Member, types: Sequence[NamedType]) -> list[Job]:
         """A collection's storage may be a type that only some of the runtimes have."""

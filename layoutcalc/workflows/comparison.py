@@ -44,7 +44,7 @@ def compare(old: Session, new: Session | None, choice: Choice) -> Comparison:
         raise InputError.of("there is nothing to compare with", hint)
     found: list[Difference] = []
     platforms: dict[Platform, None] = {}
-    for left, right in pair_up(before.types, after.types):
+    for left, right in pair_up(before.types, after.types, lambda each: tuple(each.platforms)):
         one, two = left and before.types[left], right and after.types[right]
         for pair in _pairs(before, after, one or None, two or None):
             platforms |= dict.fromkeys(pair)

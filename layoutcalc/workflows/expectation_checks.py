@@ -18,7 +18,7 @@ from layoutcalc.model.types import Instance, NamedType
 from layoutcalc.sources.library import Library
 from layoutcalc.sources.selection import InUse, Member, Selection, matches, select
 from layoutcalc.workflows.gate_scope import GateScope
-from layoutcalc.workflows.present import generic_item
+from layoutcalc.workflows.present import declared_item
 from layoutcalc.workflows.remembered import existing
 from layoutcalc.workflows.session import Job, platforms_of
 
@@ -29,7 +29,7 @@ class ExpectationChecks:
         self.c_types: dict[TypeLayout, Demand] = {}
         """The C type that each result is to be compared with, which the header and shader checks do."""
         self._scope = scope
-        self._judge = Judge(scope.session.suspended_size)
+        self._judge = Judge(scope.session.suspended_size, scope.session.calculator)
         self._shared = [each for each in scope.session.sources if each.shares_names]
         chosen = (scope.chooser.key(type) for job in scope.jobs for type in job.types)
         self._chosen = set(chosen) if scope.choice.patterns else None
@@ -46,6 +46,8 @@ class ExpectationChecks:
             self._fail(expectation, error.message, error.hint)
             return
         by_platform = {platform: demands(expectation, platform) for platform in platforms_of(jobs)}
+        if not by_platform:
+            return  # its types are for another job of a CI matrix
         if not any(by_platform.values()) and not self._is_for_another_job(rules, expectation):
             hint = "give it a figure such as `size`, or name the platforms that its overrides are for"
             self._fail(expectation, "checks nothing on the run's platforms", hint)
@@ -80,6 +82,7 @@ class ExpectationChecks:
     def _account_for_idle(self, expectation: Expectation, overrides: Sequence[str]) -> None:
         what = f"its override for {', '.join(overrides)}"
         if self._scope.choice.names_platforms:
+            self._scope.has_idle_overrides = True
             self._scope.session.note(f"expect {expectation.pattern}: {what} is not for this run's platforms")
         else:
             self._fail(expectation, f"{what} can never run", "the input does not run there; remove the override")
@@ -135,7 +138,7 @@ class ExpectationChecks:
         for library in libraries if is_glob(pattern) else ():
             for generic in scope.following.open_generics(library):
                 if generic not in closed and matches(pattern, generic.name):
-                    item = generic_item(generic, scope.chooser.any_platform)
+                    item = declared_item(generic, scope.chooser.any_platform)
                     scope.coverage.skipped(item, None, RULES, "generic, and nothing here closes it")
 
     def _note_unseen(self, pattern: str, found: Selection) -> None:

@@ -22,9 +22,11 @@ from layoutcalc.workflows.baseline_checks import find_drift
 from layoutcalc.workflows.baseline_update import Update
 from layoutcalc.workflows.expectation_checks import ExpectationChecks
 from layoutcalc.workflows.gate_scope import GateScope
-from layoutcalc.workflows.present import Present, generic_item
+from layoutcalc.workflows.present import Present, declared_item
 from layoutcalc.workflows.session import Choice, Session, platforms_of
 from layoutcalc.workflows.waiving import apply_waivers, is_for_rules
+
+_MOST_PASSES = 4
 
 
 class Yardsticks(Struct, kw_only=True):
@@ -61,7 +63,7 @@ def check(session: Session, choice: Choice, yardsticks: Yardsticks) -> Outcome:
         return Outcome(coverage=Coverage())
 
 
-def _check(session: Session, choice: Choice, yardsticks: Yardsticks) -> Outcome:
+def _check(session: Session, choice: Choice, yardsticks: Yardsticks, passes_left: int = _MOST_PASSES) -> Outcome:
     scope = GateScope(session, choice, _baseline(session, yardsticks))
     scope.run(scope.jobs)
     expectations = ExpectationChecks(scope)
@@ -73,7 +75,8 @@ def _check(session: Session, choice: Choice, yardsticks: Yardsticks) -> Outcome:
     _require_chosen(scope, has_yardsticks)
     findings = [*_faults(scope), *findings]
     _account_for_the_rest(scope, has_yardsticks)
-    if not (findings or session.problems or any(each.compared for each in scope.coverage.counts().values())):
+    has_compared = any(each.compared for each in scope.coverage.counts().values())
+    if not (findings or session.problems or has_compared or yardsticks.dropped):
         findings.append(_nothing_checked(scope))
     findings, waived = apply_waivers(scope, list(dict.fromkeys(findings)))
     outcome = Outcome(findings=findings, waived=waived, coverage=scope.coverage, layouts=len(scope.checked))
@@ -84,6 +87,9 @@ def _check(session: Session, choice: Choice, yardsticks: Yardsticks) -> Outcome:
         excused = (each for each in waived if (each.finding.item, each.finding.platform) in unknown)
         given_up = {(it.finding.item, it.finding.platform) for it in excused if is_for_rules(scope, it.waiver)}
         outcome.written = update.write(yardsticks.baseline, given_up)
+        # What one input has added may bring in a platform for another, which the next `check` would then miss.
+        if passes_left and not yardsticks.dropped and scope.would_widen(outcome.written):
+            return _check(session, choice, yardsticks, passes_left - 1)
     return outcome
 
 
@@ -153,11 +159,13 @@ def _account_for_the_rest(scope: GateScope, has_yardsticks: bool) -> None:
                 coverage.skipped(item, result.platform, "", reason)
             else:
                 coverage.compared(item, result.platform, LOADER)
+    for type in (type for library in scope.elsewhere for type in library.listed()):
+        coverage.skipped(declared_item(type, scope.chooser.any_platform), None, "", "it does not run on these targets")
     known = {item for item, _ in coverage.cases}
     closed = {type.generic for type, _ in scope.checked if isinstance(type, Instance)}
     for library in scope.session.libraries:
         for generic in scope.following.open_generics(library):
-            if generic not in closed and (item := generic_item(generic, scope.chooser.any_platform)) not in known:
+            if generic not in closed and (item := declared_item(generic, scope.chooser.any_platform)) not in known:
                 coverage.skipped(item, None, "", "generic, and nothing here closes it")
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from layoutcalc.analysis.baseline import Baseline
 from layoutcalc.analysis.coverage import Coverage, Item
+from layoutcalc.model.errors import InputError
 from layoutcalc.model.homes import Home
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.names import full_name, is_glob
@@ -14,6 +15,7 @@ from layoutcalc.model.platforms import Platform
 from layoutcalc.model.types import NamedType
 from layoutcalc.sources.library import Library
 from layoutcalc.sources.selection import matches
+from layoutcalc.workflows.builds import Builds
 from layoutcalc.workflows.choosing import Chooser
 from layoutcalc.workflows.following import Following
 from layoutcalc.workflows.remembered import RememberedPlatforms
@@ -33,8 +35,13 @@ class GateScope:
         """The results that an `[expect]` table picks, whether or not it asks anything of them on their platforms."""
         self.unchecked_entries: set[tuple[Item, Platform]] = set()
         """Those of the baseline whose types cannot be worked out now."""
-        self.remembered = RememberedPlatforms(session, choice, baseline) if baseline else None
+        self.elsewhere: dict[Library, None] = {}
+        """The inputs that do not run on the targets that were named."""
+        self.has_idle_overrides = False
+        """Whether a rule has figures for a platform that the command line has left out."""
         self.chooser = Chooser(session, choice, self.platforms)
+        self._builds = Builds(session)
+        self.remembered = RememberedPlatforms(self._builds, choice, baseline) if baseline else None
         self.patterns = choice.patterns or (baseline.patterns if baseline else ())
         """Without `--type`, those that the baseline was written for."""
         self.excluded = [*choice.excluded, *(baseline.excluded if baseline and not choice.patterns else ())]
@@ -45,8 +52,29 @@ class GateScope:
         """Whether the jobs may hold closed generics that no input uses."""
 
     def platforms(self, library: Library, home: Home) -> Sequence[Platform]:
-        remembered = self.remembered.of(library, home) if self.remembered else []
-        return remembered or self.session.platforms(home, self.choice)
+        return self._platforms_by(self.remembered, library, home)
+
+    def would_widen(self, baseline: Baseline) -> bool:
+        """Whether a run with this baseline would put some input on a platform that this run has not."""
+        remembered = RememberedPlatforms(self._builds, self.choice, baseline)
+        return any(
+            set(self._platforms_by(remembered, it.library, it.source.home_of(it.library)))
+            - {*self.chooser.platforms(it)}
+            for it in self.chooser.members
+            if it.library.names
+        )
+
+    def _platforms_by(self, remembered: RememberedPlatforms | None, library: Library, home: Home) -> list[Platform]:
+        """A runtime that is named is for the build that targets it, if there is one."""
+        found = remembered.of(library, home) if remembered else []
+        try:
+            found = found or self.session.platforms(home, self.choice)
+        except InputError:
+            if not (remembered and remembered.is_for_others(library)):
+                raise
+            self.elsewhere[library] = None
+        others = self._builds.runtimes_of_others(library, home) if self.choice.runtimes else ()
+        return [each for each in found if each.runtime.name not in others]
 
     def run(self, jobs: Iterable[Job]) -> list[TypeLayout]:
         """Every check goes through here, so that each layout is one object, and is held to loading."""

@@ -53,9 +53,9 @@ class Present:
     def platforms(self, baseline: Baseline) -> list[Platform]:
         """The run's, and those that hold the types of an input which has gone altogether."""
         choice, names = self._scope.choice, {each.name for each in self._scope.session.libraries}
-        by_assembly = {} if choice.names_platforms else baseline.platforms_by_assembly()
+        by_assembly = baseline.platforms_by_assembly()
         orphans = [it for name, where in by_assembly.items() if name and name not in names for it in where]
-        return list(dict.fromkeys([*self.types, *orphans]))
+        return list(dict.fromkeys([*self.types, *filter(choice.admits, orphans)]))
 
     def pairs(self, baseline: Baseline, platform: Platform) -> Iterator[tuple[TypeKey | None, TypeKey | None]]:
         """Of stored and present keys. One entry may stand for several builds."""
@@ -114,14 +114,15 @@ class Present:
                 if member.library not in self._libraries.setdefault(platform, {}):
                     self._libraries[platform][member.library] = None
                     for generic in scope.following.open_generics(member.library):
-                        yield platform, Followed(generic_item(generic, platform), member, generic, None)
+                        yield platform, Followed(declared_item(generic, platform), member, generic, None)
         for job in scope.jobs:
             for platform in job.platforms:
                 self._libraries.setdefault(platform, {})[job.library] = None
 
 
-def generic_item(generic: TypeDef, platform: Platform) -> Item:
-    return Item("types", with_arguments(generic.name, generic.parameters), identity_of(generic, platform))
+def declared_item(type: TypeDef, platform: Platform) -> Item:
+    """For one that has not been laid out, such as an open generic."""
+    return Item("types", with_arguments(type.name, type.parameters), identity_of(type, platform))
 
 
 def _fits(stored: TypeKey, followed: Followed) -> bool:

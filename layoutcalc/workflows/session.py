@@ -46,6 +46,11 @@ class Choice(Struct, frozen=True, kw_only=True):
     def names_platforms(self) -> bool:
         return bool(self.targets or self.runtimes)
 
+    def admits(self, platform: Platform) -> bool:
+        """Whether it names the platform's target and its runtime, or leaves them open."""
+        sides = (self.targets, platform.target), (self.runtimes, platform.runtime)
+        return all(not names or it.name in names or (it.in_all and "all" in names) for names, it in sides)
+
 
 class Job(Struct):
     """Some types of one library, and the platforms to lay them out for."""

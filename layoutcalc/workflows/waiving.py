@@ -8,20 +8,25 @@ from msgspec.structs import replace
 
 from layoutcalc.analysis.coverage import OWN_YARDSTICKS, type_item
 from layoutcalc.analysis.findings import Finding, is_unknown
-from layoutcalc.analysis.waivers import Waived, covers, is_about, pattern_for, waivers_of
+from layoutcalc.analysis.pairing import TypeKey
+from layoutcalc.analysis.waivers import Waived, is_about, names_the_field, pattern_for, waivers_of
 from layoutcalc.model.errors import Failure
 from layoutcalc.model.expectations import Waiver
 from layoutcalc.model.homes import platforms_for
+from layoutcalc.model.identity import Identity
+from layoutcalc.model.names import is_glob
+from layoutcalc.sources.library import Library
+from layoutcalc.sources.selection import matches
 from layoutcalc.workflows.gate_scope import GateScope
 
 
 def apply_waivers(scope: GateScope, findings: Sequence[Finding]) -> tuple[list[Finding], list[Waived]]:
     """The findings that stand, and those that are waived."""
-    waivers = [waiver for library in scope.session.libraries for waiver in library.rules.waivers]
+    waivers = {waiver: library for library in scope.session.libraries for waiver in library.rules.waivers}
     standing, waived, used = [], [], set[Waiver]()
     excuses = _Excuses(scope)
     for finding in findings:
-        named = waivers_of(finding, waivers) if waivers else []
+        named = [each for each in waivers_of(finding, waivers) if not _is_for_a_namesake(each, waivers[each], finding)]
         covering, why_not = excuses.among(named, finding) if named else (named, "")
         if covering:
             waived.append(Waived(finding, covering[0]))
@@ -55,7 +60,7 @@ class _Excuses:
         if finding.check == "baseline" or case in self._scope.unchecked_entries:
             return list(filterfalse(self._is_for_rules, waivers)), f"{only_rules}, and not from the baseline"
         if finding.check == "load" and case in self._ruled_and_broken and (narrowest := pattern_for(finding)):
-            exact = [each for each in waivers if covers(each.pattern, narrowest)]
+            exact = [each for each in waivers if names_the_field(each, finding)] if finding.field else waivers
             return exact, f"{only_rules}; if it need not load either, waive {narrowest}"
         return waivers, ""
 
@@ -64,14 +69,27 @@ def is_for_rules(scope: GateScope, waiver: Waiver) -> bool:
     """It does not matter whether they fail in this run: they may on another platform, or did before a change."""
     cases = scope.coverage.cases.items()
     names = {each.name for each in scope.ruled} | {item.name for (item, _), it in cases if it.keys() - OWN_YARDSTICKS}
+    patterns = [each.pattern for library in scope.session.libraries for each in library.rules.expectations]
+    gone = (item.name for (item, _), _ in cases if isinstance(item.key, TypeKey))
+    names.update(name for name in gone if any(matches(each, name) for each in patterns))
     return any(is_about(waiver, name) for name in names)
+
+
+def _is_for_a_namesake(waiver: Waiver, spec: Library, finding: Finding) -> bool:
+    """Each spec is a scope of its own, so a name that it declares does not mean another spec's type."""
+    identity = finding.item and finding.item.key
+    if not isinstance(identity, Identity) or is_glob(waiver.pattern) or identity.name not in spec.names:
+        return False
+    return identity.assembly not in {each.name for each in spec.libraries}
 
 
 def _may_be_for_another_run(scope: GateScope, waiver: Waiver) -> bool:
     """One job of a CI matrix sees only its own platform's findings, and `--type` only its own types'."""
     choice, cases = scope.choice, scope.coverage.cases
     if choice.names_platforms:
-        stated = [each.home for each in scope.session.sources if each.rules.waivers]
+        if scope.has_idle_overrides:
+            return True
+        stated = [each.home for member in scope.chooser.members if member.library.rules.waivers for each in member]
         usual = {it for home in stated if home.targets or home.stated_at for it in platforms_for(home).platforms}
         if (usual | set(scope.baseline.snapshots if scope.baseline else ())) - {platform for _, platform in cases}:
             return True

@@ -1,0 +1,22 @@
+"""The inputs of one name, such as a project's assemblies for net8.0 and net48, and the runtimes that each is for."""
+
+from layoutcalc.model.homes import Home, platforms_for
+from layoutcalc.sources.library import Library
+from layoutcalc.workflows.session import Session
+
+
+class Builds:
+    def __init__(self, session: Session) -> None:
+        self.homes: dict[str, list[Home]] = {}
+        for source in session.sources:
+            for library in (each for each in source.libraries if each.names):
+                self.homes.setdefault(library.name, []).append(source.home_of(library))
+
+    def runtimes_of_others(self, library: Library, home: Home) -> set[str]:
+        """Those that another build is for, and this one is not."""
+        homes = self.homes.get(library.name, ())
+        return {name for each in homes for name in own_runtimes(each)} - {*own_runtimes(home)} if homes[1:] else set()
+
+
+def own_runtimes(home: Home) -> list[str]:
+    return list(dict.fromkeys(each.runtime.name for each in platforms_for(home).platforms))
