@@ -43,6 +43,8 @@ WIDE = "(CharSet = CharSet.Unicode)"
 U1 = "MarshalAs(UnmanagedType.U1)"
 EIGHT = ", ".join(f"int a{number}" for number in range(8))
 GENERATED = '[LibraryImport("a"%s), UnmanagedCallConv(CallConvs = [typeof(CallConvCdecl)])] %s static partial %s;'
+MARSHALLING = "System.Runtime.InteropServices.Marshalling."
+SYSTEM_V = {"linux-x64", "osx-x64"}
 X86, APPLE = "win-x86", "osx-arm64"
 
 
@@ -164,6 +166,16 @@ VALUES = [
     rejects("same_registers", "void @(struct { double a; });", "void @(double a)", "other registers", "declare it as C does", on="win-x64"),
     rejects("same_registers", "struct { float a; } @(void);", "float @()", on={X86, "win-x64"}),
     rejects("same_registers", "struct { int64_t a; } @(void);", "long @()", on="linux-arm"),
+    accepts("same_order", "void @(struct { float x, y, z, w; } *, struct { float r, g, b, a; } *);", "void @(in Quaternion a, in Vector4 b)"),
+    rejects("same_order", "void @(struct { float w, x, y, z; } *);", "void @(in Quaternion a)", "its fields are x, y, z, w, and C's are w, x, y, z"),
+    rejects("same_registers", "void @(float __attribute__((vector_size(16))));", "void @(Vector4 a)", "export a wrapper", on=ALL - {X86, "win-x64"}),
+    rejects("same_registers", "void @(struct { double a; int64_t reserved; });", "void @(S@ a)", beside="[StructLayout(LayoutKind.Sequential, Size = 16)] public struct S@ { double a; }", on=SYSTEM_V),
+    accepts("same_registers", "void @(struct { float x, y, z, w; } *);", "void @(ref S@ a)", "[StructLayout(LayoutKind.Sequential, Size = 16)] public struct S@ { float x, y; }"),
+    rejects("same_registers", "void @(struct { float x, y, z, w; });", "void @(S@ a)", beside="[StructLayout(LayoutKind.Sequential, Size = 16)] public struct S@ { float x, y; }", on={each for each in ALL if "arm" in each}),
+    rejects("ignored_result", "struct __attribute__((packed)) { char a; int b; } @(void);", "void @()", by="has_a_value", on=SYSTEM_V | {X86, "win-x64", "linux-arm"}),
+    rejects("widened_argument", "void @(uint16_t);", "void @(char a)", by="same_width"),
+    rejects("variadic_call", "void @(int, ...);", f"void @({EIGHT}, int x, int y)", "8 bytes", on=APPLE),
+    rejects("can_be_marshaled", "void @(void (*)(void *));", "void @(D@ f)", "take `it` as nint", beside=f"{CDECL} void D@(Owned it);"),
     rejects("same_registers", "void @(pt);", "void @(S@ a)", beside="public unsafe struct S@ { fixed byte raw[8]; }", on=ALL - {X86, "win-x64"}),
     accepts("union_member", "void @(union { pt *a; big *b; });", "void @(Big* a)"),
     rejects("union_member", "void @(union { int a; big b; });", "void @(int a)", by="same_size"),
@@ -179,7 +191,14 @@ POINTERS = [
     rejects("lent_memory", "const pt *@(void);", "PtClass @()", "frees the memory", "take it as a pointer"),
     rejects("lent_memory", "void @(const pt **);", "void @(out PtClass a)"),
     accepts("lent_string_field", "void @(named *, struct { int id; char *name; } *);", "void @(in Named a, out Named b)"),
-    rejects("lent_string_field", "void @(named *);", "void @(out Named a)", "frees `Name`", "make that field nint"),
+    rejects("lent_string_field", "void @(named *);", "void @(out Named a)", "frees `Name`", "make the string nint"),
+    rejects("lent_string_field", "named @(void);", "Named @()", "frees `Name`"),
+    rejects("lent_string_field", "void @(named *);", "void @([Out] Named[] a)", "frees `Name`"),
+    rejects("lent_string_field", "void @(const char **);", "void @([Out] string[] a)", "frees each string"),
+    rejects("lent_string_field", "void @(struct { named in; } *);", "void @(out S@ a)", "a string in `In`", beside="public struct S@ { Named In; }"),
+    accepts("lent_string_field", "void @(named, named *, const char **, char **);", "void @(Named a, [In, Out] Named[] b, string[] c, [Out] string[] d)"),
+    rejects("lent_memory", "const char *@(void);", generated("string @()", attributes=f"[return: {MARSHALLING}MarshalUsing(typeof({MARSHALLING}Utf8StringMarshaller))]")),
+    rejects("lent_memory", "const char *@(void);", generated("string @()", f"Custom, StringMarshallingCustomType = typeof({MARSHALLING}AnsiStringMarshaller)")),
     accepts("void_pointer", "void @(void *, void *, pt **, const void *);", "void @(int* a, ref Big b, void* c, string d)"),
     rejects("void_pointer", "void @(void **);", "void @(byte[] a)", by="same_depth"),
     accepts("windows_buffer", "void @(BYTE *);", "void @(int[] a)"),

@@ -12,6 +12,7 @@ SPEC = """
 struct.Inner.fields = ["bool on", "int n"]
 struct.Two.fields = ["int p", "int q"]
 struct.Three.fields = ["int p", "int q", "int r"]
+struct.Planes.fields = ["double* e0", "double* e1"]
 struct.Wrapper.fields = ["int n"]
 struct.Ratio.fields = ["float p", "float q"]
 """
@@ -53,6 +54,11 @@ VALUES = [
     rejects("whole_buffer", "bool v[4];", "fixed bool v[4]", "only the first element"),
     accepts("held_in_place", "char name[8]; const char *more;", "[MarshalAs(ByValTStr, SizeConst = 8)] string name; string more"),
     accepts("held_in_place", "void *n; void *all[];", "nint n; nint all"),
+    accepts("held_in_place", "union { void *p; int n; } u; struct { void *p; } h;", "void* u; void* h"),
+    rejects("held_in_place", "struct { int p, q; } *at;", "Two at", "copied into place"),
+    rejects("held_in_place", "struct { int p, q; } at;", "Two* at", "C holds the struct in place"),
+    rejects("held_in_place", "size_t n; size_t ids[];", "nuint n; nuint* ids", "C holds the array itself"),
+    rejects("held_in_place", "double *all;", "[MarshalAs(ByValArray, SizeConst = 1)] long[] all"),
     rejects("held_in_place", "char name[8];", "string name", "C holds the array itself", "in place"),
     rejects("held_in_place", "char *s;", "[MarshalAs(ByValTStr, SizeConst = 8)] string s", "C holds a pointer here, not the elements"),
     rejects("held_in_place", "void *n; char data[];", "nint n; nint data"),
@@ -121,6 +127,13 @@ PLACES = [
     rejects("covers_members", "int a, b;", "fixed byte start[6]; short end", by="same_size same_width"),
     rejects("covers_members", "int a; short b, c;", "int a; int both", by="same_width"),
     rejects("covers_members", "int a, b;", "fixed float rest[2]", by="same_size"),
+    accepts("covers_members", "char first[4], last[4];", "[MarshalAs(ByValTStr, SizeConst = 8)] string both"),
+    rejects("covers_members", "char name[16];", "[MarshalAs(ByValTStr, SizeConst = 8)] string title", beside=UNICODE, by="same_width"),
+    rejects("covers_members", "bool keys[8];", "[MarshalAs(ByValArray, SizeConst = 2)] bool[] pressed", by="same_width"),
+    accepts("part_of_an_array", "float *planes[2];", "float* planes0; float* planes1"),
+    rejects("part_of_an_array", "float *planes[2];", "double* planes0; double* planes1", "behind the pointer", by="same_width"),
+    rejects("same_numbers", "float *planes[2];", "Planes planes", "behind the pointer", by="same_width"),
+    rejects("union_member", "union { struct { int p, q; } at; struct { float p, q; } by; } u;", "[FieldOffset(0)] Vector2 at; [FieldOffset(0)] Vector2 by", beside=EXPLICIT, by="same_numbers"),
     accepts("part_of_an_array", "float rows[2][4];", "fixed float top[4]; Vector4 bottom"),
     accepts("part_of_an_array", "uint16_t sign[4];", "int first; int second"),
     accepts("part_of_an_array", "char data[3];", "byte data; byte data_2; byte data_3"),

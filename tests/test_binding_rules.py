@@ -65,6 +65,7 @@ def test_what_was_accepted_was_compared(imports, structs):
     assert {each["reason"] for each in imports["skipped"] if each["group"] == "functions"} == {
         "its OSPlatform attributes rule the system out",
         "the headers declare nothing of carbon",
+        "the header does not state its parameters",
     }
     assert [each["name"] for each in structs["skipped"] if each["name"].startswith("zq")] == []
     assert {each["type"] for each in imports["failures"] if "zq" not in each["message"].partition(":")[0]} == set()

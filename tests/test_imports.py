@@ -226,3 +226,17 @@ def test_a_symbol_that_the_system_has_replaced(assembly):
 )
 def test_os_platform_attributes(supported, unsupported, ruled_out):
     assert ruled_out_systems(supported, unsupported) == set(ruled_out.split())
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        'static extern int Version { [DllImport("a")] get; }',
+        '[DllImport("a")] public static extern explicit operator int(Native it);',
+        'extension(int) { [DllImport("a")] public static extern int Scale(int by); }',
+    ],
+)
+def test_an_import_that_is_not_read_from_source_cannot_pass(cli, write, member):
+    code = f'using System.Runtime.InteropServices; class Native {{ [DllImport("a")] static extern int f(); {member} }}'
+    run = cli("check", write(code, "a.cs"), "--header", write("int f(void);", "a.h"))
+    assert (run.code, "a.cs:1: an import in such a member is not read from source" in run.err) == (2, True)

@@ -1,8 +1,10 @@
 """How each target passes values in a call, as far as that decides whether two signatures can work together."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Literal
 
+from layoutcalc.interop.bound import Bound
 from layoutcalc.interop.foreign import Type, scalars
 from layoutcalc.model.layouts import round_up
 from layoutcalc.model.platforms import Target
@@ -12,7 +14,7 @@ ARM64_REGISTERS = 8
 _IN_TWO_REGISTERS = 16
 _MOST_IN_A_FLOAT_AGGREGATE = 4
 
-Register = Literal["integer", "float"]
+Register = Literal["integer", "float", "vector"]
 
 
 def is_apple_arm64(target: Target) -> bool:
@@ -35,6 +37,12 @@ def registers(type: Type, target: Target) -> Sequence[Register]:
         return ["float" if type.kind == "float" else "integer"]
     if type.size > _MOST_IN_A_FLOAT_AGGREGATE * 8:
         return []
+    if (
+        type.size == _IN_TWO_REGISTERS
+        and is_one_vector(type)
+        and (is_system_v_x64(target) or "arm" in target.processor)
+    ):
+        return ["vector"]
     parts = list(scalars(type))
     floats = {(each.offset, each.size) for each in parts if each.type.kind == "float"}
     if target.processor in ("arm", "arm64", "wasm") and all(each.type.kind == "float" for each in parts):
@@ -45,8 +53,20 @@ def registers(type: Type, target: Target) -> Sequence[Register]:
         return []
     if not is_system_v_x64(target):
         return ["integer"] * (round_up(type.size, 8) // 8)
-    words = ([each.type.kind for each in parts if start <= each.offset < start + 8] for start in range(0, type.size, 8))
-    return ["float" if set(kinds) == {"float"} else "integer" for kinds in words]
+    if any(each.offset % each.size for each in parts if not each.is_bits):
+        return []
+    words = [{it.type.kind for it in parts if start <= it.offset < start + 8} for start in range(0, type.size, 8)]
+    if isinstance(type, Bound):  # C gives bare padding no register, but .NET does: that of the last field
+        last = max(parts, key=attrgetter("offset"), default=None)
+        words = [
+            kinds or {last.type.kind if last and last.end <= 8 * at else "integer"} for at, kinds in enumerate(words)
+        ]
+    return ["float" if kinds == {"float"} else "integer" for kinds in words if kinds]
+
+
+def is_one_vector(type: Type) -> bool:
+    members = type.record.members if type.record else ()
+    return type.is_vector or (len(members) == 1 and is_one_vector(members[0].type))
 
 
 def returns_through_memory(type: Type, target: Target) -> bool:

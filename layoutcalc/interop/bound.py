@@ -29,6 +29,8 @@ class Bound(Type, kw_only=True):
     """Of a reference: C fills the value in."""
     is_freed: bool = False
     """Of a string, an array or a class: the marshaler frees the one that C gives."""
+    frees_its_strings: bool = False
+    """Of a struct that C returns, and of a pointer to what C fills in."""
     loses_elements: bool = False
     """Of a fixed buffer: the marshaler converts only its first element."""
     failure: Failure | None = None

@@ -6,8 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from layoutcalc.interop import foreign
-from layoutcalc.interop.bound import Bound, Role
+from layoutcalc.interop.bound import Bound, Role, bound
 from layoutcalc.interop.memory_view import MemoryView, failed
+from layoutcalc.interop.refusals import Refusals, as_one_in_place
 from layoutcalc.layout.calculator import Calculator
 from layoutcalc.layout.unmarshaled import unmarshaled
 from layoutcalc.model.errors import Failure, NoLayout, cannot_marshal, unknown
@@ -60,6 +61,7 @@ class CallView:
     def __init__(self, calculator: Calculator) -> None:
         self._platform = calculator.platform
         self._marshaler = calculator.native.marshaler
+        self._refusals = Refusals(calculator) if self._platform.runtime.engine == "clr" else None
         self.memory = MemoryView(calculator, self._callback)
 
     def function(self, imported: Import) -> foreign.Signature:
@@ -99,26 +101,31 @@ class CallView:
 
     def _signature(self, declared: Signature, context: _Context, frees: bool) -> foreign.Signature:
         """`frees` is for a call out to C, which frees the strings that come back."""
-        parameters = [
-            foreign.Member(each.name, self._argument(each, context, frees), 0) for each in declared.parameters
-        ]
-        result = self._argument(declared.result, context, frees)
+        parameters = [foreign.Member(it.name, self._argument(it, context, frees), 0) for it in declared.parameters]
+        result = self._argument(declared.result, context, frees, is_result=True)
         if result.role == "array" and context.by == "runtime":
             result = failed(result.name, cannot_marshal("an array cannot be returned", "use a pointer").failure)
-        result = replace(result, is_freed=frees and result.role in _COPIED)
+        result = replace(
+            result, is_freed=frees and result.role in _COPIED, frees_its_strings=frees and result.kind == "record"
+        )
         own = "stdcall" if self._platform.target.is_x86 else "cdecl"
         convention = (
             "cdecl" if declared.has_arglist else own if declared.convention == "unmanaged" else declared.convention
         )
         return foreign.Signature(parameters, result, convention, declared.has_arglist)
 
-    def _argument(self, argument: Argument, context: _Context, frees: bool) -> Bound:
+    def _argument(self, argument: Argument, context: _Context, frees: bool, is_result: bool = False) -> Bound:
         type, name = argument.type, short_name(argument.type)
         try:
+            if self._refusals and context.by == "runtime":
+                self._refusals.of_converted(argument, is_result)
+            elif self._refusals and context.by == "nobody":
+                self._refusals.of_any(argument)
             if context.by == "generator" and self._has_own_marshaller(argument, context):
                 return self._from_stub(argument, context)
             if not isinstance(type, ByRef):
-                return self._by_value(self._value(type, argument.marshal, context), context)
+                value = self._by_value(self._value(type, argument.marshal, context), context)
+                return replace(value, frees_its_strings=frees and argument.is_out and value.role != "string")
             if context.by == "nobody":
                 raise cannot_marshal("`ref` cannot be passed when runtime marshalling is disabled", "use a pointer")
             if argument.marshal and argument.marshal.kind == "VBByRefStr":  # Visual Basic's way to write `ByVal`
@@ -128,7 +135,10 @@ class CallView:
             return failed(name, stop.failure)
         value = replace(value, is_freed=frees and value.role in (_COPIED if argument.is_out else ["string"]))
         reference = self.memory.pointer(f"out {value.name}" if argument.is_out else name, "reference", lambda: value)
-        return replace(reference, is_out=argument.is_out and frees, failure=value.failure)
+        is_out = argument.is_out and frees
+        return replace(
+            reference, is_out=is_out, frees_its_strings=is_out and not value.is_scalar, failure=value.failure
+        )
 
     def _by_value(self, value: Bound, context: _Context) -> Bound:
         if value.definition and value.definition.is_hardware_type and self._platform.runtime.engine != "mono":
@@ -148,6 +158,9 @@ class CallView:
         if type is STRING or _name_of(type) == "System.Text.StringBuilder":
             return self.memory.string(name, marshal, context.wide)
         if (element := _element_of(type, context)) is not None:
+            if self._refusals and context.by == "runtime" and element in (BOOL, CHAR):  # which ignore most sub-types
+                in_place = self.memory.marshaled(type, as_one_in_place(marshal), context.wide, context.module)
+                return self._pointer_to(bound(in_place.element), name, "array")
             subtype = marshal and marshal.element if element in (BOOL, CHAR, STRING, OBJECT) else None
             return self._pointer_to(
                 self._value(element, MarshalAs(subtype) if subtype else None, context), name, "array"

@@ -17,6 +17,8 @@ from layoutcalc.model.methods import Import
 from layoutcalc.model.names import simple_name, without_arguments
 from layoutcalc.model.types import TypeDef, TypeRef
 
+_UNSTATED = "the header does not state its parameters"
+
 
 class Comparison:
     def __init__(self, header: Header, calculator: Calculator) -> None:
@@ -63,7 +65,9 @@ class Comparison:
         pair = Pair(ours, theirs, "sent", self.platform.target)
         outcomes = list(compare_calls(pair))
         self._settle(outcomes, imported)
-        return ImportVerdict(imported, pair, [each for each in outcomes if isinstance(each, Fault)])
+        faults = [each for each in outcomes if isinstance(each, Fault)]
+        is_unchecked = imported.signature.parameters and not (faults or function.signature.states_parameters)
+        return ImportVerdict(imported, pair, faults, skipped_because=_UNSTATED if is_unchecked else None)
 
     def _settle(self, outcomes: Iterable[Outcome], through: Import | None) -> None:
         """A queue, since structs may point to each other in chains of any length."""

@@ -43,6 +43,7 @@ class Type(Struct, eq=False, kw_only=True):
     """Of an array. A vector and a complex number are arrays too."""
     count: int = 0
     """Of an array's elements; 0 for a flexible array. A parameter that is written as an array keeps it too."""
+    is_vector: bool = False
     stride: int = 0
     """From one element to the next, where that is more than an element's size."""
     record: "Record | None" = None

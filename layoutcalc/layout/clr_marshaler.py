@@ -53,7 +53,7 @@ _PARAMETERS_ONLY = frozenset(
     }
 )
 _BY_POINTEE = "the runtime sizes an array of pointers by what they point to ({fields}); use nint[]"
-_NEVER_BY_VALUE = ("System.Int128", "System.UInt128", *(f"System.Numerics.Decimal{bits}" for bits in (32, 64, 128)))
+NEVER_BY_VALUE = ("System.Int128", "System.UInt128", *(f"System.Numerics.Decimal{bits}" for bits in (32, 64, 128)))
 _USE_A_POINTER = "hold it as nint, and convert it yourself"
 _LARGEST_CONVERTED_STRUCT = 65_520
 
@@ -237,7 +237,7 @@ def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None,
 
 def apply_hardware_rules(definition: TypeDef, placement: Placement, platform: Platform) -> None:
     placement.alignment = hardware_alignment(definition, platform) or placement.alignment
-    if definition.name in _NEVER_BY_VALUE and definition.module.is_core_library:
+    if definition.name in NEVER_BY_VALUE and definition.module.is_core_library:
         template = "P/Invoke refuses to pass {} by value, even inside a struct; use `ref` or a pointer"
         placement.reasons.append(Reason(template, (), (simple_name(definition.name),), "always"))
 

@@ -158,7 +158,7 @@ class DebugInfo:
             name, size = element_name + bounds, array.size * count
             array = Type(kind="array", name=name, size=size, aliases=array.aliases, element=array, count=count)
         if "DIFlagVector" in node.get("flags", "") and array.element:  # one of three elements takes the room of four
-            return replace(array, size=_bytes(node), count=_bytes(node) // array.element.size)
+            return replace(array, size=_bytes(node), count=_bytes(node) // array.element.size, is_vector=True)
         return array
 
     def _record(self, reference: str, node: Node, spelled: str) -> Type:

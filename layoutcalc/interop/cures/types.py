@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from layoutcalc.interop.abi import is_one_vector
 from layoutcalc.interop.cures.everywhere import Everywhere, no_single_declaration, unless_split
 from layoutcalc.interop.foreign import Type, sole_scalar
 from layoutcalc.interop.rules.outcomes import ELEMENT, POINTEE, RESULT, Fault, in_bytes
@@ -144,6 +145,10 @@ def _passing(fault: Fault, everywhere: Everywhere) -> str:
 def _in_place(fault: Fault, everywhere: Everywhere) -> str:
     if fault.pair.theirs.kind == "array":
         return "C holds the array in place; use ByValTStr, ByValArray or a fixed buffer"
+    if fault.pair.theirs.kind == "record":
+        return "C holds the struct in place; make the field that struct, not a pointer"
+    if fault.pair.ours.kind == "record":
+        return "C holds a pointer here, and a struct or a class is copied into place; use a pointer or nint"
     return "C holds a pointer here, not the elements; use a string without ByValTStr, a pointer or nint"
 
 
@@ -193,6 +198,12 @@ def _lent(fault: Fault, everywhere: Everywhere) -> str:
     return "take it as a pointer or nint, and copy what it leads to"
 
 
+def _registers(fault: Fault, everywhere: Everywhere) -> str:
+    if is_one_vector(fault.pair.theirs):
+        return ".NET cannot pass a hardware vector by value; export a wrapper that takes a pointer, and import that"
+    return "declare it as C does: a struct for a struct, and floats for floats"
+
+
 def _always(cure: str) -> Cure:
     return lambda fault, everywhere: cure
 
@@ -209,11 +220,12 @@ CURES: dict[str, Cure] = {
     "same_width": _number,
     "same_size": _size,
     "same_numbers": _numbers,
-    "same_registers": _always("declare it as C does: a struct for a struct, and floats for floats"),
+    "same_order": _always("declare a struct with the fields in C's order, and convert"),
+    "same_registers": _registers,
     "trivial_in_calls": _always("export a wrapper that uses a pointer or a plain struct, and import that"),
     "room_for_the_array": _always("pass an array, a pointer, or a struct of that size"),
     "lent_memory": _lent,
-    "lent_string_field": _always("make that field nint, and copy it with Marshal.PtrToStringUTF8 or PtrToStringUni"),
+    "lent_string_field": _always("make the string nint, and copy it with Marshal.PtrToStringUTF8 or PtrToStringUni"),
     "function_or_data": _always("use a delegate or a function pointer for a function, and only for one"),
     "safe_array": _always(".NET passes such an array as a SAFEARRAY; use a pointer or nint"),
     "same_depth": _depth,

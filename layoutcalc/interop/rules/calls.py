@@ -38,6 +38,10 @@ def variadic_call(pair: Pair, ours: Signature, theirs: Signature) -> Fault | Non
         return None
     if abi.checks_signatures(target) or (abi.is_apple_arm64(target) and extra and not _fills_the_registers(ours)):
         return Fault("variadic_call", "C's is variadic, and looks for those arguments on the stack", pair)
+    if abi.is_apple_arm64(target) and any(
+        offset % 8 for offset in abi.packed_offsets([it.type for it in ours.parameters])
+    ):
+        return Fault("variadic_call", "C's is variadic, and gives each argument on the stack 8 bytes", pair)
     if any(each.kind == "float" and each.size == 4 for each in extra):
         return Fault("variadic_call", "C's is variadic, so it reads a double where this passes a float", pair)
     if any(each.kind == "float" for each in _moved_if_variadic(pair, ours, extra)):

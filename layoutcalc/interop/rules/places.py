@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from layoutcalc.interop.bound import type_of
+from layoutcalc.interop.bound import bound, type_of
 from layoutcalc.interop.foreign import Member, scalars
 from layoutcalc.interop.names import is_for_alignment, is_never_read, is_only_filler, mentions_filler
 from layoutcalc.interop.rules.numbers import is_made_of
@@ -45,7 +45,13 @@ def covers_members(place: Place) -> bool:
     is_cover = field.type.kind == "array" or place.is_overlay or mentions_filler(field.name)
     is_whole = all(each.type.kind == "array" or field.holds(each) for each in place.touched)
     is_plain = place.is_integers or (field.type.kind == "pointer" and is_only_filler(field.name))
-    return bool(place.touched) and is_cover and is_whole and is_plain and not _mistakes_floats(place)
+    return (
+        bool(place.touched)
+        and is_cover
+        and is_whole
+        and is_plain
+        and not (_mistakes_floats(place) or _mistakes_text(place))
+    )
 
 
 def _mistakes_floats(place: Place) -> bool:
@@ -55,14 +61,28 @@ def _mistakes_floats(place: Place) -> bool:
     return is_data and all(each.type.innermost.kind == "float" for each in place.touched)
 
 
+def _mistakes_text(place: Place) -> bool:
+    """Nor is an array of characters or bools that are wider or narrower than C's elements."""
+    element = bound(place.field.type.innermost)
+    is_data = element.role in ("char", "bool") and not (place.is_overlay or mentions_filler(place.field.name))
+    return is_data and any(each.type.innermost.size != element.size for each in place.touched)
+
+
 def part_of_an_array(place: Place) -> bool:
     """A field may spell out a run of the elements of C's array. One integer may hold several, and bytes anything."""
     field, ours = place.field, type_of(place.field)
     for array in (each for each in place.touched if each.type.kind == "array"):
         element = array.type.innermost
         lies_within = array.holds(field) or (array.type.count <= 1 and array.offset <= field.offset)
-        if lies_within and element.size and (field.offset - array.offset) % element.size == 0:
-            is_bytes = element.is_byte and ours.role != "char" and ours.kind != "pointer"
+        is_compared_as_one = ours.kind == element.kind == "pointer"
+        if (
+            lies_within
+            and element.size
+            and (field.offset - array.offset) % element.size == 0
+            and not is_compared_as_one
+        ):
+            is_text = ours.role == "char" or (ours.kind == "array" and _mistakes_text(place))
+            is_bytes = element.is_byte and not is_text and ours.kind != "pointer"
             is_wider = ours.kind == element.kind == "integer" and not ours.role and ours.size > element.size
             holds_several = is_wider and all(each.name == array.name for each in place.touched)
             if is_bytes or holds_several or is_made_of(ours.innermost, element):

@@ -1,7 +1,7 @@
 """Whether two pointers lead to the same thing. A rule is given our pointer, and the pair of pointees."""
 
 from layoutcalc.interop.bound import Bound, bound
-from layoutcalc.interop.foreign import Type, scalars, sole_scalar
+from layoutcalc.interop.foreign import Member, Type, scalars, sole_scalar
 from layoutcalc.interop.rules.numbers import is_made_of
 from layoutcalc.interop.rules.outcomes import Fault, Pair, in_bytes
 from layoutcalc.interop.rules.values import is_handle
@@ -20,14 +20,15 @@ def lent_memory(pair: Pair) -> Fault | None:
 
 
 def lent_string_field(pair: Pair) -> Fault | None:
-    """The marshaler frees the strings of an `out` struct too."""
-    ours, theirs = pair.ours.pointee, pair.theirs.pointee
-    if not (pair.ours.is_out and ours and theirs and ours.record and theirs.record):
+    """The marshaler also frees the strings in a struct that C returns, and in whatever is `out` or `[Out]`."""
+    if not pair.ours.frees_its_strings:
         return None
-    lent = {each.offset for each in theirs.record.named_members() if _is_lent(each.type)}
-    for field in ours.record.members:
-        if bound(field.type).role == "string" and field.offset in lent:
-            return Fault("lent_string_field", f"the marshaler frees `{field.name}`, which C only lends", pair)
+    ours, theirs = pair.ours.pointee or pair.ours, pair.theirs.pointee or pair.theirs
+    lent = {each.offset for each in scalars(theirs) if _is_lent(each.type)}
+    for field in ours.record.members if ours.record else [Member("", ours, 0)]:
+        if any(bound(each.type).role == "string" and each.offset in lent for each in scalars(field.type, field.offset)):
+            what = f"{'a string in ' * (not field.type.is_scalar)}`{field.name}`" if field.name else "each string"
+            return Fault("lent_string_field", f"the marshaler frees {what}, which C only lends", pair)
     return None
 
 
@@ -48,7 +49,7 @@ def room_for_the_array(pair: Pair) -> Fault | None:
     return Fault("room_for_the_array", f"it lends {in_bytes(ours.size)}, and C's array takes {needed}", pair)
 
 
-PRECONDITIONS = (lent_memory, lent_string_field, room_for_the_array)
+PRECONDITIONS = (lent_memory, room_for_the_array)
 
 
 def void_pointer(pointer: Bound, to: Pair) -> bool:

@@ -195,6 +195,7 @@ class _Matcher:
         """Names what is wrong with a field that fits nothing, by the member that lies nearest."""
         around = [each for each in self._by_place.around(field) if each.name]
         level = [each for each in around if each.offset == field.offset] or around
+        level = _namesakes(field, level) or level
         alike = (each for each in level if each.offset == field.offset and each.type.is_scalar == field.type.is_scalar)
         member = next(alike, level[-1] if level else None)
         outcomes = self._values(field, member) if member else []
@@ -208,6 +209,8 @@ class _Matcher:
         twins = [each for each in around if (each.offset, each.size) == (field.offset, field.size) and not each.is_bits]
         if not self._is_explicit and any((each.name, each.offset) in self._anchored for each in twins):
             return None  # another field has its name
+        named_arms = _namesakes(field, twins)
+        twins = named_arms or twins
         fitting = [outcomes for outcomes in (self._values(field, each) for each in twins) if not has_fault(outcomes)]
         overlaid = self._own_by_place.overlapping(field) if self._is_explicit else []
         place = places.Place(field, [each for each in around if each.type.kind != "record"], overlaid)
@@ -221,7 +224,7 @@ class _Matcher:
         if any(allows(place) for allows in places.ALLOWANCES):
             return []
         parts = [self._in_place(each.moved(0, f"{field.name}.{each.name}")) for each in field.parts()]
-        is_spelled_out = field.type.record and all(each is not None for each in parts)
+        is_spelled_out = field.type.record and not named_arms and all(each is not None for each in parts)
         within = [outcome for each in parts for outcome in each or ()]
         return [Pairing(type_of(field), self._pair.theirs, "value"), *within] if is_spelled_out else None
 
@@ -236,6 +239,11 @@ class _Matcher:
         explained = {(each.name, each.offset) for each in self._explained if not each.is_bits or self._was_shifted}
         loose = (each for each in self._fields if not self._was_shifted or each not in self._anchors)
         return _uncovered(self._record.members, explained, places.Members(loose))
+
+
+def _namesakes(field: Member, members: Sequence[Member]) -> list[Member]:
+    """Among those that share a place, as a union's do."""
+    return Namesakes((each.name, each) for each in members).of(field.name)
 
 
 def _starts_to_spell_out(field: Member, following: Member | None, array: Member) -> bool:

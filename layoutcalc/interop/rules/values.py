@@ -4,7 +4,8 @@ import re
 
 from layoutcalc.interop import abi
 from layoutcalc.interop.bound import Bound, bound
-from layoutcalc.interop.foreign import Type, sole_scalar
+from layoutcalc.interop.foreign import Type, scalars, sole_scalar
+from layoutcalc.interop.names import loose_field
 from layoutcalc.interop.rules.numbers import hold_the_same_numbers
 from layoutcalc.interop.rules.outcomes import RESULT, Fault, Pair, in_bytes
 
@@ -27,7 +28,8 @@ def widened_argument(pair: Pair) -> bool:
     ours, theirs = pair.ours, pair.theirs
     if pair.use != "sent" or pair.stack_is_disturbed or not ours.kind == theirs.kind == "integer":
         return False
-    if ours.role == "char" and any(map(_CHARACTER.fullmatch, theirs.aliases)):
+    is_wide_text = theirs.size == 2 or any(map(_CHARACTER.fullmatch, theirs.aliases))
+    if ours.role == "char" and is_wide_text:
         return False
     return theirs.size <= _INT and (ours.role == "bool" or ours.size < theirs.size)
 
@@ -119,14 +121,24 @@ def has_a_value(pair: Pair) -> Fault | None:
 
 
 def held_in_place(pair: Pair) -> Fault | None:
-    """An array that lies in a struct is not a pointer to one."""
-    kinds = {pair.ours.kind, pair.theirs.kind}
-    is_address_for_tail = pair.ours.role == "address" and pair.theirs.is_flexible and pair.theirs.step != pair.ours.size
-    array = pair.ours if pair.ours.kind == "array" else pair.theirs
-    if (kinds == {"array", "pointer"} and array.innermost.size != pair.target.pointer) or is_address_for_tail:
-        held = "the array itself" if pair.theirs.kind == "array" else "a pointer"
-        return Fault("held_in_place", f"C holds {held} here", pair)
+    """An array or a struct that lies in a struct is not a pointer to one."""
+    ours, theirs = pair.ours, pair.theirs
+    is_address_for_tail = ours.role == "address" and theirs.is_flexible and theirs.step != ours.size
+    pointer, held = (ours, theirs) if ours.kind == "pointer" else (theirs, ours)
+    is_in_place = held.kind == "array" or (held.kind == "record" and pair.use == "stored")
+    if is_address_for_tail or (pointer.kind == "pointer" and is_in_place and not _may_hold(held, pointer)):
+        what = "a pointer" if theirs.kind == "pointer" else f"the {'array' if theirs.element else 'struct'} itself"
+        return Fault("held_in_place", f"C holds {what} here", pair)
     return None
+
+
+def _may_hold(held: Type, pointer: Type) -> bool:
+    """Whether it starts with an address, as a handle's wrapper, a union or an array of pointers does."""
+    first = [each.type for each in scalars(held.innermost) if each.offset == 0 and each.size == pointer.size]
+    is_untyped = not pointer.pointee or pointer.pointee.kind == "void" or is_handle(pointer.pointee)
+    if (is_untyped or held.record) and held.innermost.size == pointer.size:
+        return any(each.kind != "float" for each in first)
+    return any(each.kind == "pointer" or getattr(each, "role", "") == "address" for each in first)
 
 
 def by_value_or_pointer(pair: Pair) -> Fault | None:
@@ -197,6 +209,19 @@ def same_numbers(pair: Pair) -> Fault | None:
     return Fault("same_numbers", "it holds other kinds of number than C's does", pair)
 
 
+def same_order(pair: Pair) -> Fault | None:
+    """A framework struct whose fields have the names of C's has them in C's order: a `Quaternion` ends in W."""
+    if not (pair.ours.record and pair.theirs.record):
+        return None
+    ours, theirs = (
+        {loose_field(each.name): each.offset for each in record.named_members()}
+        for record in (pair.ours.record, pair.theirs.record)
+    )
+    if ours.keys() != theirs.keys() or ours == theirs:
+        return None
+    return Fault("same_order", f"its fields are {', '.join(ours)}, and C's are {', '.join(theirs)}", pair)
+
+
 def same_registers(pair: Pair) -> Fault | None:
     """A struct that is passed by value travels in the same kinds of register, or in memory, on both sides."""
     ours, theirs, target = pair.ours, pair.theirs, pair.target
@@ -210,4 +235,4 @@ def same_registers(pair: Pair) -> Fault | None:
     return Fault("same_registers", "it travels in other registers than C's does", pair) if differ else None
 
 
-COMPOUND_REQUIREMENTS = (same_size, same_numbers, same_registers)
+COMPOUND_REQUIREMENTS = (same_size, same_numbers, same_order, same_registers)

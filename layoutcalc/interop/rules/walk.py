@@ -77,6 +77,10 @@ def _compare_shapes(pair: Pair) -> Iterator[Outcome]:
         yield from outcomes if has_fault(outcomes) else [*outcomes, *filter(None, [values.same_registers(pair)])]
     elif fault := _first(values.COMPOUND_REQUIREMENTS, pair):
         yield fault
+    elif theirs.kind == "array" and ours.record and not ours.role:  # a struct that spells the array out
+        elements = (type_of(each) for each in ours.record.members if each.size == theirs.innermost.size)
+        for element in {each.name: each for each in elements if each.kind == theirs.innermost.kind}.values():
+            yield from compare_values(pair.then(ELEMENT, element, theirs.innermost, "stored"))
 
 
 def _exact_size(pair: Pair) -> Fault | None:
@@ -162,7 +166,7 @@ def _may_count(type: Type) -> bool:
 
 
 def _in_call(pair: Pair, label: str, parameter: Member) -> Iterator[Outcome]:
-    for outcome in compare_values(pair):
+    for outcome in (*filter(None, [pointers.lent_string_field(pair)]), *compare_values(pair)):
         if isinstance(outcome, Fault):
             outcome = outcome.because(f"{label} is {pair.ours.name} for C's {pair.theirs.name}: ")
             outcome.field, outcome.member = parameter, Member("", pair.theirs, 0)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from layoutcalc.model.methods import Argument, Constant, Import, Occasion, Signature, Strings, ruled_out_systems
-from layoutcalc.model.types import CONVENTIONS, ByRef, CharSet, MarshalAs, TypeRef
+from layoutcalc.model.types import CONVENTIONS, STRING, ByRef, CharSet, MarshalAs, TypeRef
 from layoutcalc.sources.assembly.il import only_calls_base
 from layoutcalc.sources.assembly.metadata import Table
 from layoutcalc.sources.assembly.signatures import read_marshal
@@ -27,6 +27,8 @@ _CHARSETS: dict[int, CharSet] = {3: "unicode", 4: "auto"}
 _CONVENTIONS = dict(enumerate(CONVENTIONS[:4], start=2))
 """By the values of CallingConvention."""
 _STRINGS: dict[int, Strings] = {0: "custom", 1: "utf8", 2: "utf16"}
+_STRING_KINDS = {b"Utf8": "LPUTF8Str", b"Ansi": "LPStr", b"Utf16": "LPWStr"}
+_STRING_MARSHALLER = re.compile(rb"System\.Runtime\.InteropServices\.Marshalling\.(Utf8|Ansi|Utf16)StringMarshaller,")
 _SIGNED_BY_ELEMENT_TYPE = {0x03: False, **{code: code % 2 == 0 for code in range(0x04, 0x0C)}}
 _ON_FIELD, _ON_PARAMETER, _OF_METHOD = 0, 1, 1
 
@@ -163,12 +165,13 @@ class AssemblyMembers:
             return Argument("", type)
         number, (flags, _, name) = described
         using = self._assembly.attributes.on_parameter(number).get(f"{_INTEROP}Marshalling.MarshalUsingAttribute", b"")
+        built_in = _string_marshaller(using) if type is STRING or type == ByRef(STRING) else None
         return Argument(
             self._metadata.string(name),
             type,
-            self._marshal(number),
-            is_out=isinstance(type, ByRef) and flags & (_IN | _OUT) == _OUT,
-            has_marshaller=_names_a_type(using),
+            MarshalAs(built_in) if built_in else self._marshal(number),
+            is_out=flags & (_IN | _OUT) == _OUT,
+            has_marshaller=_names_a_type(using) and not built_in,
         )
 
     def _marshal(self, parameter: int) -> MarshalAs | None:
@@ -209,9 +212,16 @@ def _names_a_type(arguments: bytes) -> bool:
     return arguments[1:2] not in (b"", b"\0")
 
 
+def _string_marshaller(arguments: bytes) -> str | None:
+    """The MarshalAs that does the same, if an attribute names one of the framework's."""
+    found = _STRING_MARSHALLER.search(arguments)
+    return _STRING_KINDS[found[1]] if found else None
+
+
 def _strings(arguments: bytes) -> Strings | None:
     if b"StringMarshallingCustomType" in arguments:
-        return "custom"
+        kind = _string_marshaller(arguments)
+        return "custom" if kind is None else "utf16" if kind == "LPWStr" else "utf8"
     value = _named_enum(arguments, b"StringMarshalling")
     return None if value is None else _STRINGS.get(value)
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from layoutcalc.model.errors import InputError, Location
+from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.model.methods import Argument, Import, Signature, Strings, ruled_out_systems
 from layoutcalc.model.types import CONVENTIONS, ByRef, TypeRef
 from layoutcalc.sources.csharp.attributes import Attribute, known, last_name, written_in
 from layoutcalc.sources.csharp.binder import Binder
+from layoutcalc.sources.csharp.compilation import BUILD_IT
 from layoutcalc.sources.csharp.declared import DeclaredType
 from layoutcalc.sources.csharp.definitions import attributes_of
 from layoutcalc.sources.csharp.files import KINDS, Part, SourceFile
@@ -21,6 +22,8 @@ from layoutcalc.syntax.nodes import Node, field, formals, identifier, parse, tex
 
 _STRINGS: dict[str | None, Strings] = {"Utf8": "utf8", "Utf16": "utf16", "Custom": "custom"}
 _IMPORTS = re.compile(rb"\bextern\s+(?!alias\b)|LibraryImport")
+_IMPORT_ATTRIBUTES = ("DllImport", "LibraryImport")
+_UNUSUAL_HOLDERS = [f"{it}_declaration" for it in ("property", "operator", "conversion_operator", "extension")]
 _FUNCTION_POINTER = re.compile(rb"delegate\s*\*\s*unmanaged")
 _CALLED_NATIVELY = re.compile(rb"UnmanagedCallersOnly|UnmanagedFunctionPointer|ComImport|GeneratedComInterface")
 
@@ -38,6 +41,10 @@ def imports_of(unit: Unit) -> Iterator[Import]:
     for file in unit.index.mentioning(_IMPORTS):
         if flaw := unit.index.flaw_hiding(file, _IMPORTS):
             unit.index.report(flaw)
+        for node in _unusual_imports(file):
+            unit.index.report(
+                Problem("an import in such a member is not read from source", BUILD_IT, file.locate(node))
+            )
         for method in _methods(file):
             binder = unit.binder(method.part) if method.part else Binder(unit, Place(file.top))
             try:
@@ -134,17 +141,24 @@ def _methods(file: SourceFile) -> Iterator[_Method]:
         text = holder.text or b""
         code = file.outline.restored(text)
         if b"extern" in code and (code != text or part is None):
-            for local in _local_functions(parse(b"class _{%b}" % code if part else code)):
+            for local in _nodes_of(parse(b"class _{%b}" % code if part else code), "local_function_statement"):
                 own = field(local, "name")
                 place = Location(file.path, holder.start_point.row + own.start_point.row + 1)
                 yield _Method(local, identifier(own), place, part)
 
 
-def _local_functions(root: Node) -> Iterator[Node]:
+def _unusual_imports(file: SourceFile) -> Iterator[Node]:
+    """The attributes of those that are accessors, operators or members of an extension block."""
+    for member in (each for part in file.parts for each in part.members if each.type in _UNUSUAL_HOLDERS):
+        if _IMPORTS.search(member.text or b""):
+            yield from (each for each in _nodes_of(member, "attribute") if last_name(each) in _IMPORT_ATTRIBUTES)
+
+
+def _nodes_of(root: Node, kind: str) -> Iterator[Node]:
     pending = [root]
     while pending:
         node = pending.pop()
-        if node.type == "local_function_statement":
+        if node.type == kind:
             yield node
         pending += reversed(node.named_children)
 
@@ -168,7 +182,7 @@ def _argument(name: str, type: TypeRef, written: Iterable[Node], binder: Binder)
     written = list(written)
     attributes = known(written, binder)
     marshal = attributes["MarshalAs"].as_marshal() if "MarshalAs" in attributes else None
-    is_out = isinstance(type, ByRef) and "Out" in attributes and "In" not in attributes
+    is_out = "Out" in attributes and "In" not in attributes
     marshallers = (known([each], binder).get("MarshalUsing") for each in written)
     return Argument(name, type, marshal, is_out, any(each and "" in each.arguments for each in marshallers))
 
