@@ -58,6 +58,7 @@ VALUES = [
     rejects("held_in_place", "struct { int p, q; } *at;", "Two at", "copied into place"),
     rejects("held_in_place", "struct { int p, q; } at;", "Two* at", "C holds the struct in place"),
     rejects("held_in_place", "size_t n; size_t ids[];", "nuint n; nuint* ids", "C holds the array itself"),
+    rejects("held_in_place", "size_t n; struct { void *p, *q; } all[];", "nuint n; Planes* all", "C holds the array itself"),
     rejects("held_in_place", "double *all;", "[MarshalAs(ByValArray, SizeConst = 1)] long[] all"),
     rejects("held_in_place", "char name[8];", "string name", "C holds the array itself", "in place"),
     rejects("held_in_place", "char *s;", "[MarshalAs(ByValTStr, SizeConst = 8)] string s", "C holds a pointer here, not the elements"),

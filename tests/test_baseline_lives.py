@@ -23,6 +23,24 @@ def test_a_job_for_one_runtime_takes_the_build_for_it(cli, write):
     assert [cli(*check, "--runtime", each).code for each in ("net8.0", "net10.0")] == [0, 0]
 
 
+@pytest.mark.parametrize("shared", ["", SMALL])
+def test_the_other_builds_rules_still_run_and_its_types_are_accounted_for(cli, write, shared):
+    def check(rule, *more):
+        old, new = on("net8.0", shared + OTHER + rule), on("net10.0", SMALL)
+        return cli("check", write(old, "8/A.toml"), write(new, "10/A.toml"), "--runtime", "net10.0", *BASELINE, *more)
+
+    assert ("(another build is for this runtime): Q" in check("", "--update").err) == bool(shared)
+    assert "size is" in check("[expect.Q]\nsize = 1").out
+
+
+def test_a_type_that_leaves_one_build_is_missed_by_its_job(cli, write):
+    check = ("check", write(on("net8.0", SMALL + OTHER), "8/A.toml"), "10/A.toml", *BASELINE)
+    write(on("net10.0", SMALL + OTHER), "10/A.toml")
+    cli(*check, "--update")
+    write(on("net10.0"), "10/A.toml")
+    assert [cli(*check, "--runtime", each).code for each in ("net8.0", "net10.0")] == [0, 1]
+
+
 def test_a_job_for_one_target_skips_what_cannot_run_there(cli, write):
     check = ("check", write(f'targets = ["linux-x64"]\n{SMALL}', "A.toml"), write(on("net48", OTHER), "B.toml"))
     cli(*check, *BASELINE, "--update")

@@ -44,7 +44,7 @@ def signatures(is_converted):
     kinds += [(f"LPArray, ArraySubType = UnmanagedType.{it}", type) for it, type in product(KINDS, ARRAYS.split())]
     attributed = [(f"[%sMarshalAs(UnmanagedType.{kind})]", type) for kind, type in kinds]
     for attribute, type in [("", each) for each in TYPES.split()] + attributed * is_converted:
-        for way in ("", "ref", "out"):
+        for way in ("", "ref", "in", "out"):
             yield f"static extern void @({attribute.replace('%s', '')} {way} {type} a)"
         yield f"{attribute.replace('%s', 'return: ')} static extern {type} @()"
 

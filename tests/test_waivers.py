@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from layoutcalc.analysis import waivers
 from tests.test_baseline_platforms import BASELINE
 from tests.test_gate import POINTER, RULE, SIZES
 
@@ -133,3 +134,16 @@ def test_a_waiver_for_an_included_specs_or_an_overrides_platform_is_not_stale_in
     write('targets = ["win-x64", "win-x86"]\n' + POINTER + '[waive]\nQ = "32-bit"', "inner.toml")
     assert cli("check", write('include = ["inner.toml"]'), "--target", "win-x64").code == 0
     assert cli("check", write(POINTER + 'win-x86.size = 8\n[waive]\nQ = "32-bit"'), "--target", "win-x64").code == 0
+
+
+def test_a_glob_that_misses_the_ruled_types_may_waive_drift(cli, write):
+    spec = 'struct."Net.Packet" = {}\nexpect."Net.*".max_size = 8\nstruct."Tools.Scratch".fields = ["%s a"]\n'
+    cli("check", write(spec % "int"), *BASELINE, "--update")
+    assert cli("check", write(spec % "long" + 'waive."*.Scratch" = "why"'), *BASELINE).code == 0
+
+
+def test_each_finding_is_tried_only_against_the_waivers_that_may_name_it(cli, write, monkeypatch):
+    tried, names_the_field = [], waivers.names_the_field
+    monkeypatch.setattr(waivers, "names_the_field", lambda *each: tried.append(each) or names_the_field(*each))
+    spec = "".join(f'struct.T{it}.fields = ["bool flag"]\nwaive."T{it}.flag" = "why"\n' for it in range(50))
+    assert (cli("check", write(f'{spec}expect."*".blittable = true')).code, len(tried)) == (0, 50)

@@ -1,6 +1,6 @@
 """Sets aside the findings that a `[waive]` table calls deliberate."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
@@ -15,25 +15,52 @@ class Waived(Struct):
     waiver: Waiver
 
 
-def waivers_of(finding: Finding, waivers: Collection[Waiver]) -> list[Waiver]:
-    names = _names(finding) if waivers else ()
-    return [it for it in waivers if any(_covers(it.pattern, name) for name in names) or names_the_field(it, finding)]
+class Waivers:
+    """Finds those for a name without trying each, since adopting the gate on old code can take thousands."""
+
+    def __init__(self, waivers: Iterable[Waiver]) -> None:
+        self._order = {waiver: number for number, waiver in enumerate(waivers)}
+        self._globs = [each for each in self._order if is_glob(each.pattern)]
+        self._by_word: dict[str, list[Waiver]] = {}
+        for each in self._order:
+            for word in set(_words(each.pattern)) if not is_glob(each.pattern) else ():
+                self._by_word.setdefault(word, []).append(each)
+
+    def of(self, finding: Finding) -> list[Waiver]:
+        """In the order that they were written."""
+        names = _names(finding) if self._order else ()
+        near = self._near([*names, *_path(finding)] if _is_of_a_constant(finding) else names) if names else ()
+        found = (it for it in near if names_the_field(it, finding) or any(_covers(it.pattern, name) for name in names))
+        return sorted(found, key=self._order.__getitem__)
+
+    def naming(self, names: Iterable[str], or_a_member: bool = False) -> set[Waiver]:
+        return {
+            each
+            for name in map(plain_name, map(stable_name, names))
+            for each in self._near([name])
+            if _covers(each.pattern, name) or (or_a_member and _covers(each.pattern.rpartition(".")[0], name))
+        }
+
+    def _near(self, names: Sequence[str]) -> set[Waiver]:
+        return {*self._globs}.union(*(self._by_word.get(_words(name)[-1], ()) for name in names))
+
+
+def _words(name: str) -> list[str]:
+    return without_arguments(plain_name(name).replace(" ", "")).split(".")
 
 
 def names_the_field(waiver: Waiver, finding: Finding) -> bool:
     """As `Type.field`, since a type and a field often share a name. Only a constant's name will do alone."""
-    path, is_constant = _path(finding), finding.item is not None and finding.item.group == "constants"
+    path = _path(finding)
     for length in range(1, len(path) + 1):
         owner, *members = waiver.pattern.rsplit(".", length)
         if len(members) == length and _covers(owner, _names(finding)[0]) and all(map(matches, members, path)):
             return True
-    return is_constant and any(matches(waiver.pattern, each) for each in path[-1:])
+    return _is_of_a_constant(finding) and any(matches(waiver.pattern, each) for each in path[-1:])
 
 
-def is_about(waiver: Waiver, name: str) -> bool:
-    """Whether it names a thing, or may name a member of it."""
-    name = plain_name(stable_name(name))
-    return _covers(waiver.pattern, name) or _covers(waiver.pattern.rpartition(".")[0], name)
+def _is_of_a_constant(finding: Finding) -> bool:
+    return finding.item is not None and finding.item.group == "constants"
 
 
 def _covers(pattern: str, name: str) -> bool:

@@ -1,7 +1,7 @@
 """What CoreCLR and .NET Framework refuse to marshal in a call, beyond what they refuse in a field."""
 
 from layoutcalc.layout.calculator import Calculator
-from layoutcalc.layout.clr_marshaler import NEVER_BY_VALUE
+from layoutcalc.layout.clr_marshaler import is_never_passed_by_value
 from layoutcalc.layout.native_fields import require_kind
 from layoutcalc.layout.shapes import Shape
 from layoutcalc.model.errors import cannot_marshal
@@ -23,7 +23,7 @@ from layoutcalc.model.types import (
 
 _INTEROP = "System.Runtime.InteropServices."
 _ONLY_GIVEN_TO_C = (f"{_INTEROP}HandleRef", f"{_INTEROP}ArrayWithOffset")
-_ONLY_BY_VALUE = tuple(f"System.Runtime{kind}Handle" for kind in ("Type", "Field", "Method"))
+_RUNTIME_HANDLES = tuple(f"System.Runtime{kind}Handle" for kind in ("Type", "Field", "Method"))
 _ABSTRACT_HANDLES = (f"{_INTEROP}SafeHandle", f"{_INTEROP}CriticalHandle", f"{_INTEROP}SafeBuffer")
 _ABSTRACT_HANDLE_HELPERS = ("Microsoft.Win32.SafeHandles.SafeHandle", "Microsoft.Win32.SafeHandles.CriticalHandle")
 _BUILDER_KINDS = ("LPStr", "LPWStr", "LPTStr", "LPUTF8Str")
@@ -49,7 +49,7 @@ class Refusals:
                 self._marshaler.field(type, as_one_in_place(argument.marshal), False)
         elif definition := self._definition(type):
             if is_result or isinstance(argument.type, ByRef):
-                _check_coming_back(definition)
+                _check_coming_back(definition, argument.is_in)
             elif self._marshaler.is_delegate(definition):
                 self._check_callback(definition)
             self._check_generic(type)
@@ -107,8 +107,9 @@ def as_one_in_place(array: MarshalAs | None) -> MarshalAs:
     return MarshalAs("ByValArray", 1, array.element if array else None)
 
 
-def _check_coming_back(definition: TypeDef) -> None:
-    if definition.name in (*_ONLY_GIVEN_TO_C, *_ONLY_BY_VALUE):
+def _check_coming_back(definition: TypeDef, is_in: bool) -> None:
+    """Of a result, or an argument that goes by reference."""
+    if definition.name in _ONLY_GIVEN_TO_C or (definition.name in _RUNTIME_HANDLES and not is_in):
         raise cannot_marshal("it can only be given to C, by value", "use nint")
     if definition.name in _ABSTRACT_HANDLES or definition.name.startswith(_ABSTRACT_HANDLE_HELPERS):
         raise cannot_marshal("the runtime cannot make a handle of an abstract class", "name one derived from it")
@@ -118,7 +119,7 @@ def _never_by_value(layout: Layout | None) -> str | None:
     """The name of such a type, if the struct is or holds one."""
     if layout is None:
         return None
-    if layout.definition.name in NEVER_BY_VALUE:
+    if is_never_passed_by_value(layout.definition):
         return layout.definition.name
     return next(filter(None, (_never_by_value(each.inner) for each in layout.fields)), None)
 

@@ -53,7 +53,7 @@ _PARAMETERS_ONLY = frozenset(
     }
 )
 _BY_POINTEE = "the runtime sizes an array of pointers by what they point to ({fields}); use nint[]"
-NEVER_BY_VALUE = ("System.Int128", "System.UInt128", *(f"System.Numerics.Decimal{bits}" for bits in (32, 64, 128)))
+_NEVER_BY_VALUE = ("System.Int128", "System.UInt128", *(f"System.Numerics.Decimal{bits}" for bits in (32, 64, 128)))
 _USE_A_POINTER = "hold it as nint, and convert it yourself"
 _LARGEST_CONVERTED_STRUCT = 65_520
 
@@ -235,9 +235,13 @@ def place(shape: Shape, fields: Sequence[NativeField], base: NativeField | None,
     return placement
 
 
+def is_never_passed_by_value(definition: TypeDef) -> bool:
+    return definition.name in _NEVER_BY_VALUE and definition.module.is_core_library
+
+
 def apply_hardware_rules(definition: TypeDef, placement: Placement, platform: Platform) -> None:
     placement.alignment = hardware_alignment(definition, platform) or placement.alignment
-    if definition.name in NEVER_BY_VALUE and definition.module.is_core_library:
+    if is_never_passed_by_value(definition):
         template = "P/Invoke refuses to pass {} by value, even inside a struct; use `ref` or a pointer"
         placement.reasons.append(Reason(template, (), (simple_name(definition.name),), "always"))
 

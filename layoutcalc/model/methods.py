@@ -27,6 +27,8 @@ class Argument(Struct):
     """Declared `out`, or `[Out]` without `[In]`."""
     has_marshaller: bool = False
     """Whether `MarshalUsing` names a marshaller for it or for its elements, and not just a count."""
+    is_in: bool = False
+    """Declared `in` or `ref readonly`, or `[In]` without `[Out]`."""
     stub_type: TypeRef | None = None
     """What the stub that was generated for a LibraryImport hands to C. Only an assembly can tell."""
 

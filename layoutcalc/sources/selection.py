@@ -52,8 +52,9 @@ def select(sources: Sequence[Library], pattern: str, in_use: InUse, allow_framew
 
 def matches(pattern: str, name: str) -> bool:
     """Whether a pattern fits a name, judged without any input. `Slot` fits `Slot<int>`, and the open generic."""
-    glob, dotted = _glob(display_name(pattern.strip()).replace(" ", "")), plain_name(name).replace(" ", "")
-    return bool(glob(dotted) or glob(without_arguments(dotted)))
+    wanted, dotted = display_name(pattern.strip()).replace(" ", ""), plain_name(name).replace(" ", "")
+    fits = _glob(wanted) if is_glob(wanted) else lambda each: f".{each}".endswith(f".{wanted}")
+    return bool(fits(dotted) or fits(without_arguments(dotted)))
 
 
 @lru_cache(maxsize=256)

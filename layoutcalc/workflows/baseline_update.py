@@ -28,7 +28,6 @@ class Update:
         self._scope = scope
         self._present = present
         self._dropped = dropped
-        self._given_up: Container[object] = ()
         self._types = {it: types for it, types in present.types.items() if types and not self._is_dropped(it)}
         for platform, types in self._types.items():
             for followed in types.values():
@@ -41,29 +40,29 @@ class Update:
     def has_work(self) -> bool:
         return bool(self._types or self._dropped or self._scope.baseline)
 
-    def write(self, path: Path, given_up: Container[object]) -> Baseline:
+    def write(self, path: Path, excused: Container[object]) -> Baseline:
         """Merges into the file as it is now, which another run may have changed since this one read it.
 
-        The types that are `given_up` lose their entries, though they cannot be worked out.
+        A type that cannot be worked out keeps its entry only if its item and platform are `excused` from comparison.
         """
-        merged, self._given_up = Baseline(), given_up
+        merged = Baseline()
 
         def content() -> bytes:
             nonlocal merged
-            merged = self._merged(read_baseline(path), Location(str(path)))
+            merged = self._merged(read_baseline(path), Location(str(path)), excused)
             return baseline_text(merged).encode(errors="backslashreplace")
 
         rewrite_file(path, content)
         return merged
 
-    def _merged(self, old: Baseline | None, place: Location) -> Baseline:
+    def _merged(self, old: Baseline | None, place: Location, excused: Container[object]) -> Baseline:
         choice = self._scope.choice
         old = old or Baseline(patterns=list(choice.patterns))
         self._check(old, place)
         snapshots = dict(old.snapshots)
         for platform in self._present.platforms(old):
             if platform in snapshots or platform in self._types:
-                snapshots[platform] = self._entries(old, platform)
+                snapshots[platform] = self._entries(old, platform, excused)
         snapshots = {platform: it for platform, it in snapshots.items() if not self._is_dropped(platform)}
         if not snapshots:
             raise InputError.of("would have no platform left", "to stop using it, delete the file", place)
@@ -97,14 +96,13 @@ class Update:
             hint = "change it with an --update that has no --type, --target or --runtime"
             raise InputError.of(f"has a vector width of {old.vector_width} for all of its entries", hint, place)
 
-    def _entries(self, old: Baseline, platform: Platform) -> dict[TypeKey, Snapshot]:
-        """A type that cannot be worked out, and has been waived, keeps the entry that it had."""
+    def _entries(self, old: Baseline, platform: Platform, excused: Container[object]) -> dict[TypeKey, Snapshot]:
         entries, types = dict(old.snapshots.get(platform, {})), self._present.types.get(platform, {})
         fresh: dict[TypeKey, Snapshot] = {}
         for stored, key in list(self._present.pairs(old, platform)):
             if stored and key and not types[key].is_unknown:
                 entries.pop(stored, None)
-            elif stored and key and (types[key].item, platform) in self._given_up:
+            elif stored and key and not types[key].is_borrowed and (types[key].item, platform) not in excused:
                 entries.pop(stored, None)
                 self._scope.session.note(f"{stored.name} cannot be worked out, so the baseline no longer has it")
             elif stored and not key and self._has_gone(stored, entries[stored]):

@@ -7,15 +7,18 @@ from layoutcalc.workflows.session import Session
 
 class Builds:
     def __init__(self, session: Session) -> None:
-        self.homes: dict[str, list[Home]] = {}
+        self.homes: dict[str, dict[Library, Home]] = {}
         for source in session.sources:
             for library in (each for each in source.libraries if each.names):
-                self.homes.setdefault(library.name, []).append(source.home_of(library))
+                self.homes.setdefault(library.name, {})[library] = source.home_of(library)
 
     def runtimes_of_others(self, library: Library, home: Home) -> set[str]:
-        """Those that another build is for, and this one is not."""
-        homes = self.homes.get(library.name, ())
-        return {name for each in homes for name in own_runtimes(each)} - {*own_runtimes(home)} if homes[1:] else set()
+        """Those that another build is for, and this one is not. A namesake with no type in common is no build of it."""
+        found: set[str] = set()
+        for other, its_home in self.homes.get(library.name, {}).items():
+            if other is not library and any(name in other.names for name in library.names):
+                found.update(own_runtimes(its_home))
+        return found and found.difference(own_runtimes(home))
 
 
 def own_runtimes(home: Home) -> list[str]:

@@ -47,7 +47,8 @@ class ExpectationChecks:
             return
         by_platform = {platform: demands(expectation, platform) for platform in platforms_of(jobs)}
         if not by_platform:
-            return  # its types are for another job of a CI matrix
+            self._scope.session.note(f"expect {expectation.pattern}: its types are not for this run's platforms")
+            return
         if not any(by_platform.values()) and not self._is_for_another_job(rules, expectation):
             hint = "give it a figure such as `size`, or name the platforms that its overrides are for"
             self._fail(expectation, "checks nothing on the run's platforms", hint)

@@ -24,7 +24,7 @@ from layoutcalc.workflows.expectation_checks import ExpectationChecks
 from layoutcalc.workflows.gate_scope import GateScope
 from layoutcalc.workflows.present import Present, declared_item
 from layoutcalc.workflows.session import Choice, Session, platforms_of
-from layoutcalc.workflows.waiving import apply_waivers, is_for_rules
+from layoutcalc.workflows.waiving import Waiving
 
 _MOST_PASSES = 4
 
@@ -64,7 +64,7 @@ def check(session: Session, choice: Choice, yardsticks: Yardsticks) -> Outcome:
 
 
 def _check(session: Session, choice: Choice, yardsticks: Yardsticks, passes_left: int = _MOST_PASSES) -> Outcome:
-    scope = GateScope(session, choice, _baseline(session, yardsticks))
+    scope = GateScope(session, choice, _baseline(session, yardsticks), keeps_builds_apart=bool(yardsticks.baseline))
     scope.run(scope.jobs)
     expectations = ExpectationChecks(scope)
     findings = [*expectations.findings, *_check_foreign(scope, expectations.c_types, yardsticks)]
@@ -78,15 +78,14 @@ def _check(session: Session, choice: Choice, yardsticks: Yardsticks, passes_left
     has_compared = any(each.compared for each in scope.coverage.counts().values())
     if not (findings or session.problems or has_compared or yardsticks.dropped):
         findings.append(_nothing_checked(scope))
-    findings, waived = apply_waivers(scope, list(dict.fromkeys(findings)))
+    waiving = Waiving(scope)
+    findings, waived = waiving.apply(list(dict.fromkeys(findings)))
     outcome = Outcome(findings=findings, waived=waived, coverage=scope.coverage, layouts=len(scope.checked))
     unknown = {(type_item(each), each.platform) for each in scope.required if is_unknown(each)}
     lacks_types = session.problems or any((each.item, each.platform) in unknown for each in findings)
     if update and update.has_work and yardsticks.baseline and not lacks_types:
-        # A waiver for a type's rules would not excuse its entry from the next run.
-        excused = (each for each in waived if (each.finding.item, each.finding.platform) in unknown)
-        given_up = {(it.finding.item, it.finding.platform) for it in excused if is_for_rules(scope, it.waiver)}
-        outcome.written = update.write(yardsticks.baseline, given_up)
+        lasting = (each.finding for each in waived if waiving.excuses_drift(each.waiver, each.finding))
+        outcome.written = update.write(yardsticks.baseline, {(each.item, each.platform) for each in lasting})
         # What one input has added may bring in a platform for another, which the next `check` would then miss.
         if passes_left and not yardsticks.dropped and scope.would_widen(outcome.written):
             return _check(session, choice, yardsticks, passes_left - 1)
@@ -159,9 +158,11 @@ def _account_for_the_rest(scope: GateScope, has_yardsticks: bool) -> None:
                 coverage.skipped(item, result.platform, "", reason)
             else:
                 coverage.compared(item, result.platform, LOADER)
-    for type in (type for library in scope.elsewhere for type in library.listed()):
-        coverage.skipped(declared_item(type, scope.chooser.any_platform), None, "", "it does not run on these targets")
     known = {item for item, _ in coverage.cases}
+    for library, reason in scope.left_out.items():
+        for item in (declared_item(type, scope.chooser.any_platform) for type in library.listed()):
+            if item not in known:
+                coverage.skipped(item, None, "", reason)
     closed = {type.generic for type, _ in scope.checked if isinstance(type, Instance)}
     for library in scope.session.libraries:
         for generic in scope.following.open_generics(library):

@@ -23,7 +23,8 @@ from layoutcalc.workflows.session import Choice, Job, Session
 
 
 class GateScope:
-    def __init__(self, session: Session, choice: Choice, baseline: Baseline | None = None) -> None:
+    def __init__(self, session: Session, choice: Choice, baseline: Baseline | None, keeps_builds_apart: bool) -> None:
+        """A baseline needs `keeps_builds_apart`, even before it exists, or one build would meet another's entries."""
         self.session = session
         self.choice = choice
         self.baseline = baseline
@@ -35,12 +36,14 @@ class GateScope:
         """The results that an `[expect]` table picks, whether or not it asks anything of them on their platforms."""
         self.unchecked_entries: set[tuple[Item, Platform]] = set()
         """Those of the baseline whose types cannot be worked out now."""
-        self.elsewhere: dict[Library, None] = {}
-        """The inputs that do not run on the targets that were named."""
+        self.left_out: dict[Library, str] = {}
+        """The inputs that are for none of the platforms that were named, and why."""
         self.has_idle_overrides = False
         """Whether a rule has figures for a platform that the command line has left out."""
-        self.chooser = Chooser(session, choice, self.platforms)
-        self._builds = Builds(session)
+        self.chooser = Chooser(
+            session, choice, lambda library, home: self._of_its_build(self.remembered, library, home)
+        )
+        self._builds, self._keeps_builds_apart = Builds(session), keeps_builds_apart
         self.remembered = RememberedPlatforms(self._builds, choice, baseline) if baseline else None
         self.patterns = choice.patterns or (baseline.patterns if baseline else ())
         """Without `--type`, those that the baseline was written for."""
@@ -52,29 +55,35 @@ class GateScope:
         """Whether the jobs may hold closed generics that no input uses."""
 
     def platforms(self, library: Library, home: Home) -> Sequence[Platform]:
-        return self._platforms_by(self.remembered, library, home)
+        """Those that rules run on."""
+        return self._wanted(self.remembered, library, home)
 
     def would_widen(self, baseline: Baseline) -> bool:
         """Whether a run with this baseline would put some input on a platform that this run has not."""
         remembered = RememberedPlatforms(self._builds, self.choice, baseline)
-        return any(
-            set(self._platforms_by(remembered, it.library, it.source.home_of(it.library)))
-            - {*self.chooser.platforms(it)}
-            for it in self.chooser.members
-            if it.library.names
-        )
+        for member in (each for each in self.chooser.members if each.library.names):
+            then = self._of_its_build(remembered, member.library, member.source.home_of(member.library))
+            if not set(then).issubset(self.chooser.platforms(member)):
+                return True
+        return False
 
-    def _platforms_by(self, remembered: RememberedPlatforms | None, library: Library, home: Home) -> list[Platform]:
-        """A runtime that is named is for the build that targets it, if there is one."""
-        found = remembered.of(library, home) if remembered else []
+    def _wanted(self, remembered: RememberedPlatforms | None, library: Library, home: Home) -> list[Platform]:
         try:
-            found = found or self.session.platforms(home, self.choice)
+            return (remembered.of(library, home) if remembered else []) or self.session.platforms(home, self.choice)
         except InputError:
             if not (remembered and remembered.is_for_others(library)):
                 raise
-            self.elsewhere[library] = None
-        others = self._builds.runtimes_of_others(library, home) if self.choice.runtimes else ()
-        return [each for each in found if each.runtime.name not in others]
+            self.left_out[library] = "it does not run on these targets"
+            return []
+
+    def _of_its_build(self, remembered: RememberedPlatforms | None, library: Library, home: Home) -> list[Platform]:
+        """A runtime that is named is for the build that targets it, if there is one."""
+        wanted, applies = self._wanted(remembered, library, home), self._keeps_builds_apart and self.choice.runtimes
+        others = self._builds.runtimes_of_others(library, home) if applies else ()
+        own = [each for each in wanted if each.runtime.name not in others]
+        if wanted and not own:
+            self.left_out[library] = "another build is for this runtime"
+        return own
 
     def run(self, jobs: Iterable[Job]) -> list[TypeLayout]:
         """Every check goes through here, so that each layout is one object, and is held to loading."""

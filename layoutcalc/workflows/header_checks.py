@@ -176,6 +176,7 @@ class HeaderCheck:
     def _account(self) -> None:
         for verdict in self.imports:
             self._enter(import_item(verdict.imported), verdict.skipped_because)
+            self.has_compared = self.has_compared or verdict.pair is not None
         for constant in self.constants:
             self._enter(constant_item(constant), None if constant.number else "not in the header")
         for item in self._binding.unknown_constants(self.platform):

@@ -47,7 +47,7 @@ class RememberedPlatforms:
 
     def is_for_others(self, library: Library) -> bool:
         """Whether the baseline has the targets that were named, but only for other inputs."""
-        others = [name for name, homes in self._builds.homes.items() if name != library.name or homes[1:]]
+        others = [name for name, homes in self._builds.homes.items() if name != library.name or len(homes) > 1]
         theirs = {each.target.name for name in others for each in self._by_assembly.get(name, ())}
         return bool(self._choice.targets) and theirs >= set(self._choice.targets) and library.name in self._by_assembly
 
@@ -64,9 +64,10 @@ class RememberedPlatforms:
         return {
             each.target.name
             for name, homes in self._builds.homes.items()
-            if not any(home.targets or home.possible for home in homes) and name not in self._baseline.confined_to
+            if not any(home.targets or home.possible for home in homes.values())
+            and name not in self._baseline.confined_to
             for each in self._by_assembly.get(name, ())
-            if each.runtime.name in own_runtimes(homes[0]) and each.runtime.shared_framework
+            if each.runtime.shared_framework and any(each.runtime.name in own_runtimes(it) for it in homes.values())
         }
 
     def _has_moved(self, library: Library, home: Home, stored: Sequence[Platform]) -> bool:

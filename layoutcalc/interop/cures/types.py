@@ -148,7 +148,7 @@ def _in_place(fault: Fault, everywhere: Everywhere) -> str:
     if fault.pair.theirs.kind == "record":
         return "C holds the struct in place; make the field that struct, not a pointer"
     if fault.pair.ours.kind == "record":
-        return "C holds a pointer here, and a struct or a class is copied into place; use a pointer or nint"
+        return "a struct or a class is copied into place; use a pointer or nint"
     return "C holds a pointer here, not the elements; use a string without ByValTStr, a pointer or nint"
 
 

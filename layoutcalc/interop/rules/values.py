@@ -133,12 +133,15 @@ def held_in_place(pair: Pair) -> Fault | None:
 
 
 def _may_hold(held: Type, pointer: Type) -> bool:
-    """Whether it starts with an address, as a handle's wrapper, a union or an array of pointers does."""
-    first = [each.type for each in scalars(held.innermost) if each.offset == 0 and each.size == pointer.size]
-    is_untyped = not pointer.pointee or pointer.pointee.kind == "void" or is_handle(pointer.pointee)
-    if (is_untyped or held.record) and held.innermost.size == pointer.size:
-        return any(each.kind != "float" for each in first)
-    return any(each.kind == "pointer" or getattr(each, "role", "") == "address" for each in first)
+    """Whether it may be an address, as a handle's wrapper, a union or an array of pointers may."""
+    element, pointee = held.innermost, pointer.pointee
+    if element.size != pointer.size:
+        return False
+    if pointee is None or pointee.kind == "void" or is_handle(pointee):  # which may carry any value of its size
+        return element.kind != "float"
+    whole = [each.type for each in scalars(element) if each.size == pointer.size and each.type.kind != "float"]
+    is_address = any(each.kind == "pointer" or (isinstance(each, Bound) and each.role == "address") for each in whole)
+    return is_address or (held.kind == "record" and bool(whole))
 
 
 def by_value_or_pointer(pair: Pair) -> Fault | None:

@@ -171,6 +171,7 @@ class AssemblyMembers:
             type,
             MarshalAs(built_in) if built_in else self._marshal(number),
             is_out=flags & (_IN | _OUT) == _OUT,
+            is_in=flags & (_IN | _OUT) == _IN,
             has_marshaller=_names_a_type(using) and not built_in,
         )
 

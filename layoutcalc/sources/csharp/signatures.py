@@ -173,6 +173,7 @@ def _signature(declaration: Node, binder: Binder) -> Signature:
             type = ByRef(type) if words & {"ref", "in", "out"} else type
             parameters.append(_argument(formal.name, type, written_in(formal.nodes, "", "param"), binder))
             parameters[-1].is_out |= "out" in words
+            parameters[-1].is_in |= bool(words & {"in", "readonly"})
     type = binder.type(declaration.child_by_field_name("returns") or field(declaration, "type"))
     returned = _argument("", type, written_in(declaration.children, "return"), binder)
     return Signature(parameters, returned, has_arglist=len(parameters) < len(written))
@@ -184,7 +185,8 @@ def _argument(name: str, type: TypeRef, written: Iterable[Node], binder: Binder)
     marshal = attributes["MarshalAs"].as_marshal() if "MarshalAs" in attributes else None
     is_out = "Out" in attributes and "In" not in attributes
     marshallers = (known([each], binder).get("MarshalUsing") for each in written)
-    return Argument(name, type, marshal, is_out, any(each and "" in each.arguments for each in marshallers))
+    has_marshaller = any(each and "" in each.arguments for each in marshallers)
+    return Argument(name, type, marshal, is_out, has_marshaller, "In" in attributes and "Out" not in attributes)
 
 
 def _convention(stated: Attribute, argument: str) -> str:
