@@ -81,12 +81,75 @@ def test_each_fault_is_named_once(write, shader, right, wrong, faults):
         ("uvec2 address;", "ulong address", True),
         ("float16_t h; uint16_t n;", "ushort h; short n", True),
         ("double d;", "float d; float e", False),
+        ("u16vec4 joints;", "Vector128<uint> joints", False),
+        ("float uRadius; float uPower;", "float power; float radius", False),
+        ("mat3x2 transform;", "Matrix3x2 world; Vector4 tint; Vector4 more", False),
+        ("bool isLit;", "bool lit; byte mode; ushort layer", False),
+        ("bool isLit;", "bool lit; byte pad0; ushort pad1", True),
+        ("uint64_t id;", "Vector2 jitter", False),
+        ("vec4 all[4097];", "fixed float all[16384]", False),
+        ("vec4 all[4096]; vec4 tint;", "fixed float all[16384]; int tint", False),
+        ("vec4 all[4096]; vec4 tint;", "fixed float all[16384]; Vector4 tint", True),
     ],
 )
 def test_a_block_is_judged_by_what_it_reads(shader, members, fields, passes):
     module = shader(f"layout(std140, binding = 0) uniform It {{ {members} }};")
     spec = f"struct.It.fields = {json.dumps(fields.split('; '))}"
     assert layoutcalc.loads(spec).check(shaders=module).passed == passes
+
+
+TAPS = 'struct.Taps = {{ inline_array = {}, fields = ["{} element"] }}\n'.format
+ADDRESS = "#extension GL_EXT_buffer_reference : require\nlayout(buffer_reference) buffer Far { float it; };\n"
+COUNT = "layout(constant_id = 0) const int N = 4;"
+
+
+@pytest.mark.parametrize(
+    ("before", "members", "beside", "fields", "passes"),
+    [
+        ("", "uint count; vec4 all[];", TAPS(8, "Vector4"), "uint count; Taps items", False),
+        ("", "uint count; vec4 all[];", TAPS(8, "Vector4"), "uint count; Vector3 pad; Taps items", True),
+        ("", "uint count; vec4 all[];", "", "uint count; int onlyOnTheCpu", True),
+        ("", "ivec4 all[];", "", "Vector4 first", False),
+        ("", "float w[16];", TAPS(16, "Vector4"), "Taps w", False),
+        ("", "float w[16];", TAPS(4, "Vector4"), "Taps w", True),
+        ("", "uint16_t joints[8];", "", "fixed uint joints[8]", False),
+        ("", "uint16_t joints[8];", "", "fixed uint joints[4]", True),
+        ("", "vec3 kernel[];", TAPS(8, "Vector4"), "Taps kernel", True),
+        (ADDRESS, "Far far;", "", "uint far; uint pad", False),
+        (COUNT, "vec4 all[N * 2 + 1];", TAPS(8, "Vector4"), "Taps all", False),
+        (COUNT, "vec4 all[N * 2 + 1];", TAPS(9, "Vector4"), "Taps all", True),
+        ("struct Eye { vec4 at; };", "Eye eye;", 'struct.Eye.fields = ["Vector4 at"]\n', "float time; Eye eye", False),
+    ],
+)
+def test_a_storage_block(shader, before, members, beside, fields, passes):
+    module = shader(f"{before} layout(std430, binding = 0) buffer It {{ {members} }};")
+    spec = f"{beside}struct.It.fields = {json.dumps(fields.split('; '))}"
+    assert layoutcalc.loads(spec).check(shaders=module).passed == passes
+
+
+def test_a_member_may_name_either_side_of_an_overlay(shader):
+    spec = 'struct.It = { layout = "explicit", fields = ["[FieldOffset(0)] int whole", "[FieldOffset(0)] float real"] }'
+    for member, passes in (("float real", True), ("int whole", True), ("int real", False)):
+        module = shader(f"layout(binding = 0) uniform It {{ {member}; }};")
+        assert layoutcalc.loads(spec).check(shaders=module).passed == passes
+
+
+def test_the_cures_for_a_missing_member_and_a_tight_one(shader):
+    def cures(members, *fields):
+        module = shader(f"layout(std430, binding = 0) buffer It {{ {members} }};")
+        failures = layoutcalc.loads(f"struct.It.fields = {list(fields)}").check(shaders=module).failures
+        return [cure.partition(",")[0] for each in failures for cure in each.details]
+
+    assert cures("float a, b, c;", "float a", "float c") == ["declare it at offset 4"]
+    assert cures("uint16_t a, b;", "ushort a", "uint b") == ["give the struct Pack = 2"]
+
+
+def test_a_fault_in_a_shared_struct_is_not_lost_to_a_chance_pair(shader):
+    block = "struct Sun {{ vec4 {}; }}; layout(binding = 0) uniform Params {{ Sun sun; {} it; }};".format
+    modules = [shader(block("at, tint", "int")).rename("forward.spv"), shader(block("tint, at", "float"))]
+    spec = 'struct.Star.fields = ["Vector4 at, tint"]\nstruct."Forward.Params".fields = ["Star sun", "int it"]\n'
+    spec += 'struct."Fog.Params".fields = ["Star sun", "float it"]'
+    assert "sun.tint" in {each.field for each in layoutcalc.loads(spec).check(shaders=modules).failures}
 
 
 def test_types_pair_by_c_type_and_one_that_is_asked_for_must_pair(cli, write, shader):

@@ -167,9 +167,9 @@ def _named(members: Sequence[Member]) -> Iterator[Member]:
 
 
 def scalars(type: Type, offset: int = 0) -> Iterator[Member]:
-    """Every number and pointer in a type. An array's elements repeat, so those past the first 64 KB are left out."""
+    """Every number and pointer in a type. An array's elements repeat, so those past its first 64 KB are left out."""
     if type.element:
-        end = min(offset + type.count * type.step, _SCALAR_BYTES)
+        end = offset + min(type.count * type.step, _SCALAR_BYTES)
         for start in range(offset, end, type.step or 1):
             yield from scalars(type.element, start)
     elif type.record:

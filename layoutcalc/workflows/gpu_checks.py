@@ -1,7 +1,8 @@
 """Holds structs to a buffer packing, or to the blocks of compiled shaders."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from layoutcalc.analysis.coverage import type_item
@@ -18,7 +19,7 @@ from layoutcalc.model.errors import Location, NoLayout, did_you_mean
 from layoutcalc.model.layouts import Layout, TypeLayout
 from layoutcalc.model.names import is_compiler_made, some_of
 from layoutcalc.model.platforms import Platform
-from layoutcalc.model.types import NamedType
+from layoutcalc.model.types import NamedType, TypeDef
 from layoutcalc.workflows.gate_scope import GateScope
 
 _AGAINST = "a shader"
@@ -26,6 +27,8 @@ _NAME_IT = 'give it the name of the shader\'s block or struct, or put that under
 _DECORATED = re.compile(r"^type[._](?:ConstantBuffer[._]|PushConstant[._])?|_(?:std140|std430|natural|scalar|c)$|_\d+$")
 """What DXC, Slang and glslang add to the name that the author wrote."""
 _MOST_NAMES = 5
+
+_Pair = tuple[TypeLayout, Block]
 
 
 def packing_findings(scope: GateScope, result: TypeLayout, managed: Layout, demand: Demand) -> Iterator[Finding]:
@@ -48,16 +51,16 @@ class ShaderChecks:
         self._shaders = {path: read_shader(path) for path in paths}
         self._names = {_written(each.type.name) for blocks in self._shaders.values() for each in blocks}
         self._views: dict[Platform, ManagedView] = {}
-        self._verdicts: dict[tuple[TypeLayout, Block], list[Finding]] = {}
         self._reached: set[Value] = set()
         self.paired: set[TypeLayout] = set()
 
     def findings(self, is_alone: bool) -> Iterator[Finding]:
         """With a header beside them, a type that the shaders lack may be meant for C."""
         scope, by_name = self._scope, self._by_name()
-        for path, blocks in self._shaders.items():
-            self._compare_shader(path, blocks, by_name)
-        yield from _of_unexplained_pairs(self._verdicts)
+        pairs = {path: list(_pairs(blocks, by_name)) for path, blocks in self._shaders.items()}
+        by_chance = self._chance_pairs([pair for each in pairs.values() for pair in each])
+        for path, found in pairs.items():
+            yield from self._compare_shader(path, [each for each in found if each not in by_chance])
         structs = [each for results in by_name.values() for each in results if each not in self.paired]
         for result in structs:
             scope.coverage.skipped(type_item(result), result.platform, _AGAINST, "not in the shaders")
@@ -84,21 +87,25 @@ class ShaderChecks:
         demand = self._c_types.get(result)
         return str(demand.value) if demand else foreign_name(result.type)
 
-    def _compare_shader(self, path: Path, blocks: Sequence[Block], by_name: Mapping[str, list[TypeLayout]]) -> None:
+    def _chance_pairs(self, pairs: Sequence[_Pair]) -> set[_Pair]:
+        """Several shaders may each have a `Params`. A pair that differs is a chance one if both sides match another."""
+        sides = {pair: (pair[0], (pair[1], pair[0].platform)) for pair in pairs}
+        counts = Counter(side for both in sides.values() for side in both)
+        doubtful = [pair for pair, both in sides.items() if any(counts[side] > 1 for side in both)]
+        differing = {pair for pair in doubtful if any(self._compare(*pair, Path(), Matcher()))}
+        matched = {side for pair in doubtful if pair not in differing for side in sides[pair]}
+        return {pair for pair in differing if matched.issuperset(sides[pair])}
+
+    def _compare_shader(self, path: Path, pairs: Sequence[_Pair]) -> Iterator[Finding]:
         matchers: dict[Platform, Matcher] = {}
-        for block in blocks:
-            inner = _wrapped(block)
-            for result in _namesakes(block.type, by_name):
-                if inner and _namesakes(inner, by_name) and len(result.definition.fields) != 1:
-                    continue
-                matcher = matchers.setdefault(result.platform, Matcher())
-                self._verdicts[result, block] = list(self._compare(result, block, path, matcher))
+        for result, block in pairs:
+            yield from self._compare(result, block, path, matchers.setdefault(result.platform, Matcher()))
         for platform, matcher in matchers.items():
             for ours, theirs in matcher.met:
                 self._reached.add(theirs)
                 if ours.layout and isinstance(ours.layout.type, NamedType):
                     self._account(self._scope.checked.get((ours.layout.type, platform)))
-        unpaired = [_written(it.type.name) or "?" for it in blocks if self._is_left_out(it)]
+        unpaired = [_written(it.type.name) or "?" for it in self._shaders[path] if self._is_left_out(it)]
         if unpaired:
             names = some_of(list(dict.fromkeys(unpaired)), _MOST_NAMES)
             self._scope.session.note(f"{path}: not compared, since no .NET type has the name: {names}")
@@ -128,13 +135,19 @@ class ShaderChecks:
         return block.type not in self._reached and not _wrapped(block)
 
 
-def _of_unexplained_pairs(verdicts: Mapping[tuple[TypeLayout, Block], list[Finding]]) -> Iterator[Finding]:
-    """Several shaders may each have a `Params`. A pair that differs is a chance one if both sides match another."""
-    matched = {
-        each for (result, block), found in verdicts.items() if not found for each in (result, (block, result.platform))
-    }
-    for (result, block), found in verdicts.items():
-        yield from () if result in matched and (block, result.platform) in matched else found
+def _pairs(blocks: Sequence[Block], by_name: Mapping[str, list[TypeLayout]]) -> Iterator[_Pair]:
+    """Where the struct that a block wraps has a namesake, one of the block that does not hold it is a chance one."""
+    for block in blocks:
+        inner = _wrapped(block)
+        held = {each.definition for each in _namesakes(inner, by_name)} if inner else set()
+        for result in _namesakes(block.type, by_name):
+            if not held or len(result.definition.fields) == 1 or _holds(result.managed, held):
+                yield result, block
+
+
+def _holds(layout: object, wanted: Collection[TypeDef]) -> bool:
+    inner = [each.inner for each in layout.fields if each.inner] if isinstance(layout, Layout) else []
+    return any(each.definition in wanted or _holds(each, wanted) for each in inner)
 
 
 def _wrapped(block: Block) -> Value | None:

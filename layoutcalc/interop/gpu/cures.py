@@ -35,7 +35,8 @@ def mismatches(faults: Sequence[Fault], reader: str, packing: Packing | None, ca
     for fault in faults:
         if fault.rule == "same_place":
             displaced.setdefault(fault.holder, []).append(fault)
-    moves = {fault: cure for each in displaced.values() for fault, cure in _moves(each, resized).items()}
+    missing = {each.member for each in faults if each.rule == "nothing_missing"}
+    moves = {fault: cure for each in displaced.values() for fault, cure in _moves(each, resized, missing).items()}
     found = []
     for fault in faults:
         cures = [moves.get(fault, "")] if fault.rule == "same_place" else [_retyping(fault)]
@@ -88,7 +89,7 @@ def _retyping(fault: Fault) -> str:
     return f"declare it to match {member.type.name}"
 
 
-def _moves(displaced: Sequence[Fault], resized: set[str]) -> dict[Fault, str]:
+def _moves(displaced: Sequence[Fault], resized: set[str], missing: set[Member | None]) -> dict[Fault, str]:
     """The padding that each field needs once those before it are cured. A field that only follows them needs none."""
     holder, by_field = displaced[0].holder, {each.field: each for each in displaced}
     assert holder.layout
@@ -100,28 +101,30 @@ def _moves(displaced: Sequence[Fault], resized: set[str]) -> dict[Fault, str]:
         return {displaced[0]: "declare the fields in the shader's order"}
     prefix = displaced[0].path.rpartition(".")[0]
     sizes = {each.name: each.size for each in displaced[0].block.members}
+    absent = [each for each in displaced[0].block.members if each in missing]
     cures, end = {}, 0
     for field in holder.members:
         fault = by_field.get(field)
+        if fault and fault.member:  # the members that have no field yet are declared first
+            end = max([end, *(each.end for each in absent if end <= each.offset < fault.member.offset)])
         offset = round_up(end, min(field.alignment, holder.layout.definition.pack or field.alignment))
         if fault and fault.member:
             if fault.member.offset != offset:
-                cures[fault] = _move(field, fault.member.offset - end)
+                cures[fault] = _move(field, fault.member.offset, end)
             offset = fault.member.offset
         is_resized = f"{prefix}.{field.name}".removeprefix(".") in resized
         end = offset + (sizes.get(field.name, field.size) if is_resized else field.size)
     return cures
 
 
-def _move(field: Member, gap: int) -> str:
-    if gap < 0:
-        return f"the fields before `{field.name}` take too much room; make them smaller, or give the struct a Pack"
+def _move(field: Member, wanted: int, end: int) -> str:
+    """`end` is that of the fields before it."""
+    if (gap := wanted - end) < 0:
+        return f"the fields before `{field.name}` take too much room; remove any padding, or make them smaller"
+    if gap == 0:
+        return f"give the struct Pack = {wanted & -wanted}"
     filler = "float pad" if gap == 4 else f"fixed byte pad[{gap}]"
-    return (
-        f"put {_counted(gap, 'byte')} of padding before `{field.name}`, as `{filler}`"
-        if gap
-        else "give the struct Pack = 4"
-    )
+    return f"put {_counted(gap, 'byte')} of padding before `{field.name}`, as `{filler}`"
 
 
 def _counted(number: int, noun: str) -> str:

@@ -1,6 +1,9 @@
 """What a shader would call the managed bytes of a struct."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
 
 from layoutcalc.interop.foreign import Member
 from layoutcalc.interop.gpu.shapes import recognised
@@ -72,7 +75,17 @@ class ManagedView:
             raise no_shader_form(path, f"({name}) has no shader form", "use a number, a vector or a struct of them")
         if not members:
             raise no_shader_form(path, f"({name}) has no fields, and a shader has no empty struct")
-        return found or record(name, members, layout.size, layout=layout)
+        if found:
+            return found
+        return replace(
+            record(name, members, layout.size, layout=layout), overlays=list(self._overlays(layout, members))
+        )
+
+    def _overlays(self, layout: Layout, members: Sequence[Member]) -> Iterator[Member]:
+        named = {each.name for each in members}
+        for slot in (each for each in layout.fields if field_name(each.name) not in named):
+            with suppress(NoLayout):  # which is no fault in one that the shader does not name
+                yield Member(field_name(slot.name), self._field(slot, ""), slot.offset, alignment=slot.alignment)
 
     def _members(self, layout: Layout, path: str) -> Iterator[Member]:
         """In the order of a shader's declaration. Another name for bytes that already have one is left out."""

@@ -1,7 +1,9 @@
 """Holds managed bytes to a shader's block: each number that the shader reads must be the one that was meant for it."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Literal
 
 from msgspec import Struct
@@ -19,6 +21,7 @@ Rule = Literal["same_place", "same_numbers", "same_step", "long_enough", "nothin
 `nothing_missing`: a member with no namesake starts where some field does, which no other member has by name.
 `same_stride`: a struct of which a storage buffer holds many is as large as the shader's step between them.
 """
+_MARK = re.compile(r"^[ug](?:_|(?=[A-Z]))")
 
 
 class Fault(Struct, eq=False):
@@ -50,12 +53,16 @@ class Matcher:
             yield Fault("same_stride", path, ours, theirs, stride=stride)
 
     def _of_members(self, ours: Value, theirs: Value, path: str) -> Iterator[Fault]:
-        fields = Namesakes((_bare(each.name), each) for each in ours.members if not is_padding(each))
-        pairs = {member: next(iter(fields.of(_bare(member.name))), None) for member in _read(theirs).members}
+        fields = [each for each in (*ours.members, *ours.overlays) if not is_padding(each)]
+        named = Namesakes((name, each) for each in fields for name in {each.name, _bare(each.name)})
+        pairs = {it: next(iter(named.of(it.name) or named.of(_bare(it.name))), None) for it in _read(theirs).members}
         paired = set(pairs.values())
-        unnamed = _Bytes([each for each in ours.members if each not in paired])
+        others = [each for each in ours.members if each not in paired]
+        unnamed = _Bytes(others)
         for member, field in pairs.items():
-            if field is None and not member.type.is_flexible:
+            if field is None and member.type.is_flexible:
+                field = _tail(others, theirs)
+            elif field is None:
                 field = unnamed.field_at(member.offset, like=value(member.type))
                 if field is None and not unnamed.feed(member):
                     yield Fault("nothing_missing", _joined(path, member.name), ours, theirs, None, member)
@@ -69,7 +76,7 @@ class Matcher:
             return Fault(rule, at.path, at.holder, at.block, field, Member(field.name, theirs, field.offset))
 
         ours = value(field.type)
-        are_arrays = all(each.element and each.form != "vector" for each in (ours, theirs))
+        are_arrays = _are_arrays(ours, theirs)
         if ours.record and theirs.record:
             yield from self.faults(ours, theirs, 0, at.path)
         elif are_arrays and value(ours.element).record and value(theirs.element).record:
@@ -77,6 +84,8 @@ class Matcher:
             yield from [broken("long_enough")] if ours.count < theirs.count else ()
         elif are_arrays and _are_out_of_step(ours, theirs):
             yield broken("same_step")
+        elif ours.form == theirs.form == "vector" and ours.count == theirs.count and ours.step != theirs.step:
+            yield broken("same_numbers")
         elif theirs.is_flexible:
             held = replace(theirs, count=max(ours.size // theirs.step, 1))  # as many elements as the field has room for
             yield from self._of_values(field, replace(held, size=held.count * theirs.step), unnamed, at)
@@ -97,34 +106,42 @@ class _Bytes:
         self._within: dict[Value, _Bytes] = {}
 
     def field_at(self, offset: int, like: Value) -> Member | None:
-        """The struct, or array of structs, that stands where a shader's does."""
+        """The struct or array that stands where a shader's does, if the two are more than loose numbers."""
         field = self._covering(offset)
-        is_alike = field and field.type.innermost.record and like.innermost.record and field.type.kind == like.kind
-        return field if field and is_alike and field.offset == offset else None
+        if field is None or field.offset != offset or field.type.kind != like.kind:
+            return None
+        ours = value(field.type)
+        are_structs = ours.innermost.record and like.innermost.record
+        return field if are_structs or (_are_arrays(ours, like) and _are_out_of_step(ours, like)) else None
 
     def feed(self, member: Member) -> bool:
         start = self._leaf(member.offset)
         if start is None or is_padding(start) or (member.type.element and self._is_inside_a_vector(member.offset)):
             return False
         may_be_padding = value(member.type).form == "vector"
-        return all(self._feeds(each, may_be_padding) for each in scalars(_read(value(member.type)), member.offset))
+        numbers = chain(scalars(_read(value(member.type)), member.offset), scalars(*_last_element(member)))
+        return all(self._feeds(each, may_be_padding) for each in numbers)
 
     def _feeds(self, wanted: Member, may_be_padding: bool) -> bool:
-        at = wanted.offset
+        at, follows_a_bool = wanted.offset, False
         while at < wanted.end:
             leaf = self._leaf(at)
             if leaf is None:
                 return False
             if is_padding(leaf):
-                is_right = may_be_padding or (at > wanted.offset and wanted.type.kind == "integer")
+                is_high_part = (
+                    at > wanted.offset and wanted.type.kind == "integer" and value(wanted.type).form != "address"
+                )
+                is_right = may_be_padding or is_high_part
             elif wanted.type.kind == "float":
                 is_bits_of_a_half = wanted.size == 2 and leaf.type.kind == "integer"
                 is_right = (leaf.offset, leaf.size) == (at, wanted.size) and (
                     leaf.type.kind == "float" or is_bits_of_a_half
                 )
             else:
-                is_right = leaf.type.kind == "integer" or leaf.size < wanted.size
-                is_right &= value(leaf.type).form != "bool" or at == wanted.offset
+                is_bool, is_packed_half = value(leaf.type).form == "bool", leaf.size == 2 < wanted.size
+                is_right = (leaf.type.kind == "integer" or is_packed_half) and not follows_a_bool
+                is_right, follows_a_bool = is_right and (at == wanted.offset or not is_bool), is_bool
             if not is_right:
                 return False
             at = leaf.end
@@ -163,13 +180,38 @@ class _Bytes:
         yield None
 
 
+def _are_arrays(*values: Value) -> bool:
+    return all(each.element and each.form != "vector" for each in values)
+
+
 def _are_out_of_step(ours: Value, theirs: Value) -> bool:
     """Loose numbers can spell out any array, and a vector can hold a whole number of shorter ones."""
-    if ours.form == theirs.form == "matrix":
-        return ours.step != theirs.step
-    if theirs.is_flexible and value(ours.element).is_scalar and value(theirs.element).is_scalar:
-        return theirs.step > theirs.innermost.size  # with no length to go by, these can only be meant one for one
-    return not value(ours.element).is_scalar and max(ours.step, theirs.step) % min(ours.step, theirs.step) != 0
+    one, other = value(ours.element), value(theirs.element)
+    if ours.step == theirs.step:
+        return False
+    if ours.form == theirs.form == "matrix" or ours.count == theirs.count:
+        return True
+    if theirs.is_flexible and one.is_scalar and other.is_scalar:
+        return theirs.step > other.size  # with no length to go by, these can only be meant one for one
+    is_one_for_one = one.size == other.size and ours.size != theirs.size
+    return not one.is_scalar and (is_one_for_one or max(ours.step, theirs.step) % min(ours.step, theirs.step) != 0)
+
+
+def _tail(fields: Sequence[Member], block: Value) -> Member | None:
+    """The array that follows all that the block's other members read, which can only be for its endless last one.
+
+    If the block has no other member, whatever starts the struct is.
+    """
+    read = max((each.end for each in block.members[:-1]), default=0)
+    return next((each for each in fields if each.offset >= read and (not read or _are_arrays(value(each.type)))), None)
+
+
+def _last_element(member: Member) -> tuple[Value, int]:
+    """With its offset. `scalars` gives only the start of a long array."""
+    type, offset = value(member.type), member.offset
+    while type.element and type.count:
+        type, offset = value(type.element), offset + (type.count - 1) * type.step
+    return _read(type), offset
 
 
 def _read(theirs: Value) -> Value:
@@ -180,8 +222,8 @@ def _read(theirs: Value) -> Value:
 
 
 def _bare(name: str) -> str:
-    """Shaders mark their uniforms, as in `u_time` and `g_World`."""
-    return name[2:] if name.startswith(("u_", "g_")) else name
+    """Shaders mark their uniforms, as in `u_time`, `uTime` and `g_World`."""
+    return _MARK.sub("", name)
 
 
 def _joined(path: str, name: str) -> str:

@@ -1,12 +1,15 @@
 """Reads the buffer blocks of a compiled shader, with the offsets and strides that its compiler gave them."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from enum import IntEnum
 from itertools import pairwise
+from operator import add, floordiv, mul, sub
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from layoutcalc.interop.foreign import Member
 from layoutcalc.interop.gpu.values import Value, array, matrix, number, record, value, vector
@@ -34,6 +37,7 @@ class Op(IntEnum):
     TypePointer = 32
     Constant = 43
     SpecConstant = 50
+    SpecConstantOp = 52
     Function = 54
     FunctionEnd = 56
     Decorate = 71
@@ -41,6 +45,8 @@ class Op(IntEnum):
 
 
 _ARRAYS = (Op.TypeArray, Op.TypeRuntimeArray)
+_ARITHMETIC: dict[int, Callable[[int, int], int]] = {128: add, 130: sub, 132: mul, 134: floordiv, 135: floordiv}
+"""By the codes of IAdd, ISub, IMul, UDiv and SDiv."""
 
 
 class Decoration(IntEnum):
@@ -134,6 +140,10 @@ class _Module:
             self._declared[operands[0]] = (op, operands[1:])
         elif op in (Op.Constant, Op.SpecConstant):
             self._declared[operands[1]] = (Op.Constant, operands[2:])
+        elif op == Op.SpecConstantOp and operands[2] in _ARITHMETIC and {*operands[3:]} <= self._declared.keys():
+            left, right = map(self._length, operands[3:])
+            with suppress(ZeroDivisionError):
+                self._declared[operands[1]] = (Op.Constant, [_ARITHMETIC[operands[2]](left, right) % (1 << 32)])
 
     def blocks(self) -> Iterator[Block]:
         """Found through the pointers into buffers, since those reached by address have no variable."""
@@ -154,7 +164,7 @@ class _Module:
         if op == Op.TypeStruct:
             return self._structs.get(id) or self._structs.setdefault(id, self._struct(id, operands, depth))
         if op == Op.TypePointer:
-            return number("integer", 8, is_unsigned=True)
+            return replace(number("integer", 8, is_unsigned=True), form="address")
         if op in (Op.TypeInt, Op.TypeFloat):
             is_integer = op == Op.TypeInt
             return number("integer" if is_integer else "float", operands[0] // 8, is_integer and not operands[1])
@@ -172,7 +182,7 @@ class _Module:
         raise ValueError
 
     def _length(self, id: int) -> int:
-        """A specialization constant's default. One that is computed from such is taken as the buffer's length."""
+        """A specialization constant's default. One that takes more than arithmetic counts as the buffer's length."""
         return self._declared[id][1][0] if id in self._declared else 0
 
     def _struct(self, id: int, types: Sequence[int], depth: int) -> Value:

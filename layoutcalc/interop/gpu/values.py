@@ -1,12 +1,13 @@
 """Data as a shader has it. A .NET struct, a packing of it and a compiled shader's block are all described so."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from layoutcalc.interop.foreign import Kind, Member, Record, Type
 from layoutcalc.interop.names import is_only_filler, mentions_filler, words
 from layoutcalc.model.layouts import Layout
 
-Form = Literal["", "bool", "vector", "matrix", "padding"]
+Form = Literal["", "bool", "address", "vector", "matrix", "padding"]
 """A vector is an array of numbers, and a matrix an array of vectors. Padding is bytes that nothing reads."""
 
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
@@ -22,6 +23,8 @@ class Value(Type, kw_only=True):
     """Under a packing."""
     layout: Layout | None = None
     """Of a .NET struct."""
+    overlays: Sequence[Member] = ()
+    """Its other names for bytes that a member has."""
 
     @property
     def members(self) -> list[Member]:
