@@ -42,7 +42,7 @@ PASSING = [
     ("uint a;", "byte a; fixed byte pad[3]"),
     ("uvec2 a;", "uint a; uint pad"),
     ("uint a;", "Half u, v"),
-    ("uint a;", "bool p; byte q, r, s"),
+    ("uint a;", "byte p, q, r, s"),
     ("vec2 w[4];", "Fours w"),
     ("scalar uvec3 w[2];", "fixed ulong w[3]"),
     ("float w[2]; float a;", "Vector3 v"),
@@ -77,9 +77,10 @@ FAILING = [
     ("AB s;", "Holed s", "s.b", "no field holds `s.b`, the float that it.spv reads at 4", "float", "none", DECLARE % 4),
     ("vec2 v;", "float pad; float y", "v", "no field holds `v`, the float2 that it.spv reads at 0", "float2", "none", DECLARE % 0),
     ("uint a;", "Half u; bool on; byte b", "a", "no field holds `a`, the uint that it.spv reads at 0", "uint", "none", DECLARE % 0),
+    ("uint a;", "bool p; byte q, r, s", "a", "no field holds `a`, the uint that it.spv reads at 0", "uint", "none", DECLARE % 0),
     ("float a; float w[2];", "Vector3 v", "w", "no field holds `w`, the float[2] that it.spv reads at 4", "float[2]", "none", DECLARE % 4),
     ("AB s[2];", "Longers others", "others", "an element of `others` is 12 bytes, but it.spv puts them 8 apart", 8, 12, "make Longer 4 bytes smaller"),
-    ("float a; float b;", "float a; float extra; float b", "b", "`b` is at 8, but it.spv reads it at 4", 4, 8, "the fields before `b` take too much room; make them smaller, or give the struct a Pack"),
+    ("float a; float b;", "float a; float extra; float b", "b", "`b` is at 8, but it.spv reads it at 4", 4, 8, "the fields before `b` take too much room; remove any padding, or make them smaller"),
 ]  # fmt: skip
 ASTRAY = [
     ("AB s;", "Swapped other", "other.a other.b"),

@@ -83,7 +83,10 @@ class Matcher:
             yield from self.faults(value(ours.element), value(theirs.element), theirs.step, at.path)
             yield from [broken("long_enough")] if ours.count < theirs.count else ()
         elif are_arrays and _are_out_of_step(ours, theirs):
-            yield broken("same_step")
+            one, other = value(ours.element), value(theirs.element)
+            yield broken(
+                "same_numbers" if one.is_scalar and other.is_scalar and one.size > theirs.step else "same_step"
+            )
         elif ours.form == theirs.form == "vector" and ours.count == theirs.count and ours.step != theirs.step:
             yield broken("same_numbers")
         elif theirs.is_flexible:
