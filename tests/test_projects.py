@@ -13,6 +13,7 @@ from tests.support import ROOT
 
 NET10 = "<TargetFramework>net10.0</TargetFramework>"
 BY_SYMBOL = "struct S { byte a;\n#if WIDE\nlong b;\n#endif\n} struct Plain { short a; }"
+CHOSEN = "<DefineConstants>@(Chosen->WithMetadataValue('On', '1'))</DefineConstants>"
 
 
 def project(properties=NET10, rest="", sdk="Microsoft.NET.Sdk"):
@@ -93,6 +94,8 @@ def test_a_project_as_unity_writes_it(show, write):
          "</PropertyGroup>", "`$([System.DateTime]::Now.Year)` in A.csproj, which cannot be evaluated"),
         ("<PropertyGroup Condition=\"'$(NoWarn)' != ''\"><DefineConstants>WIDE</DefineConstants></PropertyGroup>",
          "$(NoWarn), which the SDK sets"),
+        ("<PropertyGroup Condition=\"'$(MSBuildNodeCount)' == '1'\"><DefineConstants>WIDE</DefineConstants>"
+         "</PropertyGroup>", "$(MSBuildNodeCount), of the command that builds it"),
         ("<Import Project='../gone.props' />", "gone.props, which A.csproj imports and which is missing"),
         ("<Target Name='T' BeforeTargets='Build'><PropertyGroup><DefineConstants>$(DefineConstants);WIDE"
          "</DefineConstants></PropertyGroup></Target>", "the target T in A.csproj, which is not run"),
@@ -131,6 +134,9 @@ def test_properties_and_configurations_are_msbuilds(show, write):
             "<DefineConstants>@(S->WithMetadataValue('K', '1'), ',')</DefineConstants>",
             items('<S Include="WIDE" K="1" />'),
         ),
+        (CHOSEN, items('<Offered Include="WIDE" On="1" /><Chosen Include="@(Offered)" />')),
+        (CHOSEN, items('<Chosen Include="WIDE" />') + "<ItemDefinitionGroup><Chosen On='1' /></ItemDefinitionGroup>"),
+        ("<DefineConstants Condition=\"Exists('S.cs;csc.rsp') and 0x10 == 16\">WIDE</DefineConstants>", ""),
         ("<CompilerResponseFile>csc.rsp</CompilerResponseFile>", ""),
         ("<Late>true</Late>", ""),
     ],
@@ -141,6 +147,73 @@ def test_symbols_reach_the_compiler_by_other_ways(show, write, properties, rest)
     late = "<DefineConstants Condition=\"'$(Late)' == 'true' and '$(LangVersion)' == '14.0'\">WIDE</DefineConstants>"
     write(f"<Project><PropertyGroup>{late}</PropertyGroup></Project>", "Directory.Build.targets")
     assert show(write(project(NET10 + properties, rest), "A.csproj"))["S"] == 16
+
+
+def test_a_file_in_another_letter_case_exists_only_for_some_builds(show, write):
+    write(BY_SYMBOL, "S.cs")
+    if Path("s.CS").exists():
+        pytest.skip("this file system ignores letter case")
+    wide = "<DefineConstants Condition=\"Exists('s.CS')\">WIDE</DefineConstants>"
+    assert "exists only in another letter case" in show(write(project(NET10 + wide), "A.csproj"))["S"]
+
+
+def test_metadata_decides_which_files_are_compiled(show, write):
+    write("struct S { byte a; }", "S.cs")
+    write("struct T { byte a; }", "T.cs")
+    skipped = """<Compile Update="T.cs" Skip="1" /><Compile Remove="@(Compile->WithMetadataValue('Skip', '1'))" />"""
+    assert show(write(project(rest=items(skipped)), "A.csproj")) == {"S": 1}
+    matched = '<Drop Include="old/T.cs" /><Compile Remove="@(Drop)" MatchOnMetadata="Filename" />'
+    assert "whether this file is compiled" in show(write(project(rest=items(matched)), "A.csproj"))["T"]
+
+
+@pytest.mark.parametrize(
+    ("own", "metadata", "given", "size"),
+    [
+        ("", "", "Big=true", 16),
+        ("", "GlobalPropertiesToRemove='Other;big'", "Big=true", 1),
+        ("", "", "RuntimeIdentifier=linux-x64", 1),
+        ("<RuntimeIdentifiers>linux-x64;win-x64</RuntimeIdentifiers>", "", "RuntimeIdentifier=linux-x64", 16),
+        ("<OutputType>Exe</OutputType>", "", "RuntimeIdentifier=linux-x64", 16),
+    ],
+)
+def test_which_global_properties_reach_a_referenced_project(show, write, own, metadata, given, size):
+    wide = "<DefineConstants Condition=\"'$(Big)$(RuntimeIdentifier)' != ''\">WIDE</DefineConstants>"
+    write(project(NET10 + own + wide), "L/L.csproj")
+    write(f"public {BY_SYMBOL}", "L/S.cs")
+    write("struct User { S s; }", "A/User.cs")
+    path = write(project(rest=items(f"<ProjectReference Include='../L/L.csproj' {metadata} />")), "A/A.csproj")
+    assert show(path, "--property", given) == {"User": size}
+
+
+def test_a_project_may_refuse_its_references_references(show, write):
+    write(project(), "Far/Far.csproj")
+    write("namespace Game { public struct Id { long a; } }", "Far/Id.cs")
+    write(project(rest=items("<ProjectReference Include='../Far/Far.csproj' />")), "Near/Near.csproj")
+    write("struct Id { byte a; } namespace Game { struct User { Id id; } }", "A/User.cs")
+    path = write(project(rest=items("<ProjectReference Include='../Near/Near.csproj' />")), "A/A.csproj")
+    assert show(path)["Game.User"] == 8
+    assert show(path, "--property", "DisableTransitiveProjectReferences=true")["Game.User"] == 1
+
+
+def test_a_target_may_turn_marshaling_off(show, write):
+    write("struct S { bool a; }", "S.cs")
+    late = "<PropertyGroup><DisableRuntimeMarshalling>true</DisableRuntimeMarshalling></PropertyGroup>"
+    path = write(project(rest=f"<Target Name='T' BeforeTargets='GetAssemblyAttributes'>{late}</Target>"), "A.csproj")
+    assert "depends on the target T" in show(path)["S"]
+
+
+def test_a_response_file_may_add_a_part(show, write):
+    write("partial struct S { byte a; }", "S.cs")
+    write("/nowarn:1 /unsafe ../More.cs", "csc.rsp")
+    path = write(project(f"{NET10}<CompilerResponseFile>csc.rsp</CompilerResponseFile>"), "A.csproj")
+    assert "a response file that names source" in show(path)["S"]
+
+
+def test_a_file_based_app_states_its_properties(show, cli, write):
+    lines = "#:property DefineConstants=$(DefineConstants);WIDE\n#:property DisableRuntimeMarshalling = true\n"
+    path = write(f"#!/usr/bin/env dotnet\n{lines}{BY_SYMBOL} struct B {{ bool a; }}", "app.cs")
+    assert show(path)["S"] == 16
+    assert "disables runtime marshalling" in cli("show", path, "--type", "B").out
 
 
 def test_files_that_cannot_be_named_are_not_passed_over(show, cli, write):

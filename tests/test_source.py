@@ -252,5 +252,18 @@ def test_a_referenced_assembly_supplies_types_and_constants(sizes, compile_cshar
     assert "Hidden was not found" in found["H"]
 
 
+def test_another_assemblys_internal_members_hide_nothing(sizes, compile_csharp):
+    library = compile_csharp(
+        "public class Entity { internal long id; protected long key; internal const int Cap = 32; }"
+        "public record Message { private protected long Seq { get; init; } }"
+    )
+    found = sizes(
+        "class Player(long id, long key) : Entity { long M() => id + key; } record Ping(long Seq) : Message;"
+        "class World { const int Cap = 2; class Npc : Entity { unsafe struct Slots { fixed byte b[Cap]; } } }",
+        options=["--reference", library],
+    )
+    assert (found["Player"], found["Ping"], found["World+Npc+Slots"]) == (24, 16, 2)
+
+
 def test_the_api_reads_source(write):
     assert isinstance(layoutcalc.load(write("struct S { Thing t; }", "S.cs")).layout("S").managed, Failure)

@@ -25,7 +25,7 @@ def built(dotnet, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(("name", "count"), [("App", 26), ("Traps.Core", 10), ("Legacy", 1)])
+@pytest.mark.parametrize(("name", "count"), [("App", 36), ("Traps.Core", 10), ("Legacy", 1)])
 def test_the_traps_read_as_they_build(built, name, count):
     source, loader = open_library(built / "Traps.slnx", name)
     verdicts = compare(source, open_library(built.parent / f"out/{name}.dll")[0])

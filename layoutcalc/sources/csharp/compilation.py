@@ -10,6 +10,7 @@ from layoutcalc.model.homes import Home
 from layoutcalc.sources.csharp.directives import Symbols, Truth
 from layoutcalc.sources.hosting import Evidence
 
+WITHOUT_MARSHALING = "[assembly: System.Runtime.CompilerServices.DisableRuntimeMarshalling]\n"
 BUILD_IT = "build the project and name its .dll"
 
 
@@ -22,6 +23,8 @@ class Reference(Struct, frozen=True):
     """Those that a project is built with for this use."""
     is_private: bool = False
     """Hidden from the projects that use the one that has this reference."""
+    withheld: frozenset[str] = frozenset()
+    """The global properties that a project is built without for this use, in lower case."""
 
 
 class Missing(Struct, frozen=True):

@@ -17,7 +17,10 @@ from layoutcalc.syntax.constants import Constant
 _ACCESS: tuple[Access, ...] = (
     "internal", "public", "public", "private", "protected", "internal", "private protected", "protected internal",
 )  # fmt: skip
-_ACCESS_BITS, _PRIVATE, _ABSTRACT, _LITERAL = 7, 1, 0x400, 0x40
+_MEMBER_ACCESS: tuple[Access, ...] = (
+    "private", "private", "private protected", "internal", "protected", "protected internal", "public", "public",
+)  # fmt: skip
+_ACCESS_BITS, _ABSTRACT, _LITERAL = 7, 0x400, 0x40
 
 
 class CompiledTypes:
@@ -84,7 +87,7 @@ class _CompiledType(Symbol):
 
     def constant(self, name: str) -> Constant | None:
         flags, signature = self._fields.get(name, (0, 0))
-        if not flags & _LITERAL or flags & _ACCESS_BITS == _PRIVATE:
+        if not flags & _LITERAL:
             return None
         found = next((each for each in self._assembly.constants(self._definition) or () if each.name == name), None)
         if found is None:
@@ -100,11 +103,16 @@ class _CompiledType(Symbol):
         return Constant(underlying_keyword(enum.definition if enum else None), found.value, is_enum=True)
 
     def member(self, name: str) -> MemberKind | None:
-        found = [self._methods.get(prefix + name) for prefix in ("get_", "set_", "add_", "")]
-        flags = next((each for each in found if each is not None), self._fields.get(name, (None,))[0])
-        if flags is None:
-            return None
-        return "private" if flags & _ACCESS_BITS == _PRIVATE else "abstract" if flags & _ABSTRACT else "concrete"
+        flags = self._flags(name)
+        return None if not flags else "abstract" if flags[0] & _ABSTRACT else "concrete"
+
+    def access_of(self, member: str) -> Access:
+        """A property is as open as the more open of its accessors."""
+        return _MEMBER_ACCESS[max((flags & _ACCESS_BITS for flags in self._flags(member)), default=0)]
+
+    def _flags(self, member: str) -> list[int]:
+        found = [self._methods.get(prefix + member) for prefix in ("get_", "set_", "add_", "")]
+        return [flags for flags in (*found, self._fields.get(member, (None,))[0]) if flags is not None]
 
     @property
     def underlying(self) -> str:

@@ -33,7 +33,7 @@ _ACCESSES: tuple[Access, ...] = (
     "private",
 )
 _TOO_DEEP = f"its declarations depend on a chain of more than {limits.SOURCE_DEPENDENCIES} others"
-_VISIBLE = {"public", "protected", "internal"}
+_USUAL_ACCESS: dict[str | None, Access] = {None: "internal", "interface": "public", "enum": "public"}
 
 
 class Member(NamedTuple):
@@ -50,7 +50,7 @@ class DeclaredType(Symbol):
         self.container, self.parts = unit, parts
         self.name, self.kind = parts[0].name, parts[0].kind
         self.modifiers: set[str] = set().union(*[part.modifiers for part in parts])
-        self.access = self._access()
+        self.access = _access(self.modifiers, parts[0].outer.kind if parts[0].outer else None)
         self.link = Link(self.name, self._find, self.kind not in ("struct", "enum"))
         self.as_written = Bound(self, tuple(map(Parameter, range(len(parts[0].parameters)))))
         self._bases: list[Bound | TypeRef] | None = None
@@ -132,15 +132,15 @@ class DeclaredType(Symbol):
         answers |= {False for part in self.parts if part.is_record and name in part.primary}
         return answers.pop() if len(answers) == 1 else None
 
-    def is_private(self, constant: str) -> bool:
-        return self.kind in ("class", "struct") and constant in self.members and self.member(constant) == "private"
+    def access_of(self, member: str) -> Access:
+        found = self.members.get(member)
+        return _access(modifiers(found.declaration), self.kind) if found else "public"
 
     def member(self, name: str) -> MemberKind | None:
         if self.flaw:
             raise InputError(self.flaw)
         if member := self.members.get(name):
-            words = modifiers(member.declaration)
-            return "private" if not words & _VISIBLE else "abstract" if "abstract" in words else "concrete"
+            return "abstract" if "abstract" in modifiers(member.declaration) else "concrete"
         is_positional = any(part.is_record and name in part.primary for part in self.parts)
         return "concrete" if is_positional else None
 
@@ -203,11 +203,6 @@ class DeclaredType(Symbol):
     @cached_property
     def _nested_names(self) -> set[str]:
         return {inner.simple_name for part in self.parts for inner in part.inner}
-
-    def _access(self) -> Access:
-        outer = self.parts[0].outer
-        usual: Access = "internal" if outer is None else "public" if outer.kind == "interface" else "private"
-        return next((each for each in _ACCESSES if self.modifiers.issuperset(each.split())), usual)
 
     def _find(self, platform: Platform) -> TypeDef:
         return self.container.definition_of(self)
@@ -283,6 +278,11 @@ class Nesting:
         self._depth -= 1
         if kind is RecursionError and self._depth == 0:  # each link of the chain may be a deep expression itself
             raise InputError.of(_TOO_DEEP) from None
+
+
+def _access(words: set[str], holder: str | None) -> Access:
+    """`holder` is the kind of the type that the declaration is in."""
+    return next((each for each in _ACCESSES if words.issuperset(each.split())), _USUAL_ACCESS.get(holder, "private"))
 
 
 def declarators(declaration: Node) -> list[Node]:

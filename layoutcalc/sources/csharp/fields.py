@@ -146,15 +146,21 @@ class Fields:
         yield self._field(name, self._unit.binder(part).type(formal.type), [(part, attributes)])
 
     def _inherited(self, name: str) -> MemberKind | None:
-        found = (base.symbol.member(name) for base in self._type.as_written.lineage() if base.symbol is not self._type)
-        return next((kind for kind in found if kind in ("abstract", "concrete")), None)
+        lookup = self._unit.binder(self._type.parts[0]).lookup
+        bases = (base for base, _ in self._type.as_written.lineage() if base is not self._type)
+        return next(filter(None, (base.member(name) for base in bases if lookup.sees_member(base, name))), None)
 
     def _is_captured(self, part: Part, formal: Formal) -> bool:
         """A member of a base class hides the parameter, as one of the type itself does."""
         may_be_type = formal.name[0].isupper() or bool(self._unit.binder(part).lookup.simple(formal.name, ()))
         word = Word(formal.name, may_be_type=may_be_type, has_nameof="nameof" not in self._type.members)
-        found = (use for home, member in self._with_code for use in uses(word, member, home.file))
+        named = ((member, use) for home, member in self._with_code for use in uses(word, member, home.file))
+        found = (use for member, use in named if not self._means_a_backing_field(member, use))
         return any(not self._means_its_type(part, formal, use) for use in found) and not self._inherited(formal.name)
+
+    def _means_a_backing_field(self, member: Node, use: Node) -> bool:
+        is_keyword = self._unit.compilation.has_field_keyword is True
+        return is_keyword and member.type == "property_declaration" and text_of(use) == "field"
 
     @cached_property
     def _with_code(self) -> list[tuple[Part, Node]]:

@@ -7,7 +7,7 @@ from layoutcalc.model.errors import InputError, Problem
 from layoutcalc.model.names import plain_name, without_arity
 from layoutcalc.model.types import Arguments, Parameter, TypeRef
 from layoutcalc.sources.csharp.files import Part, Region, joined
-from layoutcalc.sources.csharp.symbols import Bound, Symbol
+from layoutcalc.sources.csharp.symbols import Access, Bound, Container, Symbol
 
 if TYPE_CHECKING:
     from layoutcalc.sources.csharp.unit import Unit
@@ -81,11 +81,19 @@ class Lookup:
 
     def in_type(self, owner: Bound, marked: str, arguments: Arguments) -> Bound | None:
         for holder in owner.lineage():
-            if (nested := holder.symbol.nested(marked)) and self._can_see(nested, holder.symbol):
-                return Bound(nested, holder.arguments + arguments)
+            if nested := self._declared_in(holder, marked, arguments):
+                return nested
         return None
 
-    def is_inside(self, symbol: Symbol) -> bool:
+    def sees_member(self, owner: Symbol, name: str) -> bool:
+        return self._can_see(owner.access_of(name), owner.container, owner)
+
+    def _declared_in(self, owner: Bound, marked: str, arguments: Arguments) -> Bound | None:
+        nested = owner.symbol.nested(marked)
+        is_seen = nested and self._can_see(nested.access, nested.container, owner.symbol)
+        return Bound(nested, owner.arguments + arguments) if nested and is_seen else None
+
+    def _is_inside(self, symbol: Symbol) -> bool:
         return symbol.container is self._unit and any(part.name == symbol.name for part in self.enclosing)
 
     @cached_property
@@ -134,15 +142,14 @@ class Lookup:
 
     def _referenced_type(self, namespace: Namespace, marked: str) -> Symbol | None:
         for symbol in self._unit.referenced(namespace, marked, self._is_lenient):
-            if self._can_see(symbol, None):
+            if self._can_see(symbol.access, symbol.container, None):
                 return symbol
         return None
 
-    def _can_see(self, symbol: Symbol, owner: Symbol | None) -> bool:
-        access = symbol.access
-        if access == "public" or (owner and self.is_inside(owner)):
+    def _can_see(self, access: Access, home: Container, owner: Symbol | None) -> bool:
+        if access == "public" or (owner and self._is_inside(owner)):
             return True
-        is_friend = access not in ("private", "protected") and symbol.container.is_open_to(self._unit.name)
+        is_friend = access not in ("private", "protected") and home.is_open_to(self._unit.name)
         if "protected" not in access or (is_friend and access == "protected internal"):
             return is_friend
         heirs = (self._unit.type_of(part).as_written for part in self.enclosing)
@@ -160,7 +167,7 @@ class Lookup:
                 own = self._own_type(source.name, marked) if source.alias == "global" else None
                 if symbol := own or self._referenced_type(source, marked):
                     found.setdefault(Bound(symbol, arguments), doubt)
-            elif nested := self.in_type(source, marked, arguments):
+            elif nested := self._declared_in(source, marked, arguments):  # `using static` leaves out what is inherited
                 found.setdefault(nested, doubt)
         return self._only(found, marked)
 

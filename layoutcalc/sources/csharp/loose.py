@@ -11,7 +11,7 @@ from layoutcalc.model.frameworks import Framework
 from layoutcalc.model.homes import Home
 from layoutcalc.model.runtimes import DEFAULT_RUNTIME, RUNTIMES
 from layoutcalc.sources import folders
-from layoutcalc.sources.csharp.compilation import Compilation
+from layoutcalc.sources.csharp.compilation import WITHOUT_MARSHALING, Compilation
 from layoutcalc.sources.csharp.directives import Symbols, Truth
 from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.msbuild.frameworks import SDK_SYMBOL, has_field_keyword, symbols_of
@@ -19,6 +19,7 @@ from layoutcalc.sources.hosting import Evidence, home_of
 from layoutcalc.sources.settings import Settings
 
 _ASKS_FOR_FRAMEWORK = re.compile(rb"#[ \t]*(?:if|elif)\b[^\n]*\bNET")
+_PROPERTY = re.compile(rb"(?m)^[ \t]*#:[ \t]*property[ \t]+(\w+)[ \t]*=(.*)")
 _UNITY = re.compile(rb"using\s+Unity(?:Engine|Editor|\.)")
 _OF_UNITY = ("UNITY_", "ENABLE_", "CSHARP_", "NET_")
 _UNITY_LANGUAGE = "9"
@@ -37,7 +38,7 @@ class LooseFiles:
     ) -> None:
         self._texts = texts
         self._first = Path(next(iter(texts)))
-        self._given = settings.global_properties
+        self._given = _stated_properties(texts.values()) | settings.global_properties
         self._configuration = settings.configuration_or_default
         self._note = note
         self._has_read = has_read
@@ -71,6 +72,7 @@ class LooseFiles:
             evidence=self._evidence,
             files=dict.fromkeys(self._texts, True),
             symbols=Symbols(dict.fromkeys(defined, True), self._is_defined),
+            generated=WITHOUT_MARSHALING if self._given.get("disableruntimemarshalling", "").lower() == "true" else "",
             is_loose=True,
             has_field_keyword=has_field_keyword(language, framework),
             class_library=framework.class_library,
@@ -107,6 +109,15 @@ class LooseFiles:
         pairs = [(project, path) for project, path in pairs if os.path.realpath(path) not in named]
         self._has_read(path for _, path in pairs)
         return {pair: _text_if_readable(pair[1]) for pair in pairs}
+
+
+def _stated_properties(texts: Iterable[bytes]) -> dict[str, str]:
+    """A file-based app has its project's properties in `#:property` lines."""
+    stated: dict[str, str] = {}
+    for name, value in (each for text in texts if b"#:" in text for each in _PROPERTY.findall(text)):
+        written = value.decode(errors="replace").strip()
+        stated[name.decode().lower()] = re.sub(r"\$\((\w+)\)", lambda it: stated.get(it[1].lower(), ""), written)
+    return stated
 
 
 def _text_if_readable(path: Path) -> bytes:

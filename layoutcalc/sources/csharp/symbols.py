@@ -9,7 +9,7 @@ from layoutcalc.model.types import PRIMITIVES_BY_NAME, Arguments, Instance, Link
 from layoutcalc.syntax.constants import Constant
 
 Access = Literal["public", "protected internal", "protected", "internal", "private protected", "private"]
-MemberKind = Literal["private", "abstract", "concrete"]
+MemberKind = Literal["abstract", "concrete"]
 
 
 class Container(Protocol):
@@ -49,9 +49,9 @@ class Symbol(ABC):
     def member(self, name: str) -> MemberKind | None:
         """A field, property, event or method that it declares itself. Raises InputError if that cannot be told."""
 
-    def is_private(self, constant: str) -> bool:
-        """Asked only of source, as no other kind of type gives out a private constant."""
-        return False
+    def access_of(self, member: str) -> Access:
+        """Of the framework's members, only those that all may see are known."""
+        return "public"
 
     @property
     @abstractmethod

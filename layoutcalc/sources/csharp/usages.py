@@ -138,7 +138,8 @@ def _is_value(node: Node, word: Word) -> bool:
     if parent.type == "generic_name" and _has_role(parent, "name"):
         return False
     is_type = parent.type in _IN_TYPES or _has_role(node, "type") or _has_role(node, "returns")
-    if is_type or (parent.type in ("as_expression", "is_expression") and not _has_role(node, "left")):
+    # After `is` the compiler captures a parameter of that name, even where the name then means a type.
+    if is_type or (parent.type == "as_expression" and not _has_role(node, "left")):
         return not word.may_be_type
     if after == ":":
         return parent.type not in ("labeled_statement", "subpattern")

@@ -1,5 +1,7 @@
 """What the names in a constant expression mean at one place in the source."""
 
+from collections.abc import Iterator
+
 from layoutcalc.model.errors import InputError
 from layoutcalc.model.types import PRIMITIVES_BY_NAME
 from layoutcalc.sources.csharp.binder import Binder
@@ -28,11 +30,9 @@ class Values(ConstantNames):
     def constant(self, name: str) -> Constant:
         owner, _, member = name.rpartition(".")
         member = member.removeprefix("@")
-        for type in [self._type(owner)] if owner else self._in_scope():
-            for holder, _ in type.lineage():
-                is_hidden = not self._binder.lookup.is_inside(holder) and holder.is_private(member)
-                if not is_hidden and (found := holder.constant(member)):
-                    return found._replace(is_enum=False) if holder is self._enum else found
+        for holder, _ in self._type(owner).lineage() if owner else self._in_scope():
+            if self._binder.lookup.sees_member(holder, member) and (found := holder.constant(member)):
+                return found._replace(is_enum=False) if holder is self._enum else found
         raise InputError.of(f"the value of `{name}` is not known", BUILD_IT)
 
     def zero(self, type: str) -> Constant:
@@ -45,12 +45,13 @@ class Values(ConstantNames):
             PRIMITIVES_BY_NAME[symbol.name].keyword if symbol.name in PRIMITIVES_BY_NAME else symbol.name
         )
 
-    def _in_scope(self) -> list[Bound]:
-        """The types around the place, then those of each `using static`."""
+    def _in_scope(self) -> Iterator[Bound]:
+        """The types around the place with their bases, then those of each `using static` without."""
         unit, lookup = self._binder.unit, self._binder.lookup
-        types = [unit.type_of(part).as_written for part in lookup.enclosing]
+        for part in lookup.enclosing:
+            yield from unit.type_of(part).as_written.lineage()
         imported = (each for usings in lookup.usings for each in usings.imported)
-        return types + [source for source, doubt in imported if isinstance(source, Bound) and not doubt]
+        yield from (source for source, doubt in imported if isinstance(source, Bound) and not doubt)
 
     def _type(self, name: str) -> Bound:
         directive = parse(f"using _ = {name};".encode()).children[0]

@@ -38,6 +38,9 @@ class Spawner(int seed, long unused, byte rate, short shadowed, double named, ch
     ~Spawner() { _ = finalized; }
 }
 
+class Tested(Slot Slot) { bool Is(object o) => o is Slot; }
+class Backed(long field) { public int Count => field; }
+class Family { long id; class Child(long id) : Family { long Get() => id; } }
 class Calls(int x) { int nameof(int y) => y; int Get() => nameof(x); }
 class Filled(int count) : List<int>(new[] { 1, 2 }) { byte after; }
 class Failed(string Message, int Code) : Exception { public override string ToString() => Message + Code; }

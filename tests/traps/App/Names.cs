@@ -29,3 +29,19 @@ namespace Traps
         struct Session { byte state; Guid key; global::System.Guid real; }
     }
 }
+
+namespace Traps.Imports
+{
+    using static Near;
+
+    class Near { public const int Most = 5; public struct Token { byte b; } }
+    class Far { public const int Most = 50; public struct Token { long l; } }
+    class Heir : Far { }
+
+    namespace Inner
+    {
+        using static Heir;
+
+        unsafe struct NotInherited { Token token; fixed byte bytes[Most]; }
+    }
+}

@@ -13,6 +13,9 @@ internal struct Symbols
 #if TOO_EARLY || TAKEN_BACK || TRACE || DEBUG || NET9_0 || NETFRAMEWORK
     decimal never;
 #endif
+#if INDENTED && !ENDS_ITS_LINE
+    char broken;
+#endif
 #if IN_TIME && IMPORTED && LOCAL && RELEASE && NET10_0 && NET5_0_OR_GREATER && NETCOREAPP3_1_OR_GREATER
     short always;
 #endif

@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from pathlib import Path
 
 from layoutcalc.model.errors import InputError, Location, Problem
@@ -19,6 +20,7 @@ from layoutcalc.sources.settings import Settings
 
 Properties = tuple[tuple[str, str], ...]
 _PROPERTY_SWITCH = re.compile(r"(?i)(?<!\S)(?:--?|/)p(?:roperty)?:(\S+)")
+_OF_THE_TARGET = {"runtimeidentifier", "selfcontained"}
 _WITHOUT_CODE = ("microsoft.build.notargets", "microsoft.build.traversal")
 
 
@@ -32,6 +34,7 @@ class Builds:
         self._has_read = has_read
         self._disk = Disk(has_read)
         self._by_solution: dict[str, dict[str, str]] = {}
+        self._responses = cache(self._read_responses)
         self._projects: dict[tuple[str, Properties], list[Project]] = {}
         self._compilations: dict[Project, Compilation] = {}
         self._frameworks: dict[Compilation, Framework] = {}
@@ -48,7 +51,7 @@ class Builds:
         return [Path(shown(path)) for path in found if path.lower().endswith(".csproj")]
 
     def of_project(self, path: Path) -> list[Compilation]:
-        projects = self._evaluated(_full(path), (), is_input=True)
+        projects = self._evaluated(_full(path))
         for each in projects:
             if unseen := each.unseen_files:
                 if not any(belongs is True for belongs in each.files.values()):
@@ -60,22 +63,31 @@ class Builds:
         """The build that suits the user best. Raises InputError."""
         if reference.path.suffix.lower() != ".csproj":
             raise InputError.of("is not a C# project")
-        projects = self._evaluated(_full(reference.path), reference.properties)
+        projects = self._evaluated_for(reference)
         nearest = self._frameworks[user].nearest(each.framework for each in projects)
         fitting = [each for each in projects if each.framework == nearest or len(projects) == 1]
         if not fitting:
             raise InputError.of(f"has no build for {self._frameworks[user].name}")
         return self._compilation(fitting[0], projects)
 
-    def _evaluated(self, path: str, own: Properties, is_input: bool = False) -> list[Project]:
-        if (path, own) not in self._projects:
-            given = self._responses(path) | self._given | self._by_solution.get(path, {})
-            if not is_input:
-                given.pop("targetframework", None)  # a reference is built for whichever of its own suits its user
-            self._projects[path, own] = self._evaluate(path, given | {name.lower(): value for name, value in own})
-        return self._projects[path, own]
+    def _evaluated_for(self, reference: Reference) -> list[Project]:
+        """It is built for whichever of its own frameworks suits its user, and for a target only if it asks for one."""
+        path, withheld = _full(reference.path), reference.withheld | {"targetframework"}
+        projects = self._evaluated(path, reference.properties, withheld | _OF_THE_TARGET)
+        if any(each.takes_a_runtime_identifier for each in projects):
+            return self._evaluated(path, reference.properties, withheld)
+        return projects
 
-    def _responses(self, project: str) -> dict[str, str]:
+    def _evaluated(self, path: str, own: Properties = (), withheld: Collection[str] = ()) -> list[Project]:
+        offered = self._responses(path) | self._given | self._by_solution.get(path, {})
+        given = {name: value for name, value in offered.items() if name not in withheld}
+        given |= {name.lower(): value for name, value in own}
+        key = (path, tuple(sorted(given.items())))
+        if key not in self._projects:
+            self._projects[key] = self._evaluate(path, given)
+        return self._projects[key]
+
+    def _read_responses(self, project: str) -> dict[str, str]:
         """MSBuild adds the nearest Directory.Build.rsp to its command line."""
         if not (path := paths.file_above(posixpath.dirname(project), "Directory.Build.rsp")):
             return {}
@@ -131,7 +143,7 @@ class Builds:
     def _generator(self, path: Path) -> Problem | None:
         """A generator that is written for a project may add to any of its partial types."""
         try:
-            files = [Path(file) for each in self._evaluated(_full(path), ())[:1] for file in each.files]
+            files = [Path(file) for each in self._evaluated_for(Reference(path))[:1] for file in each.files]
             self._has_read(files)
             is_generator = any(map(may_generate, files))
         except InputError:

@@ -4,6 +4,7 @@ import operator
 import os
 import re
 from collections.abc import Callable
+from functools import reduce
 
 from layoutcalc.model import limits
 from layoutcalc.model.frameworks import version_of
@@ -16,7 +17,7 @@ _TOKEN = re.compile(r"\s*([<>=!]=|[<>!(),']|[$@%]\(|[\w.+-]+|\S)")
 _IN_QUOTES = re.compile(r"'|[$@%]\(")
 _ORDERS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 _BOOLEANS = dict.fromkeys(("true", "on", "yes", "!false"), True) | dict.fromkeys(("false", "off", "no", "!true"), False)
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?|0[xX][\da-fA-F]{1,8}")
 
 
 def holds(condition: str, expand: Callable[[str], str], folder: str, file: str) -> Truth:
@@ -89,7 +90,16 @@ class _Condition:
         self._expect(")")
         if name == "hastrailingslash":
             return doubt_in(text) or text.endswith(("/", "\\"))
-        return doubt_in(text) or (bool(text.strip()) and os.path.lexists(as_on_disk(absolute(text, self._folder))))
+        if doubt := doubt_in(text):
+            return doubt
+        found = [self._exists(each) for each in text.split(";") if each.strip()]
+        return reduce(both, found) if found else False
+
+    def _exists(self, name: str) -> Truth:
+        """In another letter case it exists for a build on Windows, and not for one on Linux."""
+        if os.path.lexists(path := absolute(name, self._folder)):
+            return True
+        return os.path.lexists(as_on_disk(path)) and depending_on(f"{name}, which exists only in another letter case")
 
     def _value(self) -> str:
         return unescaped(self._expand(self._tokens.pop().removeprefix("'")))
@@ -111,11 +121,15 @@ def _compared(symbol: str, left: str, right: str) -> Truth:
         return (_comparable(left) == _comparable(right)) == (symbol == "==")
     try:
         if _NUMBER.fullmatch(left) and _NUMBER.fullmatch(right):
-            return bool(_ORDERS[symbol](float(left), float(right)))
+            return bool(_ORDERS[symbol](_number(left), _number(right)))
         return bool(_ORDERS[symbol](version_of(left), version_of(right)))
     except ValueError:
         return depending_on(f"whether '{left[:40]}' {symbol} '{right[:40]}'")
 
 
 def _comparable(text: str) -> object:
-    return float(text) if _NUMBER.fullmatch(text) else str(_BOOLEANS.get(text.lower(), text)).lower()
+    return _number(text) if _NUMBER.fullmatch(text) else str(_BOOLEANS.get(text.lower(), text)).lower()
+
+
+def _number(text: str) -> float:
+    return float.fromhex(text) if "x" in text.lower() else float(text)

@@ -54,4 +54,5 @@ def possible_words(text: str) -> tuple[list[str], dict[str, Problem], Problem | 
 
 
 def _words(text: str) -> list[str]:
-    return text.replace(",", " ").split()
+    """Only spaces and commas part them. The build drops one that touches a line break or a tab, with a warning."""
+    return [word for word in re.split("[ ,]", text) if word.split() == [word]]

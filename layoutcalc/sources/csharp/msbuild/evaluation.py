@@ -35,6 +35,7 @@ _AFTER_COMPILING = re.compile(
     r"after:(build|rebuild|compile|corecompile|copyfilestooutputdirectory)"
     r"|.*:(afterbuild|postbuildevent|(core)?clean|pack|generatenuspec|_getpackagefiles|(preparefor)?publish|vstest)"
 )
+_READ_BY_TARGETS = ("defineconstants", "disableruntimemarshalling")
 _IDLE_TASKS = ("message", "warning", "error", "makedir", "delete", "removedir")
 _MAY_ADD_TO_TYPES = re.compile(r"partial|global\s+using|DisableRuntimeMarshalling|DefaultCharSet|[@%]\(")
 _WITH_RAZOR = ("sdk.web", "sdk.blazorwebassembly")
@@ -55,6 +56,8 @@ class Evaluation:
         self.path = path
         self.folder, file = posixpath.split(path)
         self.groups: list[Group] = []
+        self.definitions: list[Group] = []
+        """Each `ItemDefinitionGroup`."""
         self.sdks: list[str] = []
         self.unseen: list[Problem] = []
         """Imports and SDKs that cannot be read, and that may define anything."""
@@ -69,6 +72,7 @@ class Evaluation:
         self._fixed = {name.lower() for name in given}
         stem, extension = posixpath.splitext(file)
         own = {"directory": self.folder, "file": file, "fullpath": path, "name": stem, "extension": extension}
+        own["directorynoroot"] = self.folder.partition("/")[2]
         self.properties = _environment() | {f"msbuildproject{name}": escaped(value) for name, value in own.items()}
         self.properties |= {name.lower(): value for name, value in given.items()}
         self._fixed -= set(disk.project(path).get("TreatAsLocalProperty", "").lower().replace(" ", "").split(";"))
@@ -125,9 +129,10 @@ class Evaluation:
                 self.unseen.append(depending_on(f"the SDK {name}, which is not read"))
 
     def _children(self, parent: Element, expander: Expander, applies: Truth, depth: int) -> None:
+        for_later = {"itemgroup": self.groups, "itemdefinitiongroup": self.definitions, "target": self._targets}
         for element in parent:
-            if element.tag in ("itemgroup", "target"):
-                (self.groups if element.tag == "itemgroup" else self._targets).append(Group(element, expander, applies))
+            if element.tag in for_later:
+                for_later[element.tag].append(Group(element, expander, applies))
             elif element.tag == "choose" and depth <= limits.INCLUDE_DEPTH:
                 self._choose(element, expander, applies, depth + 1)
             elif element.tag == "propertygroup":
@@ -188,7 +193,7 @@ class Evaluation:
         for is_last_round in (False, True):
             for element, expander, applies in targets:
                 self._target(element, Expander(self._late, expander.file), applies, is_last_round)
-        self.properties["defineconstants"] = self._late.get("defineconstants", "")
+        self.properties |= {name: self._late.get(name, "") for name in _READ_BY_TARGETS}
 
     def _target(self, target: Element, expander: Expander, applies: Truth, takes_items: bool) -> None:
         doubt = depending_on(f"the target {target.get('Name')} in {expander.name}, which is not run")
@@ -241,6 +246,8 @@ def _environment() -> dict[str, str]:
     found |= {f"msbuild{name}": f"{_TOOLS}/" for name in _TOOL_FOLDERS}
     for name in _OF_THE_INSTALLATION.split():
         found[name.lower()] = unknown_text(depending_on(f"$({name}), of the installed SDK"))
+    for name in ("MSBuildNodeCount", "MSBuildStartupDirectory"):
+        found[name.lower()] = unknown_text(depending_on(f"$({name}), of the command that builds it"))
     if host := host_target():
         found |= dict.fromkeys(("netcoresdkruntimeidentifier", "netcoresdkportableruntimeidentifier"), host.name)
     own = {"msbuildruntimetype": "Core", "msbuildtoolsversion": "Current"}

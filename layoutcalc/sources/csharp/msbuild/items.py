@@ -25,6 +25,7 @@ _ITEM_LIST = re.compile(
     r"(?:->\s*'(?P<form>[^']*)'\s*)?(?:,\s*'(?P<separator>[^']*)'\s*)?\)"
 )
 _METADATA = re.compile(r"%\((\w+)\)")
+_FOR_EDITORS = {"autogen", "dependentupon", "designtime", "designtimesharedinput", "link", "subtype", "visible"}
 _NOT_METADATA = ("Include", "Exclude", "Remove", "Update", "Condition")
 
 
@@ -50,6 +51,10 @@ class Items:
         self._steps: dict[str, list[_Step]] = {}
         self._known: dict[tuple[str, int], list[Item]] = {}
         self._depth = 0
+        self._definitions: dict[str, list[_Step]] = {}
+        for group in evaluation.definitions:
+            for element in group.element:
+                self._definitions.setdefault(element.tag, []).append(_Step(0, element, group))
         elements = ((element, group) for group in evaluation.groups for element in group.element)
         for number, (element, group) in enumerate(elements):
             self._steps.setdefault(element.tag, []).append(_Step(number, element, group))
@@ -70,7 +75,7 @@ class Items:
     def for_a_task(self, name: str) -> str:
         """A property as a task gets it: an item list in it is expanded only then."""
         expander = Expander(self._evaluation.properties, self._evaluation.path)
-        return unescaped(self._with_lists(f"$({name})", expander, float("inf"))).strip()
+        return unescaped(self._with_lists(f"$({name})", expander, float("inf")))
 
     def path_of(self, name: str) -> str:
         return paths.absolute(name, self._evaluation.folder)
@@ -80,20 +85,25 @@ class Items:
 
     def _apply(self, step: _Step, items: list[Item]) -> None:
         element, expand = step.element, partial(self._expand, step)
-        applies = both(step.group.applies, self._holds(step.group.element, step))
-        if applies is False or (applies := both(applies, self._holds(element, step))) is False:
+        if (applies := self._applies(step)) is False:
             return
-        metadata = {key.lower(): unescaped(expand(value)).strip() for key, value in self._metadata(step)}
+        metadata = self._metadata(step)
         try:
             if "Include" in element.attrib:
                 names = _listed(expand(element.attrib["Include"]))
                 included = self._included(names, expand(element.get("Exclude", "")))
-                items += [Item(name, metadata, both(applies, belongs)) for name, belongs in included]
+                defaults, copied = self._defaults(element.tag), self._copied(step)
+                items += [
+                    Item(name, defaults | copied.get(name, {}) | metadata, both(applies, belongs))
+                    for name, belongs in included
+                ]
             elif "Remove" in element.attrib:
-                matches = self._matcher(expand(element.attrib["Remove"]))
+                is_by_name = "MatchOnMetadata" not in element.attrib
+                removed = element.attrib["Remove"]
+                matches = self._matcher(expand(removed) if is_by_name else step.group.expander.unknown(removed))
                 stays = (both(each.belongs, negation(both(applies, matches(each.name)))) for each in items)
                 items[:] = [replace(each, belongs=truth) for each, truth in zip(items, stays) if truth is not False]
-            elif "Update" in element.attrib and applies is True and element.tag != "compile":
+            elif "Update" in element.attrib and applies is True and not _is_for_editors(element.tag, metadata):
                 matches = self._matcher(expand(element.attrib["Update"]))
                 items[:] = [
                     replace(each, metadata=each.metadata | metadata) if matches(each.name) is True else each
@@ -101,6 +111,20 @@ class Items:
                 ]
         except ValueError:
             items.append(Item(step.group.expander.unknown(" ".join(element.attrib.values())), {}, True))
+
+    def _applies(self, step: _Step) -> Truth:
+        applies = both(step.group.applies, self._holds(step.group.element, step))
+        return applies and both(applies, self._holds(step.element, step))
+
+    def _defaults(self, type: str) -> dict[str, str]:
+        steps = (step for step in self._definitions.get(type, ()) if self._applies(step) is True)
+        return {key: value for step in steps for key, value in self._metadata(step).items()}
+
+    def _copied(self, step: _Step) -> dict[str, dict[str, str]]:
+        """An item that comes from an item list keeps its metadata."""
+        lists = _ITEM_LIST.finditer(step.group.expander.expand(step.element.attrib["Include"]))
+        types = [found["type"] for found in lists if self._depth < limits.INCLUDE_DEPTH]
+        return {each.name: each.metadata for type in types for each in self.of(type, step.number)}
 
     def _included(self, names: list[str], exclude: str) -> Iterator[tuple[str, Truth]]:
         excluded, matches = self._patterns(exclude), self._matcher(exclude)
@@ -119,9 +143,10 @@ class Items:
         matches, doubt = paths.matcher(self._patterns(text)), doubt_in(text)
         return lambda name: bool(text and matches(self.path_of(name))) or doubt or False
 
-    def _metadata(self, step: _Step) -> Iterator[tuple[str, str]]:
-        yield from ((key, value) for key, value in step.element.items() if key not in _NOT_METADATA)
-        yield from ((each.tag, each.text or "") for each in step.element if self._holds(each, step) is True)
+    def _metadata(self, step: _Step) -> dict[str, str]:
+        written = [(key, value) for key, value in step.element.items() if key not in _NOT_METADATA]
+        written += [(each.tag, each.text or "") for each in step.element if self._holds(each, step) is True]
+        return {key.lower(): unescaped(self._expand(step, value)).strip() for key, value in written}
 
     def _holds(self, element: Element, step: _Step) -> Truth:
         folder, file = self._evaluation.folder, step.group.expander.name
@@ -148,6 +173,11 @@ class Items:
         known = {"identity": item.name, "fullpath": self.path_of(item.name), "filename": stem, "extension": extension}
         value = (item.metadata | known).get(found[1].lower())
         return found[0] if value is None else escaped(value)
+
+
+def _is_for_editors(type: str, metadata: dict[str, str]) -> bool:
+    """A large project has hundreds of such updates, and each would go through all of its files."""
+    return type == "compile" and metadata.keys() <= _FOR_EDITORS
 
 
 def _listed(text: str) -> list[str]:

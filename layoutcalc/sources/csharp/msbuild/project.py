@@ -9,7 +9,7 @@ from pathlib import Path
 
 from layoutcalc.model.errors import InputError, Location, Problem
 from layoutcalc.model.frameworks import CLASSIC, Framework
-from layoutcalc.sources.csharp.compilation import Compilation, Missing
+from layoutcalc.sources.csharp.compilation import WITHOUT_MARSHALING, Compilation, Missing
 from layoutcalc.sources.csharp.directives import Symbols, Truth, either
 from layoutcalc.sources.csharp.files import read_source
 from layoutcalc.sources.csharp.msbuild import paths
@@ -33,6 +33,7 @@ _DESKTOP = {
     ),
 }
 _DEFINE_SWITCH = re.compile(r"(?i)(?<!\S)[-/]d(?:efine)?:(\S+)")
+_SOURCE_NAME = re.compile(r"(?i)(?<!\S)(?:[^-/\s]|[-/]recurse:|/[^\s:]*/)")
 _SIMPLE_ATTRIBUTES = ("DisableRuntimeMarshalling", "InternalsVisibleTo")
 
 
@@ -60,6 +61,16 @@ class Project:
         name = name or ("" if evaluation.sdks else family)
         message = f"its target framework, {name}, is not known" if name else "names no target framework"
         raise InputError.of(message, "give one with --property TargetFramework=net10.0", self._place)
+
+    @property
+    def takes_a_runtime_identifier(self) -> bool:
+        """From a project that refers to it."""
+        evaluation = self._evaluation
+        if (stated := evaluation["IsRidAgnostic"].lower()) in ("true", "false"):
+            return stated == "false"
+        is_program = evaluation["OutputType"].lower().endswith("exe") and not evaluation.is_true("IsTestProject")
+        has_its_own = evaluation["RuntimeIdentifier"] or evaluation["RuntimeIdentifiers"]
+        return bool(has_its_own or (evaluation.sdks and is_program))
 
     @cached_property
     def files(self) -> dict[str, Truth]:
@@ -98,7 +109,7 @@ class Project:
             has_aspnet="microsoft.aspnetcore.app" in shared,
             assemblies=[*references.assemblies, *packages.assemblies],
             projects=references.projects,
-            passes_references_on=bool(evaluation.sdks),
+            passes_references_on=bool(evaluation.sdks) and not evaluation.is_true("DisableTransitiveProjectReferences"),
             missing=[*references.missing, *packages.missing, *unseen],
             markup=self._markup,
             generator=packages.generator or self._build_writes_source(),
@@ -117,11 +128,11 @@ class Project:
 
     @cached_property
     def _responses(self) -> list[str]:
-        """The symbols that the compiler's response files define."""
+        """The text of each of the compiler's response files, or a doubt."""
         found: list[str] = []
         for name in self._response_files:
             try:
-                found += [name] if doubt_in(name) else _DEFINE_SWITCH.findall(switches_in(self._items.on_disk(name)))
+                found.append(name if doubt_in(name) else switches_in(self._items.on_disk(name)))
             except InputError:
                 found.append(unknown_text(depending_on(f"the response file {name}, which cannot be read")))
         return found
@@ -131,7 +142,7 @@ class Project:
         return References(self._items)
 
     def _settled(self, property: str) -> str:
-        if doubt := doubt_in(value := self._items.for_a_task(property)):
+        if doubt := doubt_in(value := self._items.for_a_task(property).strip()):
             hint = f"give it with --property {property}=VALUE"
             raise InputError.of(f"its {property} {doubt.message}", hint, self._place)
         return value
@@ -143,6 +154,8 @@ class Project:
         doubt = next(filter(None, map(doubt_in, certain)), None)
         if not doubt and (writer := self._evaluation.runs_tasks):
             doubt = None if all(os.path.lexists(self._items.on_disk(each)) for each in certain) else writer
+        if not doubt and any(_SOURCE_NAME.search(text) for text in self._responses if not doubt_in(text)):
+            doubt = depending_on("a response file that names source, which is not read")
         return doubt and about("which files are compiled", doubt)
 
     def _build_writes_source(self) -> Problem | None:
@@ -157,9 +170,12 @@ class Project:
 
     def _symbols(self) -> Symbols:
         evaluation, framework = self._evaluation, self.framework
-        certain, doubtful, anything = possible_words(
-            ";".join([self._items.for_a_task("DefineConstants"), *self._responses])
-        )
+        listed = self._items.for_a_task("DefineConstants").split(";")
+        if evaluation.is_true("DisableDiagnosticTracing"):
+            listed = [each.strip() for each in listed]  # the SDK passes them through items to take TRACE out
+        for text in self._responses:
+            listed += [text] if doubt_in(text) else _DEFINE_SWITCH.findall(text)
+        certain, doubtful, anything = possible_words(";".join(listed))
         has_implicit = bool(evaluation.sdks) and not evaluation.is_true("DisableImplicitFrameworkDefines")
         stated: dict[str, Truth] = dict(doubtful)
         stated |= dict.fromkeys([*certain, *(symbols_of(framework) if has_implicit else ())], True)
@@ -185,7 +201,7 @@ class Project:
             if "InternalsVisibleTo" in item.name:
                 friends.append(item["_Parameter1"])
             else:
-                yield "[assembly: System.Runtime.CompilerServices.DisableRuntimeMarshalling]\n"
+                yield WITHOUT_MARSHALING
         for name in (each.partition(",")[0].strip() for each in friends):
             if re.fullmatch(r"[\w. -]+", name):
                 yield f'[assembly: System.Runtime.CompilerServices.InternalsVisibleTo("{name}")]\n'

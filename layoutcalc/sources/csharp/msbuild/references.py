@@ -17,6 +17,7 @@ from layoutcalc.sources.csharp.msbuild.packages import aliases_of, may_generate
 from layoutcalc.sources.framework.catalogue import catalogue
 
 _SETTING_PROPERTIES = ("SetTargetFramework", "SetConfiguration", "SetPlatform", "Properties", "AdditionalProperties")
+_WITHHOLDING = ("GlobalPropertiesToRemove", "UndefineProperties")
 _ADDING_NO_FIELDS = re.compile("Unity|Microsoft|.*Analyzers?$")
 
 
@@ -75,7 +76,8 @@ class References:
                 stated = re.findall(r"([^;=]+)=([^;]*)", ";".join(item[key] for key in _SETTING_PROPERTIES))
                 properties = tuple([(key.strip(), value.strip()) for key, value in stated])
                 is_private = bool(re.search("all|compile", item["PrivateAssets"].lower()))
-                yield Reference(self._items.on_disk(item.name), aliases_of(item), properties, is_private)
+                withheld = frozenset(re.findall(r"[^;\s]+", ";".join(item[key] for key in _WITHHOLDING).lower()))
+                yield Reference(self._items.on_disk(item.name), aliases_of(item), properties, is_private, withheld)
 
     def _is_settled(self, item: Item, path: str, subject: str) -> bool:
         doubt = doubt_in(item.name + path) or item.belongs
