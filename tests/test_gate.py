@@ -157,3 +157,14 @@ def test_a_figure_is_not_lost_to_another_spelling_of_its_key(cli, write, twice):
 def test_a_nested_offset_needs_no_quotes(cli, write):
     spec = f'{SIZES}[struct.Outer]\nfields = ["Large it"]\n[expect.Outer]\noffsets = {{ it.b = 4 }}'
     assert "offset of `it.b` is 8, expected 4" in cli("check", write(spec)).out
+
+
+def test_namesakes_are_told_apart_by_their_assemblies(cli, write, compile_csharp):
+    compile_csharp("struct S { long a; } struct Alone { long a; }", "Client")
+    compile_csharp("struct S { long a, b; }", "Server")
+    rules = write('include = ["Client.dll", "Server.dll"]\nexpect."*".size = 8')
+    assert [each["details"][-1] for each in cli("check", rules, "--format", "json").json["failures"]] == [
+        "this is the one from Server"
+    ]
+    cases = ElementTree.fromstring(cli("check", rules, "--format", "junit").out).iter("testcase")
+    assert sorted(each.get("name") for each in cases) == ["Alone", "S (Client)", "S (Server)"]

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from layoutcalc.model.identity import identity_of
+from layoutcalc.model.identity import Identity, identity_of
 from layoutcalc.model.layouts import TypeLayout
 from layoutcalc.model.platforms import Platform
 
@@ -77,6 +77,12 @@ class Coverage:
         statuses |= dict.fromkeys(self.waived, "waived")
         tally = Counter((item.group, status) for item, status in statuses.items())
         return {group: Counts(*(tally[group, status] for status in get_args(Status))) for group in GROUPS}
+
+    def namesakes(self) -> dict[Item, str]:
+        """The types that only their assemblies tell from others, each with those."""
+        homes = {item: ", ".join(item.key.assemblies) for item, _ in self.cases if isinstance(item.key, Identity)}
+        tally = Counter(name for name, _ in {(item.name, home) for item, home in homes.items()})
+        return {item: home for item, home in homes.items() if tally[item.name] > 1}
 
     def foreign_yardsticks(self) -> list[tuple[Group, str]]:
         used = {(item.group, against): None for (item, _), outcomes in self.cases.items() for against in outcomes}

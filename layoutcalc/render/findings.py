@@ -115,8 +115,10 @@ def as_junit(findings: Sequence[Finding], coverage: Coverage) -> Iterator[str]:
     skipped = sum(map(bool, results.values())) - len(failed)
     counts = f'name="layoutcalc" tests="{len(results)}" failures="{len(failed)}" errors="0" skipped="{skipped}"'
     yield f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites {counts}>\n  <testsuite {counts}>\n'
+    homes = coverage.namesakes()
     for (item, platform), result in results.items():
-        case = f'    <testcase classname="{_xml(str(platform or "layoutcalc"))}" name="{_xml(item.name)}"'
+        name = f"{item.name} ({homes[item]})" if item in homes else item.name
+        case = f'    <testcase classname="{_xml(str(platform or "layoutcalc"))}" name="{_xml(name)}"'
         yield f"{case}>\n      {result}\n    </testcase>\n" if result else f"{case}/>\n"
     yield "  </testsuite>\n</testsuites>\n"
 

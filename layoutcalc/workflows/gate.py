@@ -79,7 +79,7 @@ def _check(session: Session, choice: Choice, yardsticks: Yardsticks, passes_left
     if not (findings or session.problems or has_compared or yardsticks.dropped):
         findings.append(_nothing_checked(scope))
     waiving = Waiving(scope)
-    findings, waived = waiving.apply(list(dict.fromkeys(findings)))
+    findings, waived = waiving.apply(_told_apart(list(dict.fromkeys(findings)), scope.coverage))
     outcome = Outcome(findings=findings, waived=waived, coverage=scope.coverage, layouts=len(scope.checked))
     unknown = {(type_item(each), each.platform) for each in scope.required if is_unknown(each)}
     lacks_types = session.problems or any((each.item, each.platform) in unknown for each in findings)
@@ -90,6 +90,14 @@ def _check(session: Session, choice: Choice, yardsticks: Yardsticks, passes_left
         if passes_left and not yardsticks.dropped and scope.would_widen(outcome.written):
             return _check(session, choice, yardsticks, passes_left - 1)
     return outcome
+
+
+def _told_apart(findings: list[Finding], coverage: Coverage) -> list[Finding]:
+    homes = coverage.namesakes() if findings else {}
+    return [
+        replace(it, details=(*it.details, f"this is the one from {homes[it.item]}")) if it.item in homes else it
+        for it in findings
+    ]
 
 
 def _baseline(session: Session, yardsticks: Yardsticks) -> Baseline | None:
