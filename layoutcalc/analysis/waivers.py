@@ -28,8 +28,9 @@ class Waivers:
 
     def of(self, finding: Finding) -> list[Waiver]:
         """In the order that they were written."""
-        names = _names(finding) if self._order else ()
-        near = self._near([*names, *_path(finding)] if _is_of_a_constant(finding) else names) if names else ()
+        if not (self._order and (names := _names(finding))):
+            return []
+        near = self._near([*names, *_path(finding)] if _is_of_a_constant(finding) else names)
         found = (it for it in near if names_the_field(it, finding) or any(_covers(it.pattern, name) for name in names))
         return sorted(found, key=self._order.__getitem__)
 

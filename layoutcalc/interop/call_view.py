@@ -205,7 +205,7 @@ class CallView:
         return value
 
     def _has_own_marshaller(self, argument: Argument, context: _Context) -> bool:
-        type = argument.type.element if isinstance(argument.type, ByRef) else argument.type
+        type = argument.type_passed
         type = _element_of(type, context) or type
         if type is STRING and context.strings == "custom" and argument.marshal is None:
             return True

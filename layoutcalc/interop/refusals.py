@@ -38,7 +38,7 @@ class Refusals:
         self._marshaler = calculator.native.marshaler
 
     def of_converted(self, argument: Argument, is_result: bool) -> None:
-        type, kind = _without_ref(argument.type), argument.marshal.kind if argument.marshal else None
+        type, kind = argument.type_passed, argument.marshal.kind if argument.marshal else None
         if kind in ("CustomMarshaler", "AsAny"):
             return
         if kind == "Currency" and is_result:
@@ -80,7 +80,7 @@ class Refusals:
     def _check_callback(self, delegate: TypeDef) -> None:
         signature = delegate.library.invocation(delegate) if delegate.library else None
         for each in signature.parameters if signature else ():
-            taken = None if each.marshal else self._definition(_without_ref(each.type))
+            taken = None if each.marshal else self._definition(each.type_passed)
             if taken and (taken.name in _ONLY_GIVEN_TO_C or self._marshaler.is_handle(taken)):
                 raise cannot_marshal(f"a callback cannot take {simple_name(taken.name)}", f"take `{each.name}` as nint")
 
@@ -122,7 +122,3 @@ def _never_by_value(layout: Layout | None) -> str | None:
     if is_never_passed_by_value(layout.definition):
         return layout.definition.name
     return next(filter(None, (_never_by_value(each.inner) for each in layout.fields)), None)
-
-
-def _without_ref(type: TypeRef) -> TypeRef:
-    return type.element if isinstance(type, ByRef) else type

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from layoutcalc.model.errors import Origin
 from layoutcalc.model.targets import System
-from layoutcalc.model.types import CharSet, MarshalAs, Module, TypeDef, TypeRef
+from layoutcalc.model.types import ByRef, CharSet, MarshalAs, Module, TypeDef, TypeRef
 
 Strings = Literal["utf8", "utf16", "custom"]
 Occasion = Literal["new", "equality"]
@@ -31,6 +31,11 @@ class Argument(Struct):
     """Declared `in` or `ref readonly`, or `[In]` without `[Out]`."""
     stub_type: TypeRef | None = None
     """What the stub that was generated for a LibraryImport hands to C. Only an assembly can tell."""
+
+    @property
+    def type_passed(self) -> TypeRef:
+        """Without any `ref`."""
+        return self.type.element if isinstance(self.type, ByRef) else self.type
 
 
 class Signature(Struct):

@@ -1,6 +1,7 @@
 """Compares the covered types with a baseline."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -50,7 +51,6 @@ class _Drift:
         self._scope = scope
         self._baseline = baseline
         self._platform = platform
-        self._by_assembly = baseline.platforms_by_assembly()
         self._is_version_1 = platform in baseline.version_1
 
     def findings(self, present: Present) -> Iterator[Finding]:
@@ -103,10 +103,14 @@ class _Drift:
     def _is_only_asked_for(self, now: Followed) -> bool:
         """A job of a CI matrix names one runtime for a whole solution, though only some projects target it."""
         name, runtime = now.member.library.name, self._platform.runtime
-        stored = self._by_assembly.get(name)
-        if not (stored and self._scope.choice.runtimes) or any(each.runtime is runtime for each in stored):
+        stored = self._by_assembly.get(name) if self._scope.choice.runtimes else None
+        if not stored or any(each.runtime is runtime for each in stored):
             return False
         return runtime.name not in own_runtimes(now.member.source.home_of(now.member.library))
+
+    @cached_property
+    def _by_assembly(self) -> dict[str, list[Platform]]:
+        return self._baseline.platforms_by_assembly()
 
     def _about(self, now: Followed, message: str, cause: Change, key: TypeKey | None = None, *details: str) -> Finding:
         origin = now.definition.origin.locate(cause.field and cause.field.partition(".")[0])

@@ -131,10 +131,12 @@ class Update:
     def _forget_former_inputs(self, old: Baseline, new: Baseline) -> None:
         """Leaving one out of the command is easily done by mistake, so it is worth a word."""
         present = {each.name for each in self._scope.session.libraries} | new.platforms_by_assembly().keys()
-        for name in sorted(old.built_for.keys() - present):
+        former = sorted(old.built_for.keys() - present)
+        recorded = old.platforms_by_assembly() if former else {}
+        for name in former:
             new.built_for.pop(name, None)
             new.confined_to.pop(name, None)
-            if name in old.platforms_by_assembly():
+            if name in recorded:
                 self._scope.session.note(f"{name} is not among the inputs, so the baseline no longer has its types")
 
     def _note_what_will_be_missed(self) -> None:

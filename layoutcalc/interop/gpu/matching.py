@@ -143,8 +143,9 @@ class _Bytes:
                 )
             else:
                 is_bool, is_packed_half = value(leaf.type).form == "bool", leaf.size == 2 < wanted.size
-                is_right = (leaf.type.kind == "integer" or is_packed_half) and not follows_a_bool
-                is_right, follows_a_bool = is_right and (at == wanted.offset or not is_bool), is_bool
+                shares_with_a_bool = follows_a_bool or (is_bool and at != wanted.offset)
+                is_right = (leaf.type.kind == "integer" or is_packed_half) and not shares_with_a_bool
+                follows_a_bool = is_bool
             if not is_right:
                 return False
             at = leaf.end

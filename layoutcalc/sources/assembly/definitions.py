@@ -15,7 +15,7 @@ from layoutcalc.model.types import (
     TypeDef,
     TypeRef,
 )
-from layoutcalc.sources.assembly.metadata import Table
+from layoutcalc.sources.assembly.metadata import TYPE_SPEC, Table
 from layoutcalc.sources.assembly.origins import TypeOrigin
 from layoutcalc.sources.assembly.signatures import read_marshal
 from layoutcalc.sources.buffers import mark_if_buffer
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 INTERFACE = 0x20
 SERVICES = "System.Runtime.CompilerServices."
-_STATIC_FIELD, _TYPE_SPEC = 0x10, 2
+_STATIC_FIELD = 0x10
 _LAYOUT_BITS, _CHARSET_BITS = 0x18, 0x30000
 _EXTENDED_LAYOUT, _COM_IMPORT = 0x18, 0x1000
 _LAYOUTS: dict[int, LayoutKind] = {0: "auto", 0x08: "sequential", 0x10: "explicit", _EXTENDED_LAYOUT: "sequential"}
@@ -80,7 +80,7 @@ class DefinitionReader:
     def _read_base(self, extends: int, arity: int, is_system_enum: bool) -> tuple[Kind, TypeRef | None]:
         if extends >> 2 == 0:
             return "class", None
-        if extends & 3 == _TYPE_SPEC:
+        if extends & 3 == TYPE_SPEC:
             blob = self._metadata.row(Table.TypeSpec, extends >> 2)[0]
             return "class", self._assembly.signature(blob, arity).type()
         base = self._assembly.named(extends, True)

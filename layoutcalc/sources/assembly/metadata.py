@@ -60,6 +60,10 @@ class Table(IntEnum):
     GenericParamConstraint = 0x2C
 
 
+TYPE_SPEC = 2
+"""The tag of a TypeDefOrRef index that names a constructed type."""
+IN_ASSEMBLY, IN_TYPE = 2, 3
+"""The tags of a ResolutionScope index."""
 _CODED_INDEXES = {
     "TypeDefOrRef": (2, "TypeDef TypeRef TypeSpec"),
     "HasConstant": (2, "Field Param Property"),

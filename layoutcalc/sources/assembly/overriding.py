@@ -5,12 +5,10 @@ from functools import cached_property
 
 from layoutcalc.model.types import Link, head
 from layoutcalc.model.uses import Overrider
-from layoutcalc.sources.assembly.metadata import Metadata, Table
+from layoutcalc.sources.assembly.metadata import TYPE_SPEC, Metadata, Table
 from layoutcalc.sources.assembly.reader import Assembly
 from layoutcalc.sources.assembly.signatures import ANY_ARITY
 
-TYPE_SPEC = 2
-"""The tag of a TypeDefOrRef index that names a constructed type."""
 _VIRTUAL, _STATIC = 0x40, 0x10
 
 

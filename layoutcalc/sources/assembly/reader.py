@@ -28,7 +28,7 @@ from layoutcalc.sources.apps import Folder
 from layoutcalc.sources.assembly.attributes import Attributes, first_string
 from layoutcalc.sources.assembly.definitions import INTERFACE, SERVICES, DefinitionReader
 from layoutcalc.sources.assembly.image import PeFile, open_image, read_image
-from layoutcalc.sources.assembly.metadata import Metadata, Table
+from layoutcalc.sources.assembly.metadata import IN_ASSEMBLY, IN_TYPE, Metadata, Table
 from layoutcalc.sources.assembly.origins import Origins
 from layoutcalc.sources.assembly.signatures import SignatureReader
 from layoutcalc.sources.assembly.type_names import type_names, type_parameters
@@ -50,7 +50,6 @@ if TYPE_CHECKING:
 DAMAGE = (ValueError, IndexError, KeyError, struct.error)
 _STATIC_CLASS = 0x180
 _TYPE_DEF, _TYPE_REF = 0, 1
-_IN_ASSEMBLY, _IN_TYPE = 2, 3
 _FORWARDED_TO_ASSEMBLY = 1
 _NO_FIXED_SIZE = ("<Module>", "System.String", "System.Void")
 
@@ -357,8 +356,8 @@ class Assembly(Library):
             scope, name, namespace = self.metadata.row(Table.TypeRef, row)
             names.append(f"{string(namespace)}.{string(name)}".removeprefix("."))
             row = scope >> 2
-            if scope & 3 != _IN_TYPE:
-                home = self.references[row - 1] if scope & 3 == _IN_ASSEMBLY else (self.module.name, self.version)
+            if scope & 3 != IN_TYPE:
+                home = self.references[row - 1] if scope & 3 == IN_ASSEMBLY else (self.module.name, self.version)
                 return home, "+".join(reversed(names))
         raise ValueError("its types are nested past the limit")
 

@@ -23,7 +23,7 @@ from layoutcalc.model.types import (
     TypeRef,
     parts,
 )
-from layoutcalc.sources.assembly.metadata import compressed
+from layoutcalc.sources.assembly.metadata import TYPE_SPEC, compressed
 
 ANY_ARITY = 1 << 16
 """Outside its type or method, a signature counts only for its closed parts, and any parameter will do."""
@@ -38,7 +38,6 @@ _FIELD, _LOCALS, _INSTANTIATION = 0x06, 0x07, 0x0A
 _CONVENTIONS = {0: "managed", 1: "cdecl", 2: "stdcall", 3: "thiscall", 4: "fastcall", 5: "vararg", 9: "unmanaged"}
 _CONVENTION_MODIFIERS = {f"System.Runtime.CompilerServices.CallConv{each.title()}": each for each in CONVENTIONS}
 _GENERIC_METHOD = 0x10
-_TYPE_SPEC = 2
 _NO_SUB_TYPE = 0x50
 
 
@@ -91,7 +90,7 @@ class SignatureReader(Struct):
         convention = _CONVENTIONS.get(marks & 0x0F, "unmanaged")
         while self.data[self.at] in (_CMOD_REQD, _CMOD_OPT):
             self.at += 1
-            if (modifier := self._number()) & 3 != _TYPE_SPEC:
+            if (modifier := self._number()) & 3 != TYPE_SPEC:
                 convention = _CONVENTION_MODIFIERS.get(self.named(modifier, True).name, convention)
         return convention, count
 

@@ -9,8 +9,8 @@ from layoutcalc.model.names import short_name
 from layoutcalc.model.types import Link, Parameter, Primitive, TypeRef
 from layoutcalc.model.uses import Call, Use
 from layoutcalc.sources.assembly.il import Body, body_at, tokens_in
-from layoutcalc.sources.assembly.metadata import Table, compressed
-from layoutcalc.sources.assembly.overriding import TYPE_SPEC, Overriding, slot_of
+from layoutcalc.sources.assembly.metadata import TYPE_SPEC, Table, compressed
+from layoutcalc.sources.assembly.overriding import Overriding, slot_of
 from layoutcalc.sources.assembly.reader import Assembly
 from layoutcalc.sources.assembly.signatures import ANY_ARITY
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from layoutcalc.sources.assembly.metadata import Metadata, Row, Table
+from layoutcalc.sources.assembly.metadata import IN_ASSEMBLY, IN_TYPE, Metadata, Row, Table
 
 _VISIBILITY = 0x07
 _VISIBLE = (1, 2, 4, 7)
-_IN_ASSEMBLY, _IN_TYPE = 2, 3
 
 
 def hidden_types(metadata: Metadata, type_rows: list[Row]) -> set[int]:
@@ -17,9 +16,9 @@ def hidden_types(metadata: Metadata, type_rows: list[Row]) -> set[int]:
 
 def references_outside(metadata: Metadata, assemblies: Iterable[int]) -> set[int]:
     """The rows of the TypeRef table that name no type of these rows of the AssemblyRef table."""
-    inside = {each << 2 | _IN_ASSEMBLY for each in assemblies}
+    inside = {each << 2 | IN_ASSEMBLY for each in assemblies}
     scopes = {number: scope for number, scope in enumerate(metadata.column(Table.TypeRef, 0), 1) if scope not in inside}
-    enclosing = {number: scope >> 2 for number, scope in scopes.items() if scope & 3 == _IN_TYPE}
+    enclosing = {number: scope >> 2 for number, scope in scopes.items() if scope & 3 == IN_TYPE}
     return _with_nested(scopes.keys() - enclosing, enclosing.items())
 
 

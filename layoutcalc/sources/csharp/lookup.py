@@ -90,8 +90,9 @@ class Lookup:
 
     def _declared_in(self, owner: Bound, marked: str, arguments: Arguments) -> Bound | None:
         nested = owner.symbol.nested(marked)
-        is_seen = nested and self._can_see(nested.access, nested.container, owner.symbol)
-        return Bound(nested, owner.arguments + arguments) if nested and is_seen else None
+        if nested and self._can_see(nested.access, nested.container, owner.symbol):
+            return Bound(nested, owner.arguments + arguments)
+        return None
 
     def _is_inside(self, symbol: Symbol) -> bool:
         return symbol.container is self._unit and any(part.name == symbol.name for part in self.enclosing)

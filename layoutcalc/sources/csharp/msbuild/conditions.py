@@ -88,10 +88,10 @@ class _Condition:
         self._expect("(")
         text = self._value()
         self._expect(")")
-        if name == "hastrailingslash":
-            return doubt_in(text) or text.endswith(("/", "\\"))
         if doubt := doubt_in(text):
             return doubt
+        if name == "hastrailingslash":
+            return text.endswith(("/", "\\"))
         found = [self._exists(each) for each in text.split(";") if each.strip()]
         return reduce(both, found) if found else False
 

@@ -68,7 +68,7 @@ class Project:
         evaluation = self._evaluation
         if (stated := evaluation["IsRidAgnostic"].lower()) in ("true", "false"):
             return stated == "false"
-        is_program = evaluation["OutputType"].lower().endswith("exe") and not evaluation.is_true("IsTestProject")
+        is_program = self._is_executable and not evaluation.is_true("IsTestProject")
         has_its_own = evaluation["RuntimeIdentifier"] or evaluation["RuntimeIdentifiers"]
         return bool(has_its_own or (evaluation.sdks and is_program))
 
@@ -117,6 +117,10 @@ class Project:
             unseen_parts=self.unseen_files or references.generator,
             unseen_changes=packages.weaver or self._doubt_about_generated(),
         )
+
+    @property
+    def _is_executable(self) -> bool:
+        return self._evaluation["OutputType"].lower().endswith("exe")
 
     @cached_property
     def _compiled(self) -> list[Item]:
@@ -235,7 +239,7 @@ class Project:
     def _evidence(self, other_builds: list[str]) -> Evidence:
         evaluation, framework = self._evaluation, self.framework
         processor = self._settled("PlatformTarget").lower()
-        is_program = evaluation["OutputType"].lower().endswith("exe") and framework.family == CLASSIC
+        is_program = self._is_executable and framework.family == CLASSIC
         by_default = not evaluation["Prefer32Bit"] and framework.version >= (4, 5)
         return Evidence(
             name=self._settled("AssemblyName") or evaluation["MSBuildProjectName"],
